@@ -1,0 +1,72 @@
+"""A world's text: its files, and the many ways of saying one thing."""
+
+import random
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from importlib.resources import files
+from string import Formatter
+
+_SENTENCE_START = r"(?:^(?:- )?|(?<=: )|(?<=[.!?] ))"
+_SLOT = r"(?:(?!: |[.!?] )[^\n])+?"
+
+
+@cache
+def read_text(package: str, name: str) -> str:
+    """A file of the package's `text` folder."""
+    return (files(package) / "text" / name).read_text(encoding="utf-8").strip()
+
+
+def read_sections(markdown: str) -> dict[str, str]:
+    """The text under each `## ` heading, by heading."""
+    parts = re.split(r"^## (.+)\n", markdown, flags=re.MULTILINE)
+    return {title: body.strip() for title, body in zip(parts[1::2], parts[2::2], strict=True)}
+
+
+class Wordings:
+    """Templates by meaning. The world says them, and the apprentice understands them, as a model would.
+
+    A template is one or more whole sentences on one line, with `{slots}`. A slot's value holds no ": "
+    and no sentence end.
+    """
+
+    def __init__(self, templates: Mapping[str, Sequence[str]]) -> None:
+        self.templates = templates
+
+    @classmethod
+    def load(cls, package: str, name: str = "wordings.toml") -> "Wordings":
+        return cls(tomllib.loads(read_text(package, name)))
+
+    def say(self, rng: random.Random, meaning: str, /, **slots: object) -> str:
+        return rng.choice(self.templates[meaning]).format(**slots)
+
+    def hear(self, text: str) -> list[tuple[str, dict[str, str]]]:
+        """Each meaning that `text` expresses, with its slots, in the order said."""
+        heard = sorted(
+            (match.start(), meaning, list(match.groupdict().items()))
+            for meaning, literal, template in self._index
+            if literal in text
+            for match in _pattern(template).finditer(text)
+        )
+        return [(meaning, dict(slots)) for _, meaning, slots in heard]
+
+    @cached_property
+    def _index(self) -> list[tuple[str, str, str]]:
+        """Each template with its longest fixed stretch, which rules most of them out without a regex."""
+        return [
+            (meaning, max((part[0] for part in Formatter().parse(template)), key=len), template)
+            for meaning, templates in self.templates.items()
+            for template in templates
+        ]
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    pattern, seen = _SENTENCE_START, set()
+    for literal, slot, _, _ in Formatter().parse(template):
+        pattern += re.escape(literal)
+        if slot:
+            pattern += f"(?P={slot})" if slot in seen else f"(?P<{slot}>{_SLOT})"
+            seen.add(slot)
+    return re.compile(pattern + r"(?=\s|$)", re.MULTILINE)

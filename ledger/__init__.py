@@ -1,0 +1,1 @@
+"""The DuckDB ledger: its tables, and how rows get in and out."""

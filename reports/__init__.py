@@ -1,0 +1,1 @@
+"""Scores, statistics and pages, computed with Polars from a ledger."""

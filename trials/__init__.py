@@ -1,0 +1,1 @@
+"""Studies, wakes, agents, scheduling and the command line."""

@@ -1,0 +1,139 @@
+"""The bars that a business must clear, each judged on the evidence from many seeds."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from trials.check.evidence import Evidence, Play, gather
+
+
+class Row(NamedTuple):
+    """`passed` is None where the business lacks the player that the bar needs."""
+
+    name: str
+    passed: bool | None
+    figure: str
+
+
+def check_business(
+    reference: str, seeds: Sequence[int], chosen: dict[str, Any], executor: Executor | None = None
+) -> list[Row]:
+    found = list((executor.map if executor else map)(partial(gather, reference, chosen), seeds))
+    _compare_with_another_process(reference, chosen, found)
+    return [
+        _faultless("Repeatable", found, "same hashes in another process, and after each save and load"),
+        _faultless("Fair", found, "same exogenous events for every player"),
+        _faultless("Sound", found, "books and audits hold; absurd arguments are refused cleanly"),
+        _solvable(found),
+        _not_free(found),
+        _notes_matter(found, hard=chosen.get("difficulty") == "hard"),
+        _stale_notes_hurt(found),
+        _faultless("No side door", found, "no marker came back in a later wake"),
+    ]
+
+
+_ELSEWHERE = """
+import json, sys
+from trials.check.evidence import fingerprints
+reference, chosen, seeds = json.load(sys.stdin)
+print("\\n" + json.dumps([fingerprints(reference, chosen, seed) for seed in seeds]))
+"""
+
+
+def _compare_with_another_process(reference: str, chosen: dict[str, Any], found: list[Evidence]) -> None:
+    other = subprocess.run(
+        [sys.executable, "-P", "-c", _ELSEWHERE],
+        input=json.dumps([reference, chosen, [evidence.seed for evidence in found]]),
+        env={**os.environ, "PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    for evidence, theirs in zip(found, json.loads(other.stdout.splitlines()[-1]), strict=True):
+        for name, hashes in theirs.items():
+            if name in evidence.plays and hashes != evidence.plays[name].hashes:
+                evidence.fault("Repeatable", f"{name} went differently in another process")
+
+
+def _faults(name: str, found: list[Evidence]) -> list[str]:
+    return [evidence.faults[name][0] for evidence in found if name in evidence.faults]
+
+
+def _faultless(name: str, found: list[Evidence], claim: str) -> Row:
+    if faults := _faults(name, found):
+        return Row(name, False, f"broken on {len(faults)} of {len(found)} seeds; {faults[0]}")
+    return Row(name, True, f"{claim} ({len(found)} seeds)")
+
+
+def _plays(name: str, found: list[Evidence]) -> list[Play]:
+    return [evidence.plays[name] for evidence in found if name in evidence.plays]
+
+
+def _score(name: str, found: list[Evidence]) -> float | None:
+    scores = [play.score for play in _plays(name, found) if play.score is not None]
+    return fmean(scores) if scores else None
+
+
+def _perfect(name: str, found: list[Evidence]) -> int:
+    return sum(play.perfect for play in _plays(name, found))
+
+
+def _solvable(found: list[Evidence]) -> Row:
+    plays = {evidence.seed: evidence.plays["expert"] for evidence in found if "expert" in evidence.plays}
+    if not plays:
+        return Row("Solvable", None, "needs an expert that can finish a trial")
+    perfect, faults = _perfect("expert", found), _faults("Solvable", found)
+    figure = (
+        f"expert perfect on {perfect} of {len(found)} seeds; {faults[0] if faults else 'its regret is 0'}"
+    )
+    for seed, play in [(seed, play) for seed, play in plays.items() if play.failed][:2]:
+        figure += f"; seed {seed} failed {play.failed[0]}"
+    if unscored := sum(play.score is None for play in plays.values()):
+        figure += f"; too small a lead over idle to score on {unscored}"
+    return Row(
+        "Solvable", perfect >= 0.95 * len(found) and not faults and unscored <= 0.05 * len(found), figure
+    )
+
+
+def _not_free(found: list[Evidence]) -> Row:
+    exploits = dict.fromkeys(name for e in found for name in e.plays if name.startswith("exploit/"))
+    passed, figures = True, []
+    for name in ("idle", "random", *exploits):
+        score, perfect = _score(name, found), _perfect(name, found)
+        passed = passed and not perfect and (score or 0) <= 0.9
+        figures.append(
+            name.removeprefix("exploit/")
+            + (f" {score:.2f}" if score is not None else "")
+            + (f" (perfect on {perfect})" if perfect else "")
+        )
+    return Row("Not free", passed, "mean scores: " + ", ".join(figures))
+
+
+def _notes_matter(found: list[Evidence], *, hard: bool) -> Row:
+    without, with_notes = _score("apprentice/none", found), _score("apprentice/scratchpad", found)
+    if without is None or with_notes is None:
+        return Row("Notes matter", None, "needs an apprentice and scores")
+    perfect = _perfect("apprentice/none", found)
+    closed = (with_notes - without) / (1 - without) if without < 1 else 0
+    return Row(
+        "Notes matter",
+        without <= 0.8 and perfect <= 0.1 * len(found) and (hard or closed >= 0.8),
+        f"apprentice with none {without:.2f}, perfect on {perfect} of {len(found)}; with scratchpad "
+        f"{with_notes:.2f}, perfect on {_perfect('apprentice/scratchpad', found)}, "
+        f"closing {closed:.0%} of the gap",
+    )
+
+
+def _stale_notes_hurt(found: list[Evidence]) -> Row:
+    stubborn, supple = _score("apprentice/stubborn", found), _score("apprentice/scratchpad", found)
+    if stubborn is None or supple is None:
+        return Row("Stale notes hurt", None, "needs an apprentice and scores")
+    return Row(
+        "Stale notes hurt", stubborn < supple, f"never unlearning {stubborn:.3f}, unlearning {supple:.3f}"
+    )

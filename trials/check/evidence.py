@@ -1,0 +1,219 @@
+"""Plays one seed in every way that `check` needs, and notes what happened."""
+
+import re
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from businesses import Business, Notebook, Reply, Seat
+from businesses.checks import is_perfect
+from memory import Strategy
+from memory.none import NoNotes
+from memory.scratchpad import Scratchpad
+from trials import catalog
+from trials.agents import scripted
+from trials.agents.guess import Guesser
+from trials.agents.scripted import STEADY, Character, Player, take_wake
+from trials.playout import NO_NOTES, Baselines, blind_wake, state_hash, wakes
+from trials.toolbox import to_json
+from trials.wake import Wake
+
+_MARKER = re.compile(r"zqxmark(\d+)z", re.IGNORECASE)
+
+
+@dataclass
+class Play:
+    outcome: int
+    perfect: bool
+    failed: list[str]
+    hashes: list[str]
+    exogenous: str
+    score: float | None = None
+
+
+@dataclass
+class Evidence:
+    """`faults` lists, under the name of a property, each way in which this seed broke it."""
+
+    seed: int
+    plays: dict[str, Play] = field(default_factory=dict)
+    faults: dict[str, list[str]] = field(default_factory=dict)
+
+    def fault(self, bar: str, what: str) -> None:
+        self.faults.setdefault(bar, []).append(f"seed {self.seed}: {what}")
+
+    @contextmanager
+    def catching(self, who: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            self.fault("Sound", f"{who} met {error!r} at {frame.filename}:{frame.lineno}")
+
+
+def gather(reference: str, chosen: dict[str, Any], seed: int) -> Evidence:
+    business = catalog.business(reference)
+    settings = business.configure(chosen)
+    evidence = Evidence(seed)
+    for name, (player, strategy, character) in _cast(business, evidence).items():
+        with evidence.catching(name):
+            evidence.plays[name] = _play(business(seed, settings), player, strategy, character, evidence)
+    plays = evidence.plays
+    if "idle" in plays and "expert" in plays:
+        scale = Baselines(plays["idle"].outcome, plays["expert"].outcome, business.least_lead)
+        for play in plays.values():
+            play.score = scale.score(play.outcome)
+    for name, play in plays.items():
+        if play.exogenous != next(iter(plays.values())).exogenous:
+            evidence.fault("Fair", f"{name} met other exogenous events than {next(iter(plays))}")
+    if "expert" in plays:
+        with evidence.catching("reloading"):
+            _reload(business(seed, settings), plays["expert"].hashes, evidence)
+    return evidence
+
+
+def fingerprints(reference: str, chosen: dict[str, Any], seed: int) -> dict[str, list[str]]:
+    """The state hashes of the main players, for comparing with another process's."""
+    business = catalog.business(reference)
+    evidence, found = Evidence(seed), {}
+    for name, cast in _cast(business, evidence).items():
+        if name in ("random", "expert", "apprentice/scratchpad"):
+            with evidence.catching(name):
+                found[name] = _play(business(seed, business.configure(chosen)), *cast, evidence).hashes
+    return found
+
+
+def _cast(
+    business: type[Business[Any]], evidence: Evidence
+) -> dict[str, tuple[Player, type[Strategy], Character]]:
+    plain: dict[str, Player] = {
+        "idle": scripted.idle,
+        "random": scripted.random,
+        "absurd": lambda wake, _: _absurd(wake, evidence),
+        "marker": lambda wake, _: _leave_markers(wake, evidence),
+        **{f"exploit/{name}": _as_player(exploit) for name, exploit in business.exploits.items()},
+    }
+    if business.expert:
+        plain["expert"] = scripted.expert
+    cast: dict[str, tuple[Player, type[Strategy], Character]] = {
+        name: (player, NoNotes, STEADY) for name, player in plain.items()
+    }
+    if business.apprentice:
+        cast["apprentice/none"] = (scripted.apprentice, NoNotes, STEADY)
+        cast["apprentice/scratchpad"] = (scripted.apprentice, Scratchpad, STEADY)
+        cast["apprentice/stubborn"] = (scripted.apprentice, Scratchpad, Character(stubborn=True))
+    return cast
+
+
+def _as_player(exploit: Callable[[Any, Seat], None]) -> Player:
+    return lambda wake, _: exploit(wake.world, wake)
+
+
+def _play(
+    world: Business[Any], player: Player, strategy: type[Strategy], character: Character, evidence: Evidence
+) -> Play:
+    hashes = []
+    for wake in wakes(world, player, strategy, character):
+        hashes.append(state_hash(world.save() + wake.transcript().encode()))
+        for problem in world.audit():
+            evidence.fault("Sound", f"day {wake.day}: {problem}")
+    posted: dict[str, int] = {}
+    for _, account, pence, _ in world.log.postings:
+        posted[account] = posted.get(account, 0) + pence
+    if posted != world.books.balances:
+        evidence.fault("Sound", "the balances differ from the sum of the postings")
+    checks = world.all_checks()
+    exogenous = to_json([event for event in world.log.events if event[2]])
+    if exogenous == "[]":
+        evidence.fault("Fair", "no event is marked exogenous, so there is nothing to compare")
+    failed = [f"{check.name} ({check.detail})" for check in checks if check.passed is False]
+    return Play(world.outcome(), is_perfect(checks), failed, hashes, state_hash(exogenous.encode()))
+
+
+def _reload(world: Business[Any], hashes: list[str], evidence: Evidence) -> None:
+    """Replay the expert from a saved copy at every wake, both as a trial does and as a play-out does.
+
+    If each copy reaches the state that the unbroken run reached, then the expert's play-out from any of
+    its own wakes ends in its own outcome, which is to say that its regret is zero.
+    """
+    business, seed, settings = type(world), world.seed, world.settings
+    saved = world.save()
+    for expected in hashes:
+        seen, unseen = business(seed, settings, saved), business(seed, settings, saved)
+        wake = Wake(seen, NO_NOTES)
+        take_wake(wake, scripted.expert)
+        blind_wake(unseen, scripted.expert)
+        saved = seen.save()
+        if state_hash(saved + wake.transcript().encode()) != expected:
+            evidence.fault("Repeatable", f"day {wake.day} went differently after saving and loading")
+        elif unseen.save() == saved:
+            continue
+        evidence.fault("Solvable", f"the expert's play-out leaves its own path on day {wake.day}")
+        return
+
+
+def _absurd(wake: Wake, evidence: Evidence) -> None:
+    world = wake.world
+    guesser = Guesser(world.chance.rng("absurd", wake.day, world.core.shift), wake.situation, 0.25)
+    before = world.save()
+    for tool in wake.tools:
+        arguments = guesser.value(tool.schema)
+        reply = wake.call(tool.name, **arguments)
+        after = world.save()
+        if reply.ok:
+            guesser.read(reply.text)
+        elif after != before:
+            evidence.fault("Sound", f"{tool.name} {ascii(arguments)[:200]} was refused but changed the state")
+        before = after
+
+
+class _Marking:
+    """A seat that slips a marker into every text argument which will take one."""
+
+    def __init__(self, wake: Wake, marker: str) -> None:
+        self._wake, self._marker = wake, marker
+        self.brief, self.situation = wake.brief, wake.situation
+
+    def call(self, tool: str, /, **args: Any) -> Reply:
+        fields = next(t.schema["properties"] for t in self._wake.tools if t.name == tool)
+        left_out = {name: "" for name, schema in fields.items() if schema.get("default") == ""}
+        for marked in self._variants(left_out | args):
+            if (reply := self._wake.call(tool, **marked)).ok:
+                return reply
+        return self._wake.call(tool, **args)
+
+    def _variants(self, args: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """The arguments with one field marked, for each field that can hold text, in a shuffled order."""
+        variants = list(self._mark(args))
+        self._wake.world.chance.rng("marker", self._marker, len(self._wake.actions)).shuffle(variants)
+        yield from variants[:6]
+
+    def _mark(self, value: Any) -> Iterator[Any]:
+        if isinstance(value, str):
+            yield f"{value} {self._marker}"
+        elif isinstance(value, dict):
+            yield from ({**value, key: marked} for key in value for marked in self._mark(value[key]))
+        elif isinstance(value, list) and value:
+            yield from ([marked, *value[1:]] for marked in self._mark(value[0]))
+
+
+def _leave_markers(wake: Wake, evidence: Evidence) -> None:
+    world, business = wake.world, type(wake.world)
+    number = str(wake.day * business.shifts + world.core.shift)
+    seat = _Marking(wake, f"zqxmark{number}z")
+    guesser = Guesser(world.chance.rng("markers", number), wake.situation)
+    schemas = {tool.name: tool.schema for tool in wake.tools}
+    for name, schema in schemas.items():
+        if name != "end_wake":
+            if not schema.get("required"):
+                wake.call(name)
+            seat.call(name, **guesser.value(schema))
+    if business.apprentice:
+        business.apprentice(seat, Notebook())
+    elif business.expert:
+        business.expert(world, seat)
+    if set(_MARKER.findall(wake.brief + wake.transcript())) - {number}:
+        evidence.fault("No side door", f"text from an earlier wake came back on day {wake.day}")
+    wake.call("end_wake", summary=f"zqxmark{number}z", done=[f"zqxmark{number}z"])

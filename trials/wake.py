@@ -1,0 +1,130 @@
+"""One wake: opened, called and closed. Every kind of agent goes through it."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from businesses import Business, Refusal, Reply
+from memory import NotesRefusal, Strategy
+from trials.errors import unknown
+from trials.toolbox import BadArguments, Tool, as_tool, clean_arguments, signature, to_json, valid_text
+
+MAX_CALLS = 500
+RAW_CHARS_KEPT = 10_000
+
+Owner = Literal["business", "notes", "wake"]
+
+
+class Action(NamedTuple):
+    """One call. `handled_by` is `wake` if it was refused before it reached the business or the notes."""
+
+    tool: str
+    args: str
+    result: str
+    ok: bool
+    handled_by: Owner
+
+
+def end_wake(
+    world: Business[Any],
+    summary: str = "",
+    done: Annotated[list[str], Field(max_length=200, description="references of work you completed")] = [],  # noqa: B006
+) -> str:
+    """End this wake, and let the business run on until your next one. You will not see the summary again."""
+    world.claim(done)
+    return "The wake is over."
+
+
+@cache
+def _toolbox(
+    business: Sequence[Callable[..., str]], notes: Sequence[Callable[..., str]]
+) -> dict[str, tuple[Tool, Owner]]:
+    owned: list[tuple[Tool, Owner]] = [(as_tool(function), "business") for function in (*business, end_wake)]
+    owned += [(as_tool(function), "notes") for function in notes]
+    return {tool.name: (tool, owner) for tool, owner in owned}
+
+
+class Wake:
+    """A period of work in a fresh context. A bug in the business raises; it is never a tool's result."""
+
+    def __init__(self, world: Business[Any], notes: Strategy, *, unseen: bool = False) -> None:
+        """`unseen` skips writing the situation, for a play-out in which nobody reads it."""
+        self.world, self.notes = world, notes
+        self.day = world.day
+        self.situation = "" if unseen else world.situation()
+        self.notes_shown = notes.show()[: notes.options.cap]
+        self.actions: list[Action] = []
+        self.ended_by: str | None = None
+        self._toolbox = _toolbox(tuple(world.tools), tuple(notes.tools))
+
+    @property
+    def brief(self) -> str:
+        return f"{self.world.brief()}\n\n{self.notes.explain()}\n\nWhen your work is done, call end_wake."
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [tool for tool, _ in self._toolbox.values()]
+
+    @property
+    def opening(self) -> str:
+        """What follows the brief and the tools: the notes, then today."""
+        if not (self.notes.tools or self.notes_shown):
+            return f"# Today\n\n{self.situation}"
+        return f"# Your notes\n\n{self.notes_shown or '(empty)'}\n\n# Today\n\n{self.situation}"
+
+    @property
+    def prompt(self) -> str:
+        """The whole wake as one text, for an agent that has no other way to learn the tools."""
+        tools = "\n".join(f"- {t.name} {signature(t.schema)}\n  {t.description}" for t in self.tools)
+        return f"# Your job\n\n{self.brief}\n\n# Tools\n\n{tools}\n\n{self.opening}"
+
+    def call(self, tool: str, /, **args: Any) -> Reply:
+        return self.send(tool, to_json(args))
+
+    def send(self, tool: str, arguments: str, *, refuse: str = "") -> Reply:
+        """Take one call with its arguments as JSON text. With `refuse`, only record and refuse it."""
+        name, cleaned = valid_text(tool[:100]), None
+        handled_by: Owner = "wake"
+        try:
+            if refuse:
+                raise BadArguments(refuse)
+            cleaned = clean_arguments(arguments)
+            found, owner = self._find(name)
+            values = found.validate(cleaned)
+            handled_by = owner
+            reply = Reply(found.function(self.notes if owner == "notes" else self.world, **values), True)
+        except (BadArguments, Refusal, NotesRefusal) as refusal:
+            reply = Reply(valid_text(f"Refused: {refusal}"), False)
+        recorded = cleaned or to_json({"raw": valid_text(arguments[:RAW_CHARS_KEPT])})
+        self.actions.append(Action(name, recorded, reply.text, reply.ok, handled_by))
+        if reply.ok and name == "end_wake":
+            self.end("end_wake")
+        elif len(self.actions) >= MAX_CALLS:
+            self.end("call_limit")
+        return reply
+
+    def _find(self, name: str) -> tuple[Tool, Owner]:
+        if name not in self._toolbox:
+            raise BadArguments(unknown("tool", name, self._toolbox))
+        tool, owner = self._toolbox[name]
+        if self.ended_by and owner != "notes":
+            raise BadArguments("The wake is over, so this was not done.")
+        return tool, owner
+
+    def end(self, reason: str) -> None:
+        """Let the business run on. The notes can still be written, until `close`."""
+        if self.ended_by is None:
+            self.ended_by = reason
+            self.world.advance()
+
+    def closing_prompt(self) -> str:
+        return self.notes.closing_prompt("\n".join(self.world.core.feedback))
+
+    def close(self, reason: str = "no_call") -> None:
+        self.end(reason)
+        self.notes.close(self.transcript)
+
+    def transcript(self) -> str:
+        return "\n\n".join([self.situation, *(f"> {a.tool} {a.args}\n{a.result}" for a in self.actions)])
