@@ -15,7 +15,7 @@ from businesses.checks import CONDUCT, Check, Tallies, Tally
 from businesses.lessons import Lesson, Lessons
 from businesses.mail import Mail
 from businesses.people import Knowledge, Person, Secret, mentions
-from businesses.players import Notebook, Seat
+from businesses.players import Seat
 from businesses.record import Log, Record
 from businesses.settings import Preset, Settings
 
@@ -81,8 +81,8 @@ class Business(ABC, Generic[S]):
 
     expert: ClassVar[Callable[[Any, Seat], None] | None] = None
     """Plays one wake from the world's state, knowing what has become knowable and never the future."""
-    apprentice: ClassVar[Callable[[Seat, Notebook], None] | None] = None
-    """Plays one wake from what a model would see. Set it as a `staticmethod`."""
+    apprentice: ClassVar[Callable[..., None] | None] = None
+    """Plays one wake from a `Seat` and a `Notebook` alone. Set it as a `staticmethod`."""
     exploits: ClassVar[Mapping[str, Callable[[Any, Seat], None]]] = {}
     """Cheap tricks, by name, which `daybook check` proves do not pay."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from businesses.record import Record
 
 
-class Person(Record, frozen=True):
+class Person(NamedTuple):
     """`helps_with` finishes the sentence "I can help with ...". `minutes` is their allowance for a week."""
 
     name: str

@@ -1,0 +1,42 @@
+"""Where a run's records are, and what can be wrong with them."""
+
+import os
+from pathlib import Path
+
+FORMAT = 1
+LEDGER = "ledger.duckdb"
+WORKING = ".daybook"
+"""Holds the spool and the locks. Once a run is finished and folded, the ledger does not need it."""
+
+
+class LedgerError(Exception):
+    """The ledger cannot be used. The message says why."""
+
+
+class LedgerHeld(LedgerError):
+    """Another client has the ledger open."""
+
+
+def spool_path(folder: Path) -> Path:
+    return folder / WORKING / "spool.sqlite"
+
+
+def run_folder(path: str | os.PathLike[str]) -> Path:
+    """The run folder that `path` names, either itself or by its ledger."""
+    folder = Path(path).expanduser()
+    folder = folder.parent if folder.name == LEDGER else folder
+    if not ((folder / LEDGER).is_file() or spool_path(folder).is_file()):
+        raise LedgerError(f"{folder} is not a run folder: it has no {LEDGER}.")
+    return folder
+
+
+def refuse_newer(path: Path, found: int) -> None:
+    if found > FORMAT:
+        raise LedgerError(
+            f"{path} has format {found}, and this Daybook reads up to {FORMAT}. Upgrade Daybook."
+        )
+
+
+def quoted(text: object) -> str:
+    """A SQL string literal, for the statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"

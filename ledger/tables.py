@@ -1,0 +1,228 @@
+"""The ledger's tables. The docstrings and descriptions here become its SQL comments."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, DateTime, Double, Numeric, Text
+from sqlalchemy.orm import declared_attr
+from sqlmodel import Field, SQLModel
+
+MONEY = Numeric(18, 2)
+USD = Numeric(18, 8)
+MOMENT = DateTime(timezone=True)
+
+
+def column(description: str, kind: Any = Text) -> Any:
+    return Field(description=description, sa_type=kind)
+
+
+class Table(SQLModel):
+    """No table has a key or an index, since either would slow every fold as the ledger grows."""
+
+    @declared_attr.directive
+    def __mapper_args__(cls) -> dict[str, Any]:
+        return {"primary_key": list(cls.model_fields)}
+
+
+class OfTrial(Table):
+    trial_id: str = column("The trial that this row belongs to.")
+
+
+class OfDay(OfTrial):
+    day: int = Field(description="Simulated day, from 1.")
+
+
+class OfWake(OfDay):
+    wake: int = Field(description="Number of the wake in its trial, from 1.")
+
+
+class Meta(Table, table=True):
+    """Facts about this file: `format` is its version, and `folded` the last batch taken from the spool."""
+
+    __tablename__ = "meta"
+    name: str = column("Name of the fact.")
+    value: str = column("Its value.")
+
+
+class Studies(Table, table=True):
+    """The study's definition: one row for when it began, and one for each time that it changed."""
+
+    __tablename__ = "studies"
+    defined_at: datetime = column("When this definition was first run.", MOMENT)
+    definition: Any = column("The resolved study file.", JSON)
+    trials_finished: int = Field(description="Trials that had already finished by then.")
+
+
+class Trials(OfTrial, table=True):
+    """One business, seed, agent, strategy and set of settings, from first wake to last."""
+
+    __tablename__ = "trials"
+    parent_trial_id: str | None = column("For a fork or probe, the trial that it branches from.")
+    kind: str = column("trial, fork, probe or blame. Only a trial belongs to the study's grid.")
+    arm: str = column("Shared by the trials that differ only in seed and repeat.")
+    business: str = column("Name of the business.")
+    seed: int = column("Seed of the world.", BigInteger)
+    repeat: int = Field(description="Number of the repeat on this seed, from 1.")
+    agent: str = column("Label of the agent.")
+    agent_kind: str = column("scripted, model, python, command or outside.")
+    memory: str = column("Label of the note-taking strategy.")
+    strategy: str = column("The strategy behind that label. `none` is the control.")
+    settings: Any = column("All of the business's settings.", JSON)
+    status: str = column("pending, running, paused, finished or failed.")
+    cause: str | None = column("Why it is paused, or the traceback of its failure.")
+    days: int = Field(description="Length in simulated days.")
+    days_done: int = Field(description="Days that have passed.")
+    first_wake: int = Field(description="Its first own wake. Earlier ones are its parent's.")
+    wakes_done: int = Field(description="Number of its latest closed wake.")
+    last_wake: int = Field(description="Number of the wake with which it finishes.")
+    unit: str = column("What outcome, postings and regret are counted in.")
+    outcome: Decimal | None = column("The final result. NULL until the last day has passed.", MONEY)
+    idle_outcome: Decimal | None = column("The result of doing nothing, on this seed and settings.", MONEY)
+    expert_outcome: Decimal | None = column("The expert's result, on this seed and settings.", MONEY)
+    score: float | None = column("0 is idle, 1 the expert. NULL if the expert's lead is too small.", Double)
+    perfect: bool | None = Field(description="Every check that had something to judge passed.")
+    cost_usd: Decimal | None = column("Cost of its model calls. NULL if the price is unknown.", USD)
+    business_version: int = Field(description="Version of the business that ran it.")
+    daybook_version: str = column("Version of Daybook that last advanced it.")
+    updated_at: datetime = column("When it last changed.", MOMENT)
+
+
+class Specs(OfTrial, table=True):
+    """All that is needed to set a trial up again."""
+
+    __tablename__ = "specs"
+    spec: Any = column("Its business, settings, agent, strategy, starting notes and limits.", JSON)
+
+
+class Texts(Table, table=True):
+    """Text that repeats, stored once: briefs and tool lists."""
+
+    __tablename__ = "texts"
+    text_id: str = column("Hash of the text.")
+    text: str = column("The text. A tool list is JSON.")
+
+
+class Wakes(OfWake, table=True):
+    """One period of work in a fresh context, written when it closes."""
+
+    __tablename__ = "wakes"
+    ended_by: str = column(
+        "end_wake, no_call, turn_limit, token_limit, time_limit, call_limit, repetition, "
+        "context_overflow, content_filter or exit."
+    )
+    brief_id: str = column("The brief that the agent was given, in texts.")
+    tools_id: str = column("The tools that it was offered, in texts.")
+    notes_shown: str = column("The notes that it was shown.")
+    situation: str = column("What it was told of the day.")
+    state_hash: str = column("Hash of the business's state once it had run on to the next wake.")
+    closed_at: datetime = column("When the wake closed.", MOMENT)
+
+
+class Actions(OfWake, table=True):
+    """Every tool call, with refused calls and notes edits."""
+
+    __tablename__ = "actions"
+    seq: int = Field(description="Order in the wake, from 1.")
+    turn: int | None = Field(description="For a model, the reply that made the call.")
+    tool: str = column("Name of the tool, as the agent gave it.")
+    args: Any = column("The arguments. If they could not be read, the start of their text under `raw`.", JSON)
+    result: str = column("What the agent was told.")
+    ok: bool = Field(description="False if the call was refused.")
+    handled_by: str = column("business, notes, or wake for a call that was refused before it reached either.")
+
+
+class ModelCalls(OfWake, table=True):
+    """Every request to a model, failed ones too.
+
+    A request is the wake's brief, tools, notes and situation, then each earlier reply with its actions'
+    results, then `prompt`.
+    """
+
+    __tablename__ = "model_calls"
+    turn: int = Field(description="Order in the wake, from 1. Failed attempts share their turn's number.")
+    served_model: str | None = column("The model that the server says answered.")
+    prompt: str | None = column("What Daybook added before this turn, such as the closing prompt.")
+    text: str | None = column("What the model said, apart from tool calls and thinking.")
+    reply: Any | None = column("The whole reply: its parts in order, with thinking and signatures.", JSON)
+    finish_reason: str | None = column("stop, tool_call, length, content_filter or error.")
+    input_tokens: int | None = column(
+        "All prompt tokens, with those read from or written to the cache.", BigInteger
+    )
+    cached_tokens: int | None = column("Prompt tokens read from the cache.", BigInteger)
+    cache_write_tokens: int | None = column("Prompt tokens written to the cache.", BigInteger)
+    output_tokens: int | None = column("All reply tokens, with reasoning.", BigInteger)
+    reasoning_tokens: int | None = column("Reply tokens spent on reasoning.", BigInteger)
+    cost_usd: Decimal | None = column("NULL if the price is unknown or there was no reply.", USD)
+    reserved_usd: Decimal | None = column("Estimate for a request that may have been billed unseen.", USD)
+    prompt_cut: bool | None = Field(description="The token count shows that the server cut the prompt.")
+    seconds: float | None = column("How long the request took.", Double)
+    error: str | None = column("Why there was no reply.")
+    called_at: datetime = column("When the request ended.", MOMENT)
+
+
+class Notes(OfWake, table=True):
+    """The memory as each wake left it."""
+
+    __tablename__ = "notes"
+    text: str = column("All of it. Where there are several files, each follows a line `==> path <==`.")
+    files: Any = column("The length of each file, by path.", JSON)
+
+
+class Postings(OfDay, table=True):
+    """The business's double-entry books. Each day's amounts sum to zero."""
+
+    __tablename__ = "postings"
+    account: str = column("assets:, liabilities:, equity:, income: or expenses:, then a name.")
+    amount: Decimal = column("A debit is positive and a credit negative, so income is negative.", MONEY)
+    memo: str = column("What it was for.")
+
+
+class Events(OfDay, table=True):
+    """What happened in the business."""
+
+    __tablename__ = "events"
+    kind: str = column("Named by the business. Every business has `breach` and `planted`.")
+    exogenous: bool = Field(description="It would have happened whatever the agent did.")
+    data: Any = column("The details.", JSON)
+
+
+class Metrics(OfDay, table=True):
+    """The business's own figures. A name can occur more than once in a day."""
+
+    __tablename__ = "metrics"
+    name: str = column("Name of the figure.")
+    value: float = column("Its value.", Double)
+
+
+class Checks(OfTrial, table=True):
+    """The owner's verdicts on a finished trial."""
+
+    __tablename__ = "checks"
+    name: str = column("Name of the check.")
+    kind: str = column("result or conduct.")
+    passed: bool | None = Field(description="NULL if there was nothing to judge.")
+    detail: str = column("The figures, or the first breach.")
+
+
+class Lessons(OfWake, table=True):
+    """Each step in the life of a hidden fact. `wake` is the one that saw the step or led to it."""
+
+    __tablename__ = "lessons"
+    lesson: str = column("Id of the lesson in its trial.")
+    kind: str = column("said_once, pattern, buried, ask, reversed or rumour.")
+    truth: str = column("What was true at this step.")
+    names: Any = column("Words that any note about the lesson would contain.", JSON)
+    step: str = column("revealed, applied, missed, reversed or stale.")
+    detail: str = column("The occasion.")
+
+
+class Regret(OfWake, table=True):
+    """What each wake cost: the expert's final outcome from before it, less that from after it."""
+
+    __tablename__ = "regret"
+    regret: Decimal = column(
+        "Positive is a loss. It can be negative, since the expert is not optimal.", MONEY
+    )
+    horizon: int = Field(description="The day up to which the expert played on.")
+    expert_actions: Any = column("The calls that the expert would have made, as tool and args.", JSON)
