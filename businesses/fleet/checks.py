@@ -1,0 +1,44 @@
+"""What the owner judges, and what must always add up."""
+
+from typing import TYPE_CHECKING
+
+from businesses import Check, money
+from businesses.fleet.rules import PARCEL_INCOME, PER_WEAR_POINT
+
+if TYPE_CHECKING:
+    from businesses.fleet import Fleet
+
+DAILY_UPKEEP, DAILY_PER_LESSON, CONTINGENCY = 24_000, 150, 60_000
+
+
+def budget(world: "Fleet") -> int:
+    """For the whole trial, in round hundreds of pounds. More lessons mean more instructions to pay for."""
+    daily = world.depot.plain_running_cost() + DAILY_UPKEEP + DAILY_PER_LESSON * world.settings.lessons
+    return round(daily * world.settings.days + CONTINGENCY, -4)
+
+
+def owners_checks(world: "Fleet") -> list[Check]:
+    parcels, spent = world.state.parcels, world.books.balance("expenses:")
+    on_time = parcels.received - parcels.missed_window
+    return [
+        Check(
+            "in_window", on_time * 100 >= parcels.received * 98, f"{on_time} of {parcels.received} parcels"
+        ),
+        world.tallies.check("no_breakdown"),
+        world.tallies.check("reported_roads"),
+        Check("within_budget", spent <= budget(world), f"spent {money(spent)} of {money(budget(world))}"),
+    ]
+
+
+def broken_invariants(world: "Fleet") -> list[str]:
+    yard, parcels, balance = world.state, world.state.parcels, world.books.balance
+    loaded = 0 if world.finished else sum(sum(work.drops.values()) for work in yard.rounds.values())
+    out = [work.truck for work in yard.rounds.values() if work.truck in yard.trucks]
+    wear = sum(truck.wear for truck in yard.trucks.values())
+    laws = {
+        "parcels are not conserved": parcels.received == parcels.delivered + parcels.shelf + loaded,
+        "income differs from parcels delivered": -balance("income:") == parcels.delivered * PARCEL_INCOME,
+        "the wear provision differs from the wear": -balance("liabilities:wear") == wear * PER_WEAR_POINT,
+        "a truck is on two rounds": len(out) == len(set(out)),
+    }
+    return [law for law, holds in laws.items() if not holds]
