@@ -171,6 +171,11 @@ class Business(ABC, Generic[S]):
     def day(self) -> int:
         return self.core.day
 
+    @property
+    def shift(self) -> int:
+        """Which of the day's `shifts` this is, from 0."""
+        return self.core.shift
+
     def event(self, kind: str, /, *, exogenous: bool = False, **data: Any) -> None:
         """Record something that happened. An exogenous event is the same whatever the agent does."""
         self.log.events.append((self.log.day, kind, exogenous, data))
