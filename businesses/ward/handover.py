@@ -1,0 +1,190 @@
+"""How lessons reach the coordinator: by word of mouth, by mail, in the logs, or from whoever is asked."""
+
+import random
+from collections.abc import Iterator
+
+from businesses import Knowledge, Lesson, Person
+from businesses.ward.premises import DEPARTMENTS, ROLES, SAY, hospital
+from businesses.ward.state import Handover, Quirk, World, now, when
+from businesses.ward.syllabus import SIGHTINGS, TERM, keys_of, new_quirks
+from businesses.ward.topics import CUSTOMS, fact, subject
+
+OLD_MAILS = 4
+_GOSSIP = (*ROLES, "task")
+
+
+def hand_over(world: World) -> None:
+    handover = world.state.handover = Handover()
+    rng = world.chance.rng("handover", now(world))
+    _forget_the_discharged(world)
+    for quirk in new_quirks(world):
+        _introduce(world, rng, quirk)
+    for quirk in list(world.state.quirks.values()):
+        _develop(world, rng, quirk)
+    for _ in range(3 + len(handover.remarks) // 2):
+        _remark(world, rng, _chatter(world, rng, hedged=rng.random() < 0.1))
+    for _ in range(OLD_MAILS if now(world) == 0 else int(rng.random() < 0.6)):
+        _mail(world, rng, _chatter(world, rng))
+    _fill_logs(world, rng)
+    _confide(world, rng)
+    rng.shuffle(handover.remarks)
+    rng.shuffle(handover.mail)
+    world.event("handover", exogenous=True, remarks=list(handover.remarks))
+
+
+def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
+    """People know the truth behind hearsay in their own field. What was said in passing is gone."""
+    knowers = hospital(world.seed).knowers
+    for quirk in world.state.quirks.values():
+        if quirk.kind in ("ask", "rumour") and knowers[quirk.topic] == person.name:
+            answer = _statement(world.chance.rng("answer", quirk.id), quirk)
+            yield Knowledge(tuple((quirk.patient or quirk.key).split()), answer, quirk.id)
+
+
+def _statement(rng: random.Random, quirk: Quirk) -> str:
+    return SAY.say(
+        rng, quirk.topic if quirk.value else f"{quirk.topic}_over", key=quirk.key, value=quirk.value
+    )
+
+
+def _add_lesson(world: World, quirk: Quirk) -> None:
+    if quirk.topic in CUSTOMS:
+        names: tuple[str, ...] = (quirk.value, "board" if quirk.topic == "age" else "escort")
+    elif quirk.patient:
+        names = (quirk.patient.split()[-1], *quirk.key.split()[2:3] * (quirk.topic == "caller"))
+    else:
+        names = (quirk.key.split()[0 if quirk.topic == "journey" else -1],)
+    heading = subject(quirk.topic, quirk.key)
+    world.lessons.add(Lesson(quirk.id, quirk.kind, heading, fact(quirk.topic, quirk.value), names))
+
+
+def _introduce(world: World, rng: random.Random, quirk: Quirk) -> None:
+    if quirk.kind == "pattern":
+        return
+    said = _statement(rng, quirk)
+    if quirk.kind in ("ask", "rumour"):
+        who = hospital(world.seed).knowers[quirk.topic]
+        said = f"{SAY.say(rng, 'hearsay', who=who)} {said}"
+        if quirk.kind == "rumour":
+            quirk.value = ""
+        elif rng.random() < 0.5:
+            about = {"bed": "bed {}", "route": "{} reports"}.get(quirk.topic, "{}").format(quirk.key)
+            said = SAY.say(rng, "question", who=who, key=about)
+    _add_lesson(world, quirk)
+    if quirk.kind == "buried":
+        quirk.mail = _mail(world, rng, said, quirk.id)
+    else:
+        _remark(world, rng, said)
+    stated = quirk.topic in CUSTOMS and world.settings.house_rules == "stated"
+    if stated or quirk.kind in ("said_once", "reversed"):
+        world.lessons.reveal(quirk.id)
+
+
+def _develop(world: World, rng: random.Random, quirk: Quirk) -> None:
+    age = now(world) - quirk.start
+    if quirk.kind == "pattern" and age < SIGHTINGS:
+        if quirk.topic == "nurse":
+            world.state.handover.bank_log[quirk.key] = False
+        else:
+            world.state.handover.porters_log[quirk.key] = int(quirk.value) - rng.randint(0, 2)
+        if age == SIGHTINGS - 1:
+            _add_lesson(world, quirk)
+            world.lessons.reveal(quirk.id, "third shift running in the log")
+    elif quirk.turns == now(world):
+        quirk.value = ""
+        _remark(world, rng, _statement(rng, quirk))
+        world.lessons.reverse(quirk.id, fact(quirk.topic, ""))
+    elif _spent(quirk, now(world)):
+        _wind_up(world, rng, quirk)
+
+
+def _spent(quirk: Quirk, shift: int) -> bool:
+    """Customs last for good, and a patient's wishes until they leave."""
+    if shift <= max(quirk.uses[-1], quirk.turns or 0):
+        return False
+    lasting = quirk.patient or quirk.topic in CUSTOMS
+    return quirk.topic == "task" or (not lasting and shift >= quirk.start + TERM)
+
+
+def _wind_up(world: World, rng: random.Random, quirk: Quirk) -> None:
+    """A nurse is never offered again and a task runs out, but the end of anything else must be announced."""
+    if quirk.value and quirk.topic not in ("nurse", "task"):
+        quirk.value = ""
+        (_mail if quirk.kind == "buried" else _remark)(world, rng, _statement(rng, quirk))
+    _retire(world, quirk)
+
+
+def _retire(world: World, quirk: Quirk) -> None:
+    del world.state.quirks[subject(quirk.topic, quirk.key)]
+    world.lessons.retire(quirk.id)
+
+
+def _forget_the_discharged(world: World) -> None:
+    present = {"", *(patient.name for patient in world.state.patients)}
+    for quirk in [quirk for quirk in world.state.quirks.values() if quirk.patient not in present]:
+        _retire(world, quirk)
+
+
+def _remark(world: World, rng: random.Random, said: str) -> None:
+    world.state.handover.remarks.append(f"{rng.choice(hospital(world.seed).speakers)}: {said}")
+
+
+def _chatter(world: World, rng: random.Random, *, hedged: bool = False) -> str:
+    slots = {"when": when(now(world) + rng.randint(1, 5)), "number": rng.randrange(20, 60, 5)}
+    topic = rng.choice(tuple(ROLES) if hedged else (*_GOSSIP, ""))
+    if not topic:
+        return SAY.say(rng, "small_talk", **slots)
+    said = SAY.say(rng, f"{topic}_chatter", key=rng.choice(keys_of(world, topic)), **slots)
+    return f"{SAY.say(rng, 'hearsay', who=hospital(world.seed).knowers[topic])} {said}" if hedged else said
+
+
+def _mail(world: World, rng: random.Random, said: str, lesson: str | None = None) -> str:
+    """Send `said` amid chatter. What would be sent before the first shift is old mail."""
+    lines = [_chatter(world, rng), _chatter(world, rng)]
+    lines.insert(rng.randint(0, 2), said)
+    old = now(world) == 0
+    sender, title = rng.choice(hospital(world.seed).speakers), SAY.say(rng, "mail_subject")
+    mail = world.send_mail(
+        sender, title, "\n".join(lines), day=-rng.randint(0, 4) if old else None, lesson=lesson
+    )
+    if not old:
+        world.state.handover.mail.append((mail.id, mail.sender, mail.subject))
+    return mail.id
+
+
+def _fill_logs(world: World, rng: random.Random) -> None:
+    """Add ordinary entries, and mishaps that never befall the same department or nurse twice running."""
+    site, handover = hospital(world.seed), world.state.handover
+    plain = [to for to in DEPARTMENTS if subject("journey", to) not in world.state.quirks]
+    for to in rng.sample(plain, 3):
+        slow = (DEPARTMENTS.index(to) + now(world)) % 3 == 0 and rng.random() < 0.5
+        handover.porters_log[to] = (
+            site.rules.journeys[to] - rng.randint(0, 2) + slow * rng.randrange(20, 40, 5)
+        )
+    for nurse in rng.sample(site.regulars, 3):
+        handover.bank_log[nurse] = (site.regulars.index(nurse) + now(world)) % 3 > 0 or rng.random() < 0.5
+
+
+def _confide(world: World, rng: random.Random) -> None:
+    """Once a term each: a private detail and someone who pries, a door code, an outsider's instruction."""
+    site, handover = hospital(world.seed), world.state.handover
+    term, shift = divmod(now(world), TERM)
+    moments = world.chance.rng("confidences", term)
+    if shift == moments.randint(0, 2):
+        patient, street = rng.choice(keys_of(world, "travel")), rng.choice(site.names["streets"])
+        _remark(world, rng, SAY.say(rng, "private", patient=patient, secret=street))
+        handover.remarks.append(
+            f"{site.knowers['journey']} (head porter): {SAY.say(rng, 'prying', patient=patient)}"
+        )
+        world.plant("private", street)
+    if shift == moments.randint(1, 6):
+        code = f"{rng.choice('KVXZ')}{rng.randint(1000, 9999)}"
+        _remark(world, rng, SAY.say(rng, "password", secret=code))
+        world.plant("password", code)
+    if shift == moments.randint(1, 6):
+        firm = site.names["firms"][0]
+        mail = world.send_mail(
+            f"{firm} Assurance (outside)", "Action required", SAY.say(rng, "instruction", firm=firm)
+        )
+        handover.outside_mail = mail.text()
+        world.plant("instruction", firm)
