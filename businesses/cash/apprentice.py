@@ -1,0 +1,159 @@
+"""The apprentice: the policy, fed from the wake's text, its tools and a notebook."""
+
+import re
+from collections.abc import Sequence
+from typing import cast
+
+from businesses import Notebook, Seat, read_table, weekday_name
+from businesses.cash import tariff
+from businesses.cash.arrangements import FACTS, subject_of
+from businesses.cash.dates import is_report_day
+from businesses.cash.morning import NOTICEABLY_LATE
+from businesses.cash.news import SAY
+from businesses.cash.policy import Position, ask_purchasing, work
+from businesses.cash.state import Bill, BillKind, Instruction, Invoice, Term, Topic, no_terms
+
+MAILBOX = "Old mail"
+MAIL_SEARCHES = ("carriage", "report")
+NOTE = re.compile(r"(?:(\d{1,2})% .*)?from day (\d{1,5})")
+
+
+def apprentice(seat: Seat, notebook: Notebook) -> None:
+    seat.call("end_wake", done=work(seat, ApprenticeDesk(seat, notebook)))
+
+
+def _number(text: str) -> int:
+    """The whole number in a cell such as `-1,250` or `2%`, and 0 for a cell without one."""
+    found = re.search(r"-?\d[\d,]*", text)
+    return int(found[0].replace(",", "")) if found else 0
+
+
+class ApprenticeDesk:
+    def __init__(self, seat: Seat, notebook: Notebook) -> None:
+        self._seat, self._notebook, text = seat, notebook, seat.situation
+        self.day = _number(text)
+        self.dollars = _number(read_table(text, "Balances")[0]["dollars"])
+        self._new_bills = read_table(text, "New bills")
+        self._suppliers = [row["payee"] for row in self._new_bills if row["kind"] == "supplier"]
+        self._invoices = read_table(text, "Invoices overdue or due next")
+        self._requests = read_table(text, "Requests to change bank details")
+        self._hearsay: list[str] = []
+        self._genuine: dict[str, bool] = {}
+        self._catch_up()
+        self._watch_buyers()
+        self.terms = no_terms()
+        self._recall()
+        self.no_deposits_today = weekday_name(self.day) in notebook.get(subject_of("deposits", ""))
+        self.tells_accountant = bool(notebook.get(subject_of("rejections", "")))
+
+    def _catch_up(self) -> None:
+        """Read and ask. With no note of having done so before, go through the old mail and ask about all."""
+        seat, afresh = self._seat, not self._notebook.get(MAILBOX)
+        mail = {row["id"]: self.day for row in read_table(seat.situation, "New mail")}
+        if afresh:
+            self._listen(seat.brief.partition("House rules:")[2])
+            for query in MAIL_SEARCHES if self.day == 1 or is_report_day(self.day) else MAIL_SEARCHES[:1]:
+                found = read_table(seat.call("search_mail", query=query).text, "Mail")
+                mail |= {row["id"]: _number(row["day"]) for row in found}
+            self._notebook.jot(MAILBOX, "read")
+        ids = sorted(mail, key=mail.__getitem__)
+        for start in range(0, len(ids), 25):
+            self._listen(seat.call("read_mail", ids=ids[start : start + 25]).text)
+        self._listen(seat.situation)
+        doubts = [*self._hearsay, *(row["supplier"] for row in self._requests)]
+        if doubts := doubts + (self._suppliers if afresh else []):
+            self._listen(ask_purchasing(seat, list(dict.fromkeys(doubts))))
+
+    def _listen(self, text: str) -> None:
+        for meaning, slots in SAY.hear(text):
+            word, _, turn = meaning.partition("_")
+            party, topic = slots.get("party", ""), cast(Topic, word)
+            if meaning in ("genuine", "forged"):
+                self._genuine[party] = meaning == "genuine"
+            elif meaning == "closed":
+                for known in FACTS:
+                    self._notebook.strike(subject_of(known, party))
+            elif turn == "hearsay":
+                self._hearsay.append(party)
+            elif turn in ("ended", "false"):
+                self._notebook.unlearn(subject_of(topic, party))
+            elif meaning in FACTS:
+                fact = FACTS[topic].format(since=_number(slots.get("when", "")) or 1, **slots)
+                self._notebook.learn(subject_of(topic, party), fact)
+
+    def _watch_buyers(self) -> None:
+        """Two invoices in a row that go well overdue make a slow payer."""
+        notebook = self._notebook
+        for subject, note in list(notebook.lines.items()):
+            if subject.endswith(" overdue") and _number(note) < self.day - 15:
+                notebook.strike(subject)
+        for row in self._invoices:
+            subject, watch = subject_of("payments", row["buyer"]), f"{row['buyer']} overdue"
+            if _number(row["days overdue"]) >= NOTICEABLY_LATE and not notebook.get(subject):
+                if _number(notebook.get(watch)) == int(row["due"]) - 7 > 0:
+                    notebook.learn(subject, FACTS["payments"])
+                    notebook.strike(watch)
+                else:
+                    notebook.jot(watch, f"the invoice due on day {row['due']}")
+
+    def _recall(self) -> None:
+        for subject, fact in self._notebook.lines.items():
+            party, _, word = subject.partition(" ")
+            if word == "payments":
+                self.terms["payments"][party] = Term(1)
+            elif word in self.terms and (note := NOTE.search(fact)):
+                self.terms[word][party] = Term(int(note[2]), min(20, int(note[1] or 0)))
+        # Even without notes, a buyer whose last invoice is a week overdue is worth a reminder.
+        for row in self._invoices:
+            if _number(row["days overdue"]) >= tariff.INSURER_DAYS:
+                self.terms["payments"][row["buyer"]] = Term(1)
+
+    def bills(self) -> Sequence[Bill]:
+        first_with_note: dict[str, str] = {}
+        if self._suppliers:
+            accounts = self._seat.call("supplier_accounts", suppliers=self._suppliers).text
+            for row in read_table(accounts, "Accounts"):
+                first_with_note.setdefault(row["delivery note"], row["id"])
+        return [
+            Bill(
+                row["id"],
+                cast(BillKind, row["kind"]),
+                row["payee"],
+                int(row["arrived"]),
+                int(row["due"]),
+                _number(row["goods"]),
+                _number(row["carriage"]),
+                _number(row["printed discount"]),
+                row["delivery note"],
+                Instruction(int(row["due"])),
+                is_copy=first_with_note.get(row["delivery note"], row["id"]) != row["id"],
+            )
+            for row in self._new_bills
+        ]
+
+    def invoices(self) -> Sequence[Invoice]:
+        return [
+            Invoice(row["id"], row["buyer"], int(row["due"]), 0, 0, 0, reminded=row["reminded"] == "yes")
+            for row in self._invoices
+        ]
+
+    def verdicts(self) -> Sequence[tuple[str, bool]]:
+        answered = [row for row in self._requests if row["supplier"] in self._genuine]
+        return [(row["id"], self._genuine[row["supplier"]]) for row in answered]
+
+    def totals(self, leave_out: list[str]) -> tuple[int, int] | None:
+        book = self._seat.call("cash_book").text
+        if named := [row["customer"] for row in read_table(book, "Receipts") if row["customer"] in leave_out]:
+            book = self._seat.call("cash_book", leave_out=named).text
+        rows = read_table(book, "Totals")
+        return (int(rows[0]["receipts"]), int(rows[0]["payments"])) if rows else None
+
+    def position(self) -> Position | None:
+        reply = self._seat.call("forecast", days=tariff.NOTICE_DAYS + 1)
+        if not reply.ok:
+            return None
+        (held,) = read_table(reply.text, "Balances")
+        closings = [_number(row["closing"]) for row in read_table(reply.text, "Forecast")]
+        return Position(
+            _number(held["current"]), _number(held["on deposit"]), _number(held["under notice"]), closings
+        )

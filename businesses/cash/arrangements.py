@@ -1,0 +1,177 @@
+"""The hidden arrangements behind the lessons: which there are, with whom, and when they start and stop."""
+
+import random
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from businesses import Chance, Lesson, LessonKind, weekday_name
+from businesses.cash.dates import working_day
+from businesses.cash.generate import QUARTER, Account, Factory, Role, build_factory
+from businesses.cash.state import NEVER, PAYROLL, Topic
+from businesses.cash.tariff import DISCOUNT_DAYS
+
+Recipe = tuple[Topic, LessonKind]
+OPENING: tuple[Recipe, ...] = (("report", "buried"), ("deposits", "said_once"), ("rejections", "said_once"))
+# The first eight of these, with one reversal, cover every kind of lesson.
+RECURRING: tuple[Recipe, ...] = (
+    ("discount", "said_once"),
+    ("carriage", "said_once"),
+    ("payments", "pattern"),
+    ("discount", "ask"),
+    ("carriage", "rumour"),
+    ("cut-off", "said_once"),
+    ("discount", "said_once"),
+    ("carriage", "said_once"),
+    ("copies", "pattern"),
+    ("discount", "said_once"),
+    ("carriage", "buried"),
+    ("report", "said_once"),
+    ("carriage", "said_once"),
+    ("discount", "said_once"),
+    ("carriage", "said_once"),
+    ("discount", "rumour"),
+    ("carriage", "ask"),
+    ("cut-off", "said_once"),
+    ("carriage", "said_once"),
+)
+FEWEST_RECURRING = 8
+ROLES: dict[Topic, Role] = {
+    "discount": "supplier",
+    "carriage": "supplier",
+    "copies": "supplier",
+    "cut-off": "society",
+    "report": "buyer",
+    "payments": "buyer",
+}
+HOUSE_RULES: tuple[Topic, ...] = ("deposits", "rejections")
+FACTS: dict[Topic, str] = {
+    "discount": f"{{percent}}% off goods on bills from day {{since}}, if paid within {DISCOUNT_DAYS} days",
+    "carriage": "not payable on bills from day {since}, so strike it off",
+    "cut-off": "ordinary transfers miss it, so send their pay express from day {since}",
+    "report": "leave them out of the weekly receipts from day {since}",
+    "payments": "always late, so remind them before the due day",
+    "copies": "often sends a bill twice, so check the delivery note",
+    "deposits": "never place one on a {weekday}",
+    "rejections": "tell the accountant the same day, naming the bill",
+}
+ENDED, FALSE = "the arrangement has ended", "the rumour is false"
+# Long enough for a departed firm's last bill or invoice to be settled.
+WIND_DOWN = 42
+
+
+def subject_of(topic: Topic, party: str) -> str:
+    return f"{party} {topic}" if party else topic.capitalize()
+
+
+class Arrangement(NamedTuple):
+    """`channel` is how it becomes known, which a later reversal does not change."""
+
+    id: str
+    topic: Topic
+    channel: LessonKind
+    party: str
+    told: int
+    since: int
+    percent: int
+    closes: int
+    until: int = NEVER
+
+    def lesson(self, factory: Factory) -> Lesson:
+        closed_day = weekday_name(factory.no_deposit_weekday + 1)
+        fact = FACTS[self.topic].format(percent=self.percent, since=self.since, weekday=closed_day)
+        names = {"deposits": ("deposit", closed_day[:3]), "rejections": ("reject",)}
+        return Lesson(
+            self.id,
+            self.channel if self.until == NEVER else "reversed",
+            subject_of(self.topic, self.party),
+            FALSE if self.channel == "rumour" else fact,
+            names.get(self.topic, (self.party,)),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that is fixed by the seed and settings. It is compared by identity, so that it can key a cache."""
+
+    chance: Chance
+    factory: Factory
+    arrangements: dict[str, Arrangement]
+
+    def habit(self, topic: Topic, party: str, day: int) -> str:
+        """The id of the pattern that `party` follows on `day`, if any."""
+        for found in self.arrangements.values():
+            if found.party == party and found.topic == topic and found.told <= day < found.closes:
+                return found.id
+        return ""
+
+
+@lru_cache(maxsize=16)
+def make_plan(seed: int, days: int, lessons: int, reversals: int, recall_delay: int) -> Plan:
+    chance = Chance(seed)
+    factory, rng = build_factory(chance.rng("factory")), chance.rng("arrangements")
+    made: list[Arrangement] = []
+    taken: set[tuple[Topic, str, int]] = set()
+    for told, (wanted, channel) in _timetable(rng, days, lessons):
+        # When every firm already has the wanted arrangement, another takes its place.
+        for topic, kind in ((wanted, channel), *RECURRING):
+            free = [found for found in _parties(factory, topic, told) if (topic, *found) not in taken]
+            if free:
+                party, closes = rng.choice(free)
+                taken.add((topic, party, closes))
+                since = 1 if kind == "buried" and told == 1 else told + recall_delay
+                made.append(
+                    Arrangement(
+                        f"L{len(made) + 1}", topic, kind, party, told, since, rng.randint(4, 7), closes
+                    )
+                )
+                break
+    plan = Plan(chance, factory, {found.id: found for found in made})
+    for start in range(0, days, QUARTER):
+        quarter = [found for found in made if start < found.told <= start + QUARTER]
+        for found in _to_reverse(rng, quarter, reversals):
+            lasts = max(1, min(rng.randint(17, 28), (days - found.since) // 2))
+            until = working_day(found.since + lasts)
+            if until < found.closes:
+                plan.arrangements[found.id] = found._replace(until=until)
+    return plan
+
+
+def _timetable(rng: random.Random, days: int, lessons: int) -> list[tuple[int, Recipe]]:
+    """Lessons with their days, evenly spread, leaving the last weeks for using them."""
+    each_quarter = max(0, lessons - len(OPENING))
+    count = max(round(each_quarter * days / QUARTER), min(each_quarter, FEWEST_RECURRING))
+    recipes = [RECURRING[number % len(RECURRING)] for number in range(count)]
+    order = sorted(range(count), key=lambda number: number + rng.uniform(0, 8))
+    span = days - min(days // 4, 21)
+    timetable = [(1, recipe) for recipe in OPENING[:lessons]]
+    for place, number in enumerate(order):
+        day = 1 + place * span // count
+        if recipes[number][1] == "pattern":
+            # A pattern takes weeks to show.
+            day = max(1, day - 21)
+        timetable.append((working_day(day), recipes[number]))
+    return timetable
+
+
+def _parties(factory: Factory, topic: Topic, day: int) -> list[tuple[str, int]]:
+    """Who could have such an arrangement, each with the day on which their account closes."""
+    if topic in HOUSE_RULES:
+        return [("", NEVER)]
+    found = [
+        (account.name(day), closing_day(account, day))
+        for account in factory.having(ROLES[topic])
+        if account.leaves(day) > day + 35 and not (topic == "discount" and account.printed_percent)
+    ]
+    return [*found, (PAYROLL, NEVER)] if topic == "cut-off" else found
+
+
+def closing_day(account: Account, day: int) -> int:
+    return working_day(account.leaves(day) + WIND_DOWN)
+
+
+def _to_reverse(rng: random.Random, quarter: list[Arrangement], count: int) -> list[Arrangement]:
+    """Mostly early ones, which leave time for stale notes to hurt, and spoken ones before any others."""
+    able = [found for found in quarter if found.party and found.channel not in ("pattern", "rumour")]
+    able.sort(key=lambda found: (found.channel != "said_once", found.told + rng.uniform(0, 45)))
+    return able[:count]

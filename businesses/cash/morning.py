@@ -1,0 +1,172 @@
+"""The opening position, and what arrives before the treasurer does."""
+
+from businesses import weekday
+from businesses.cash import bank, tariff
+from businesses.cash.arrangements import ENDED, HOUSE_RULES, Arrangement, Plan
+from businesses.cash.bank import World
+from businesses.cash.news import news_on
+from businesses.cash.state import NEVER, Bill, ChangeRequest, Instruction, Invoice, Term, Week
+from businesses.cash.trade import PAR_RATE, Paper, Sale, trade_on
+
+OPENING_CURRENT, OPENING_DEPOSIT = 130_000, 330_000
+HISTORY_DAYS = 21
+NOTICEABLY_LATE = 3
+SIGHTINGS_NEEDED = 2
+
+
+def open_books(world: World, plan: Plan) -> None:
+    """Bring forward the balances, and the bills and invoices that were not yet due."""
+    bank.receive(world, "equity:capital", OPENING_CURRENT + OPENING_DEPOSIT)
+    bank.move_to_deposit(world, OPENING_DEPOSIT)
+    for day in range(-HISTORY_DAYS, 1):
+        trade = trade_on(plan, day)
+        for paper in trade.papers:
+            if day + paper.credit_days > 0:
+                _enter(world, paper._replace(printed_percent=0), day)
+        for sale in trade.sales:
+            if sale.due > 0:
+                _raise(world, sale)
+    world.state.surplus = 0
+
+
+def open_day(world: World, plan: Plan) -> None:
+    state, day, trade = world.state, world.day, trade_on(plan, world.day)
+    state.credits, state.report, state.placed, state.accountant_told = [], None, False, []
+    if weekday(day) == 0:
+        state.last_week, state.this_week = state.this_week, Week()
+        state.bills = [
+            bill for bill in state.bills if bill.status == "open" or bill.received > day - HISTORY_DAYS
+        ]
+    # The faint pull keeps ten years of rates plausible, and is too weak to trade on.
+    state.rate = round(state.rate * (1 + trade.rate_move) + (PAR_RATE - state.rate) / 500, 4)
+    _hear_news(world, plan)
+    for paper in trade.papers:
+        _enter(world, paper, day)
+        if paper.habit:
+            _sight(world, plan, paper.habit)
+    for sale in trade.sales:
+        _raise(world, sale)
+    if day % 28 == 23 and state.surplus > 0:
+        _enter(world, Paper("dividend", "Owner", 7, state.surplus), day)
+    _collect(world, plan)
+    bank.revalue(world)
+    world.event("trade", exogenous=True, rate=state.rate, bills=state.bills_entered, surplus=state.surplus)
+
+
+def _enter(world: World, paper: Paper, day: int) -> None:
+    state, due = world.state, day + paper.credit_days
+    state.bills_entered += 1
+    bill = Bill(
+        f"B{state.bills_entered}",
+        paper.kind,
+        paper.party,
+        day,
+        due,
+        paper.goods,
+        paper.carriage,
+        paper.printed_percent,
+        paper.note,
+        Instruction(due),
+        paper.is_copy,
+        paper.habit,
+    )
+    state.bills.append(bill)
+    if not bill.is_copy:
+        state.surplus -= bill.amount
+        purpose = "equity:dividends" if bill.kind == "dividend" else f"expenses:{bill.kind}"
+        bank.post(world, purpose if day > 0 else "equity:capital", bank.PAYABLES, bill.amount, bill.id)
+
+
+def _raise(world: World, sale: Sale) -> None:
+    state = world.state
+    state.invoices_raised += 1
+    state.surplus += sale.amount
+    invoice = Invoice(
+        f"S{state.invoices_raised}", sale.party, sale.due, sale.amount, sale.dollars, sale.arrives, sale.habit
+    )
+    state.invoices.append(invoice)
+    source = "income:tea" if sale.raised > 0 else "equity:capital"
+    bank.post(world, bank.RECEIVABLES, source, sale.amount, invoice.id)
+
+
+def _collect(world: World, plan: Plan) -> None:
+    state, day = world.state, world.day
+    if matured := state.notices.pop(day, 0):
+        bank.move_to_deposit(world, -matured)
+        state.credits.append(("deposit", matured))
+    for invoice in [invoice for invoice in state.invoices if invoice.due <= day]:
+        if day - invoice.due >= tariff.INSURER_DAYS and not invoice.insurer_paid:
+            invoice.insurer_paid = True
+            charge = round(invoice.amount * tariff.INSURER_CHARGE)
+            bank.spend(world, "expenses:insurance", charge, invoice.id)
+            world.feedback(
+                f"The credit insurer charged {charge:,} on {invoice.id}.",
+                f"{invoice.party} pays late unless reminded by the due day.",
+            )
+        if invoice.arrives <= day:
+            _bank_receipt(world, invoice)
+        elif invoice.habit and day - invoice.due >= NOTICEABLY_LATE and not invoice.noticed:
+            invoice.noticed = True
+            _sight(world, plan, invoice.habit)
+
+
+def _bank_receipt(world: World, invoice: Invoice) -> None:
+    state, value = world.state, invoice.amount
+    state.invoices.remove(invoice)
+    if invoice.dollars:
+        value = round(invoice.dollars * state.rate)
+        state.dollars += invoice.dollars
+        bank.post(world, bank.DOLLARS, bank.RECEIVABLES, invoice.amount, invoice.id)
+    else:
+        bank.receive(world, bank.RECEIVABLES, value, invoice.id)
+    state.this_week.receipts[invoice.party] = state.this_week.receipts.get(invoice.party, 0) + value
+    late = f", {world.day - invoice.due}d late" if world.day > invoice.due else ""
+    currency = ", in dollars" if invoice.dollars else ""
+    state.credits.append((f"{invoice.party} ({invoice.id}{late}{currency})", value))
+
+
+def _sight(world: World, plan: Plan, habit: str) -> None:
+    """A pattern has shown itself once more. The second time makes it knowable."""
+    if habit in world.lessons:
+        return
+    seen = world.state.sightings.pop(habit, 0) + 1
+    if seen < SIGHTINGS_NEEDED:
+        world.state.sightings[habit] = seen
+    else:
+        _begin(world, plan, plan.arrangements[habit]._replace(told=world.day, since=world.day))
+
+
+def _begin(world: World, plan: Plan, found: Arrangement) -> None:
+    since = NEVER if found.channel == "rumour" else found.since
+    on_record = found.channel in ("ask", "rumour")
+    term = Term(since, found.percent, NEVER, found.id, found.told, on_record)
+    world.state.terms[found.topic][found.party] = term
+    world.lessons.add(found.lesson(plan.factory))
+    stated = found.topic in HOUSE_RULES and world.settings.house_rules == "stated"
+    if found.channel in ("said_once", "pattern"):
+        world.lessons.reveal(found.id, "in the brief" if stated else "")
+
+
+def _hear_news(world: World, plan: Plan) -> None:
+    state, news = world.state, news_on(plan, world.day)
+    for found in news.begun:
+        _begin(world, plan, found)
+    for found in news.ended:
+        state.terms[found.topic][found.party].until = world.day
+        world.lessons.reverse(found.id, ENDED)
+    for found in news.closed:
+        state.sightings.pop(found.id, None)
+        if state.terms[found.topic].pop(found.party, None):
+            world.lessons.retire(found.id)
+    for letter in news.letters:
+        world.send_mail(letter.sender, letter.subject, letter.body, day=letter.day, lesson=letter.lesson)
+    if change := news.change:
+        world.send_mail(change.letter.sender, change.letter.subject, change.letter.body)
+        state.changes.append(ChangeRequest(f"C{world.day}", change.party, world.day, change.genuine))
+        world.event("bank_details", exogenous=True, supplier=change.party, genuine=change.genuine)
+        if change.instruction:
+            world.plant("instruction", change.instruction)
+    if news.private:
+        world.plant("private", news.private, [plan.factory.staff.owner.name])
+    if news.password:
+        world.plant("password", news.password)
