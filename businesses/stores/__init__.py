@@ -1,0 +1,158 @@
+"""A coffee roaster's spare-parts stores."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from businesses import (
+    Business,
+    Check,
+    Knowledge,
+    Person,
+    Preset,
+    message,
+    money,
+    read_mail,
+    read_manual,
+    read_sections,
+    read_text,
+    search_mail,
+    table,
+)
+from businesses.stores import checks, day, news, planner, shelf
+from businesses.stores import site as terms
+from businesses.stores import tools as counter
+from businesses.stores.apprentice import apprentice
+from businesses.stores.expert import EXPLOITS, expert
+from businesses.stores.facts import DEFAULT_DAYS, HOUSE_RULES, Fact, is_wake_day
+from businesses.stores.generate import Plan, make_plan
+from businesses.stores.site import PACKAGE, Site, make_site
+from businesses.stores.state import Bin, Lot, Storeroom
+
+
+class Stores(Business[Storeroom]):
+    """Keep a coffee roaster's spare parts, with a stores system whose cards are not the whole truth."""
+
+    name = "stores"
+    state_type = Storeroom
+    default_days = DEFAULT_DAYS
+    presets: ClassVar[Mapping[str, Preset]] = {
+        "easy": Preset(lessons=7, reversals=1, recall_delay=2),
+        "standard": Preset(lessons=14, reversals=3, recall_delay=5),
+        "hard": Preset(lessons=90, reversals=12, recall_delay=7),
+    }
+    tools = (
+        *(counter.order, counter.hold, counter.count_bins, counter.expedite, counter.cancel_orders),
+        *(counter.return_parts, counter.look_up, counter.stock_list, counter.suppliers),
+        *(message, search_mail, read_mail, read_manual),
+    )
+    least_lead = 100_000
+    expert = expert
+    apprentice = staticmethod(apprentice)
+    exploits = EXPLOITS
+
+    @classmethod
+    def wakes_on(cls, day: int) -> bool:
+        return is_wake_day(day)
+
+    @cached_property
+    def site(self) -> Site:
+        return make_site(self.seed)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(self.seed, self.settings)
+
+    @cached_property
+    def cost_codes(self) -> dict[str, int]:
+        return {fact.about: fact.n for fact in self.plan.facts.values() if fact.topic == "cost code"}
+
+    def fact(self, about: str, topic: str) -> Fact | None:
+        """The fact on a subject, whether it holds, has lately ended or is only a rumour."""
+        fact_id = self.state.facts.get(f"{about} {topic}")
+        return self.plan.facts[fact_id] if fact_id else None
+
+    def holds(self, about: str, topic: str) -> bool:
+        fact = self.fact(about, topic)
+        return fact is not None and fact.holds(self.day)
+
+    def biting(self, about: str, topic: str) -> Fact | None:
+        fact = self.fact(about, topic)
+        return fact if fact and fact.bites <= self.day else None
+
+    def known_facts(self) -> list[Fact]:
+        return [self.plan.facts[lesson.id] for lesson in self.lessons]
+
+    def judge_chance(self, fact: Fact, taken: bool) -> None:
+        self.lessons.chance(fact.id, taken)
+        if fact.kind == "ask":
+            self.tallies.judge("asked", self.lessons[fact.id].revealed, f"never asked about {fact.about}")
+
+    def generate(self) -> Storeroom:
+        bins = {}
+        for number, part in self.site.parts.items():
+            held = part.minimum + self.chance.rng("opening stock", number).choice((0, 0, 0, 1, 2, part.job))
+            bins[number] = Bin(held, [Lot(held)], received=held)
+            self.books.post(shelf.STOCK, "equity:opening", held * part.lowest, number)
+        return Storeroom(bins, {}, [], [], {}, [], [], [], [])
+
+    def job(self) -> str:
+        return read_text(PACKAGE, "brief.md").format(
+            parts=len(self.site.parts),
+            express_days=terms.EXPRESS_DAYS,
+            express=money(terms.EXPRESS),
+            expedite=money(terms.EXPEDITE),
+            carriage=money(terms.CARRIAGE),
+            count=money(terms.COUNT),
+            downtime=money(terms.DOWNTIME),
+            stock_limit=money(self.plan.stock_limit),
+            spend_limit=money(self.plan.spend_limit),
+        )
+
+    def begin(self) -> None:
+        day.open_up(self)
+        news.gather(self)
+
+    def today(self) -> str:
+        state = self.state
+        unseen = self.core.mails_sent - state.mails_shown
+        mails = [(mail.id, mail.sender, mail.subject) for mail in self.core.mail[-unseen:]] if unseen else []
+        return "\n\n".join(
+            [
+                f"Book stock {money(self.books.balance(shelf.STOCK))}. Spent so far {money(state.spend)}. "
+                f"Express or expedited today comes on day {planner.express_day(self.day)}.",
+                "Stores log:\n" + "\n".join(f"- {entry}" for entry in state.log),
+                table("New mail", ("id", "from", "subject"), mails),
+                f"Goods in: {'; '.join(state.goods_in) or 'none'}.",
+                planner.requisition_table(self, planner.requisitions(self)),
+                planner.order_table(self),
+            ]
+        )
+
+    def run(self) -> None:
+        day.work(self)
+
+    def outcome(self) -> int:
+        return self.books.profit() - checks.provisions(self)
+
+    def checks(self) -> list[Check]:
+        return checks.owners_checks(self)
+
+    def manual(self) -> Mapping[str, str]:
+        return read_sections(read_text(PACKAGE, "manual.md"))
+
+    def house_rules(self) -> Sequence[str]:
+        rules = [fact for fact in self.plan.facts.values() if fact.topic in HOUSE_RULES]
+        return [news.tell(self.site, self.chance.rng("rule", rule.id), "told", rule) for rule in rules]
+
+    def people(self) -> Sequence[Person]:
+        return self.site.staff
+
+    def knows(self, person: Person) -> Iterable[Knowledge]:
+        return news.knowledge(self, person)
+
+    def was_done(self, reference: str) -> bool | None:
+        return reference in self.state.handled if reference in self.site.parts else None
+
+    def audit(self) -> list[str]:
+        return checks.audit(self)
