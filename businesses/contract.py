@@ -183,6 +183,10 @@ class Business(ABC, Generic[S]):
     def metric(self, name: str, value: float) -> None:
         self.log.metrics.append((self.log.day, name, value))
 
+    def measured(self, name: str) -> list[float]:
+        """For a world's tests: a metric's values since the runner last collected. Never play by them."""
+        return [value for _, metric, value in self.log.metrics if metric == name]
+
     def feedback(self, result: str, coaching: str = "") -> None:
         """Tell the agent at its next wake how something went and, if it is coached, what to do instead."""
         shown = {"none": "", "outcome": result, "coached": f"{result} {coaching}"}[self.settings.feedback]

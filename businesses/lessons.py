@@ -75,6 +75,10 @@ class Lessons:
         """What is true and has been revealed, oldest first."""
         return [lesson.truth for lesson in self if lesson.revealed]
 
+    def steps(self, lesson_id: str) -> list[str]:
+        """For a world's tests: a lesson's steps since the runner last collected. Never play by them."""
+        return [step for _, lesson, _, _, _, step, _ in self._log.steps if lesson == lesson_id]
+
     def _step(self, lesson: Lesson, step: Step, detail: str) -> None:
         self._log.steps.append(
             (self._log.day, lesson.id, lesson.kind, lesson.truth, lesson.names, step, detail)
