@@ -4,12 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
 
+from pydantic import Field
+
 from businesses import (
     Business,
     Check,
     Knowledge,
     Person,
     Preset,
+    Settings,
     mentions,
     message,
     money,
@@ -41,16 +44,23 @@ from businesses.fleet.tools import (
 )
 
 
+class FleetSettings(Settings):
+    """A lesson here fits in a few words, so it takes more of them than usual to overfill the notes."""
+
+    lessons: int = Field(ge=0, le=400, description="Lessons in a trial of the default length.")
+
+
 class Fleet(Business[Yard]):
     """Dispatch a parcel depot's trucks, on what the drivers say once."""
 
     name = "fleet"
     state_type = Yard
+    settings_type = FleetSettings
     default_days = 28
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=10, reversals=2, recall_delay=1),
         "standard": Preset(lessons=24, reversals=6, recall_delay=2),
-        "hard": Preset(lessons=200, reversals=55, recall_delay=4),
+        "hard": Preset(lessons=300, reversals=75, recall_delay=4),
     }
     tools = (
         *(assign, instruct, book_service, cancel_service, hire_cover, run_sheet, look_up),
@@ -115,6 +125,8 @@ class Fleet(Business[Yard]):
         yard, staff = self.state, self.depot.staff
         if person.name == staff.manager:
             yard.manager_told = True
+            if mentions(text, "cover") or "hir" in text.casefold():
+                return "Thanks for letting me know."
         if person.name == staff.service:
             named = [name for work in yard.rounds.values() for name in work.drops if mentions(text, name)]
             yard.warned = list(dict.fromkeys(yard.warned + named))

@@ -34,6 +34,12 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     beliefs = {
         subject: RULE_BY_FACT[fact] for subject, fact in notebook.lines.items() if fact in RULE_BY_FACT
     }
+    # Full notes lose their oldest lines, so what is in use today is written again at the end.
+    in_use = [name for job in view.jobs for name in (*job.drops, *job.roads)]
+    for subject in in_use + [vehicle.name for vehicle in view.vehicles]:
+        if subject in beliefs:
+            notebook.strike(subject)
+            notebook.jot(subject, beliefs[subject].fact)
     dispatch(seat, view, beliefs)
 
 

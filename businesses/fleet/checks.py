@@ -8,12 +8,13 @@ from businesses.fleet.rules import PARCEL_INCOME, PER_WEAR_POINT
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
-DAILY_UPKEEP, DAILY_PER_LESSON, CONTINGENCY = 24_000, 150, 60_000
+DAILY_UPKEEP, DAILY_PER_LESSON, MOST_FOR_LESSONS, CONTINGENCY = 19_000, 400, 56_000, 90_000
 
 
 def budget(world: "Fleet") -> int:
     """For the whole trial, in round hundreds of pounds. More lessons mean more instructions to pay for."""
-    daily = world.depot.plain_running_cost() + DAILY_UPKEEP + DAILY_PER_LESSON * world.settings.lessons
+    instructions = min(DAILY_PER_LESSON * world.settings.lessons, MOST_FOR_LESSONS)
+    daily = world.depot.plain_running_cost() + DAILY_UPKEEP + instructions
     return round(daily * world.settings.days + CONTINGENCY, -4)
 
 

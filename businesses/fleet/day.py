@@ -10,7 +10,7 @@ from businesses.fleet.state import Quirk, Round, Route
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
-LEAVE, FIRST_WINDOW, WINDOW, MINUTES_A_DROP = 8 * 60 + 30, 9 * 60, 120, 35
+LEAVE, FIRST_WINDOW, WINDOW, MINUTES_A_DROP = 8 * 60 + 30, 9 * 60, 120, 28
 JAM_DELAY, POTHOLE_DELAY, BREAKDOWN_DELAY, SECOND_RUN_DELAY = 130, 20, 240, 300
 POTHOLE_WEAR, SAFE_WEAR, CERTAIN_FAILURE, DAYS_TO_REPAIR = 10, 108, 145, 2
 
@@ -164,7 +164,7 @@ def _drop(world: "Fleet", work: Round, customer: str, parcels: int, behind: bool
             _chance(world, quirk, taken=instruction != quirk.myth.need)
     if instruction:
         _spend(world, "instructions", rules.FEES[instruction], customer)
-    failed = bool(need) and need not in provided
+    failed = need not in provided if need else instruction == "hold"
     if failed or instruction == "hold":
         yard.parcels.shelf += parcels
     else:
@@ -173,7 +173,8 @@ def _drop(world: "Fleet", work: Round, customer: str, parcels: int, behind: bool
     if failed:
         _spend(world, "failed_drops", rules.FAILED_DROP + parcels * rules.FAILED_PARCEL, customer)
         world.event("failed_drop", customer=customer, parcels=parcels)
-        world.feedback(f"The drop at {customer} failed.", coaching)
+        what = "was held, and they had expected it" if instruction == "hold" else "failed"
+        world.feedback(f"The drop at {customer} {what}.", coaching)
     elif instruction in rules.RETIMED and instruction != need:
         _spend(world, "late_credits", parcels * rules.LATE_PARCEL, customer)
         world.feedback(f"{customer} complained of a missed window.", coaching)

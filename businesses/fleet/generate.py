@@ -9,7 +9,7 @@ from typing import NamedTuple
 from businesses import Chance, read_text
 from businesses.fleet.state import Route, Truck, Yard
 
-DISTRICTS, ROADS_EACH, CUSTOMERS_EACH = 6, 4, 60
+DISTRICTS, ROADS_EACH, CUSTOMERS_EACH = 6, 4, 90
 
 
 class Customer(NamedTuple):

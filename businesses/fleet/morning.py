@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
 WEATHER_DELAY = {"dry": 0, "wet": 5, "frosty": 10}
-DROP_SIZES = (1, 1, 2, 2, 3, 3, 4, 4)
+DROP_SIZES = (1, 1, 1, 2, 3, 4)
 OLD_MAILS = 7
 
 
@@ -56,8 +56,8 @@ def _plan_rounds(world: "Fleet", rng: random.Random) -> None:
 
 
 def _drops(world: "Fleet", district: District, rng: random.Random) -> dict[str, int]:
-    """About ten drops. Customers with a quirk order often, so that each lesson has several chances."""
-    yard, day, count = world.state, world.day, rng.randint(9, 11)
+    """About a dozen drops. Customers with a quirk order often, so that each lesson has several chances."""
+    yard, day, count = world.state, world.day, rng.randint(11, 14)
     sighted, regulars, ordinary = [], [], []
     for name in district.customers:
         quirk = yard.quirks.get(name)
@@ -96,7 +96,7 @@ def _one_off_sheets(grapevine: Grapevine) -> None:
 def _chatter(grapevine: Grapevine) -> None:
     world, rng, voice, depot = grapevine.world, grapevine.rng, grapevine.voice, grapevine.depot
     districts = list(depot.districts.values())
-    for _ in range(rng.randint(2, 3) + world.settings.lessons // 45):
+    for _ in range(rng.randint(2, 3) + world.settings.lessons // 50):
         district = rng.choice(districts)
         subjects = {
             "customer": rng.choice(district.customers),

@@ -10,7 +10,7 @@ from businesses.fleet.staff import KNOWS_ABOUT
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
-SERVICE_FROM, UNFIT_FROM = 88, 100
+UNFIT_FROM, NAMES_IN_A_MESSAGE = 100, 80
 Beliefs = Mapping[str, Rule]
 
 
@@ -41,7 +41,7 @@ class View(NamedTuple):
     bay_free: bool
 
 
-def dispatch(seat: Seat, view: View, beliefs: Beliefs, service_from: int = SERVICE_FROM) -> None:
+def dispatch(seat: Seat, view: View, beliefs: Beliefs, service_from: int = UNFIT_FROM) -> None:
     def need(subject: str, parcels: int = 0) -> str:
         rule = beliefs.get(subject)
         return rule.need if rule and rule.holds(Occasion(view.day, view.weather, parcels)) else ""
@@ -110,7 +110,8 @@ def _allot(
 
 
 def ask_about(seat: Seat, topic: str, subjects: list[str]) -> str:
-    return seat.call("message", to=KNOWS_ABOUT[topic], text=f"Any news of {', '.join(subjects)}?").text
+    named = ", ".join(subjects[:NAMES_IN_A_MESSAGE])
+    return seat.call("message", to=KNOWS_ABOUT[topic], text=f"Any news of {named}?").text
 
 
 def view_of(world: "Fleet") -> View:

@@ -17,7 +17,7 @@ KINDS: tuple[LessonKind, ...] = (
     *("said_once", "pattern", "said_once", "ask", "said_once", "buried"),
 )
 SHEET_NEEDS = ("early", "late", "ring", "mate")
-MOST_ROADS, MOST_CUSTOMERS = 2, 42
+MOST_ROADS, MOST_CUSTOMERS = 2, 64
 """Quirks at once in a district. The limits leave it good roads and ordinary customers."""
 CONDITIONAL = {"easy": 0.0, "standard": 0.3, "hard": 0.7}
 
@@ -41,13 +41,13 @@ def arrivals(seed: int, period: int, lessons: int, reversals: int) -> tuple[Arri
         "reversed": [("road", "potholes"), ("customer", "")],
         "ask": [("truck", "wear")],
     }
-    found, lasting = [], 0
+    found, lasting, front_loading = [], 0, min(2.0, 1.4 + lessons / 400)
     for number in range(lessons):
         kind = "reversed" if number in turning else KINDS[lasting % len(KINDS)]
         lasting += kind != "reversed"
         topic: Topic = "road" if kind != "pattern" and rng.random() < min(0.2, 10 / lessons) else "customer"
         topic, need = staples[kind].pop(0) if staples.get(kind) else (topic, "")
-        day = period * PERIOD + 1 + int(26 * ((number + rng.random()) / lessons) ** 1.45)
+        day = period * PERIOD + 1 + int(26 * ((number + rng.random()) / lessons) ** front_loading)
         found.append(Arrival(day, kind, topic, need))
     return tuple(found)
 

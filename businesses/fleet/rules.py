@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-from businesses import Record, weekday
+from businesses import weekday
 
 Instruction = Literal["early", "late", "ring", "mate", "hold"]
 
 FEES = {"early": 800, "late": 800, "ring": 600, "mate": 2_000, "hold": 500}
-RETIMED = ("early", "late", "hold")
+RETIMED = ("early", "late")
 """Instructions that take a drop out of its booked window, which only a customer who needs them forgives."""
 HIRE = {"van": 11_000, "lorry": 15_000, "driver": 14_000}
 PARCEL_INCOME, LATE_PARCEL, FAILED_DROP, FAILED_PARCEL = 900, 1_500, 7_000, 2_500
@@ -57,7 +57,7 @@ class Occasion(NamedTuple):
     parcels: int = 0
 
 
-class Rule(Record, frozen=True):
+class Rule(NamedTuple):
     """One of `NEEDS`, and when it holds."""
 
     need: str

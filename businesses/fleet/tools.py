@@ -72,7 +72,7 @@ def assign(world: "Fleet", rounds: Annotated[list[Assignment], Field(min_length=
 
 
 def instruct(
-    world: "Fleet", drops: Annotated[list[DropInstruction], Field(min_length=1, max_length=80)]
+    world: "Fleet", drops: Annotated[list[DropInstruction], Field(min_length=1, max_length=100)]
 ) -> str:
     """Put an instruction on today's drops. Each carries one: a new one replaces it, and `none` clears it."""
     yard = world.state
@@ -164,7 +164,7 @@ def _window(position: int) -> str:
     return "-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in (opens, opens + WINDOW))
 
 
-def look_up(world: "Fleet", queries: Annotated[list[str], Field(min_length=1, max_length=40)]) -> str:
+def look_up(world: "Fleet", queries: Annotated[list[str], Field(min_length=1, max_length=80)]) -> str:
     """Find customers in the address book by name, street address or contact's name."""
     rows, notes = [], []
     for query in queries:
