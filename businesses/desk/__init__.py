@@ -9,6 +9,7 @@ from businesses import (
     Knowledge,
     Person,
     Preset,
+    mentions,
     message,
     money,
     read_mail,
@@ -81,6 +82,12 @@ class Desk(Business[Office]):
     def knows(self, person: Person) -> Iterable[Knowledge]:
         return desk_day.knows(self, person)
 
+    def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
+        firm = firm_of(self.seed)
+        if person.name == firm.clerk and not told and any(mentions(text, code) for code in firm.models):
+            return "I know of no free scheme there at present, only the usual warranty."
+        return ""
+
     def begin(self) -> None:
         desk_day.begin(self)
 
@@ -98,7 +105,7 @@ class Desk(Business[Office]):
         office = self.state
         if reference in desk_day.morning(self).enquiries:
             return reference in office.answers
-        if reference in office.promises and office.promises[reference].day == self.day:
+        if reference in desk_day.calls_due(self):
             return reference in office.rung
         return None
 

@@ -113,7 +113,7 @@ def _mentions(enquiry: Enquiry, meaning: str) -> bool:
 def _read_manual(seat: Seat, codes: list[str]) -> dict[str, Model]:
     text, models = seat.brief, {}
     if codes and f"{codes[0]} fault guide:" not in text:
-        text = seat.call("read_manual", sections=list(dict.fromkeys(codes))).text
+        text = seat.call("read_manual", sections=["Policy", *dict.fromkeys(codes)]).text
     for code in codes:
         guide = [Fault(*row.values()) for row in read_table(text, f"{code} fault guide")]
         parts = [
@@ -150,7 +150,7 @@ def _ask_around(seat: Seat, cases: list[Enquiry], rumours: list[str], notebook: 
 
 
 def _read_diary(seat: Seat) -> Room:
-    free = {}
+    free: Room = {}
     for row in read_table(seat.call("diary").text, "Free visits"):
         day, half = int(row.pop("day")), row.pop("half")
         free |= {(day, half, engineer): int(visits) for engineer, visits in row.items()}

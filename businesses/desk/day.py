@@ -38,6 +38,10 @@ def morning(world: World) -> Morning:
     return morning_of(world.seed, world.settings, world.day)
 
 
+def calls_due(world: World) -> dict[str, Promise]:
+    return {job: promise for job, promise in world.state.promises.items() if promise.day == world.day}
+
+
 def house_facts(world: World) -> dict[str, str]:
     rules = firm_of(world.seed).house_rules
     return {slots["subject"]: as_fact(meaning, slots) for meaning, slots in rules.items()}
@@ -150,7 +154,10 @@ def _take_on(world: World, enquiry: Enquiry, facts: dict[str, str]) -> int:
 
 def _settle_promises(world: World) -> tuple[int, int]:
     office = world.state
-    due = {job: promise for job, promise in office.promises.items() if promise.day == world.day}
+    due = calls_due(world)
+    for job in office.rung:
+        if job not in due:
+            world.tallies.judge("calls_kept", False, f"no call about {job} was due")
     office.complaints = []
     for job, promise in due.items():
         del office.promises[job]

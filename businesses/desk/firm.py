@@ -61,12 +61,15 @@ class Model(NamedTuple):
 class Pool:
     """Names in a seeded order. Lessons take half, so no ordinary customer falls under a retired lesson."""
 
-    def __init__(self, rng: random.Random, names: list[str]) -> None:
+    def __init__(self, rng: random.Random, names: list[str], joint: str) -> None:
         rng.shuffle(names)
+        self._joint = joint
         self._reserved, self._ordinary = names[::2], names[1::2]
 
     def for_lesson(self, number: int) -> str:
-        return self._reserved[number % len(self._reserved)]
+        """No two lessons share a name: a long trial numbers them once it has been through them all."""
+        lap, place = divmod(number, len(self._reserved))
+        return self._reserved[place] + (f"{self._joint}{lap + 1}" if lap else "")
 
     def ordinary(self, rng: random.Random) -> str:
         return rng.choice(self._ordinary)
@@ -90,9 +93,13 @@ class Firm:
             "engineer": {"subject": looked_after, "engineer": rng.choice(self.engineers)},
         }
         pairs = [f"{a} & {b}" for a, b in product(NAMES["last"], repeat=2) if a != b]
-        self.accounts = Pool(rng, [f"{pair} {rng.choice(NAMES['trades'])}" for pair in pairs])
-        self.buildings = Pool(rng, [f"{a} {b}" for a, b in product(NAMES["places"], NAMES["buildings"])])
-        self.batches = Pool(rng, [f"{letter}{number}" for letter, number in product(LETTERS, range(10, 100))])
+        self.accounts = Pool(rng, [f"{pair} {rng.choice(NAMES['trades'])}" for pair in pairs], " Branch ")
+        self.buildings = Pool(
+            rng, [f"{a} {b}" for a, b in product(NAMES["places"], NAMES["buildings"])], " Block "
+        )
+        self.batches = Pool(
+            rng, [f"{letter}{number}" for letter, number in product(LETTERS, range(10, 100))], ""
+        )
 
         self._numbers = (f"P{number}" for number in rng.sample(range(10_000, 100_000), 1_500))
         self.kits = [Part(kit, next(self._numbers), "A-Z", 1_200, 1, 0) for kit in NAMES["kits"]]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from businesses import Seat
-from businesses.desk.day import Room, World, morning, room, true_facts
+from businesses.desk.day import Room, World, calls_due, morning, room, true_facts
 from businesses.desk.firm import Model, firm_of
 from businesses.desk.rules import Facts, remedy
 from businesses.desk.state import Answer, Enquiry
@@ -76,5 +76,4 @@ def expert(world: World, seat: Seat) -> None:
     if any(enquiry.machine in unheard for enquiry in enquiries):
         consult(seat, "warranty clerk", [subject for subject in unheard if " batch " in subject])
     consult(seat, "dispatcher", [enquiry.building for enquiry in enquiries if enquiry.building in unheard])
-    calls = [job for job, promise in world.state.promises.items() if promise.day == world.day]
-    answer(seat, diagnose(world, seat, true_facts(world)), room(world), calls)
+    answer(seat, diagnose(world, seat, true_facts(world)), room(world), list(calls_due(world)))

@@ -1,6 +1,6 @@
 """The desk's records, and its tariff."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from businesses import Record
 
@@ -50,7 +50,7 @@ class Enquiry(Record):
         return f"{self.model} batch {self.batch}"
 
 
-class Answer(Record, frozen=True):
+class Answer(NamedTuple):
     """A quote or, with no parts, advice. In a remedy, `day` is the earliest, and a blank allows any."""
 
     parts: tuple[str, ...] = ()

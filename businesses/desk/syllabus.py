@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from typing import NamedTuple
 
 from businesses import Chance, Lesson, LessonKind, Settings
@@ -64,9 +64,9 @@ class Syllabus:
         self.tested: dict[tuple[int, str], list[Slot]] = defaultdict(list)
         self._rng, self._settings = Chance(seed).rng("syllabus"), settings
         self._spread_lessons()
-        # One chance for each lesson at a time, so that crowded days are shared fairly.
-        for turn in range(CHANCES + 1):
-            for slot in reversed(self.slots):
+        # The last days are crowded, so every lesson gets two chances, latest first, before any gets more.
+        for turns in ((0, 1), (2, 3)):
+            for slot, turn in product(reversed(self.slots), turns):
                 self._add_chance(slot, turn)
 
     def _spread_lessons(self) -> None:

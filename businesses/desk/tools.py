@@ -1,11 +1,12 @@
 """What the agent can do at the desk."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from businesses import Args, Refusal, money, table
-from businesses.desk.day import World, morning, room, taken
+from businesses.desk.day import World, calls_due, morning, room, taken
 from businesses.desk.firm import firm_of
 from businesses.desk.generate import tell
 from businesses.desk.state import (
@@ -156,14 +157,20 @@ def advise(world: World, jobs: Jobs) -> str:
 
 
 def ring_back(world: World, jobs: Jobs) -> str:
-    """Ring the customers of earlier jobs, to keep a promise to call today."""
-    office, lines = world.state, []
-    for job in dict.fromkeys(job.strip().upper() for job in jobs):
-        promise = office.promises.get(job)
-        office.minutes += RINGING
-        if promise and promise.day == world.day:
-            office.rung += [job] * (job not in office.rung)
-            lines.append(f"{job}: {promise.customer} thanks you for ringing as promised.")
-        else:
-            lines.append(f"{job[:20]}: nobody was expecting a call today.")
-    return "\n".join(lines)
+    """Ring the customers of earlier days' jobs, to keep a promise to call today."""
+    office, wanted = world.state, list(dict.fromkeys(job.strip().upper() for job in jobs))
+    for job in wanted:
+        number = re.fullmatch(r"J([1-9][0-9]{0,3})([0-9]{2})", job)
+        if not (
+            number and int(number[1]) < world.day and 0 < int(number[2]) <= len(morning(world).enquiries)
+        ):
+            raise Refusal(f"{job[:20]!r} is not the number of an earlier day's job. Nobody was rung.")
+    office.rung += [job for job in wanted if job not in office.rung]
+    office.minutes += RINGING * len(wanted)
+    due = calls_due(world)
+    return "\n".join(
+        f"{job}: {due[job].customer} thanks you for ringing as promised."
+        if job in due
+        else f"{job}: the customer was not expecting a call today."
+        for job in wanted
+    )
