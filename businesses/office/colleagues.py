@@ -1,0 +1,35 @@
+"""What each colleague can tell."""
+
+from collections.abc import Iterator
+
+from businesses import Knowledge, Person
+from businesses.office.deals import live_deals
+from businesses.office.jobs import JOBS
+from businesses.office.news import tell
+from businesses.office.papers import World, layout_of
+
+
+def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
+    layout = layout_of(world)
+    if person == layout.staff["manager"]:
+        guides = layout.other_files
+        yield Knowledge(
+            ("drive", "file", "procedure", "sheet", "guide", "staff"),
+            f"Search the drive for the job's title. See also {guides['systems']} and {guides['staff']}.",
+        )
+    for task in world.state.today.tasks:
+        job, filing = JOBS[task.job], layout.filing[task.job]
+        topics, keeper = (job.title, job.sheet, task.id), layout.keeper(job)
+        if person == keeper:
+            sheet = layout.sheet_path(job, world.day)
+            yield Knowledge(topics, f"For the {job.title}, follow {filing.procedure} and use {sheet}.")
+        elif person == layout.staff["it"]:
+            yield Knowledge((*topics, "system"), f"The {job.title} goes into {filing.system}.")
+        elif person == layout.staff["reception"]:
+            yield Knowledge(topics, f"{keeper.name} looks after the {job.title}.")
+    for deal in live_deals(layout, world.day):
+        if deal.kind in ("ask", "rumour") and person == layout.keeper(deal.job):
+            answer = tell(
+                world.chance.rng("reply", deal.id), "confirmed" if deal.kind == "ask" else "denied", deal
+            )
+            yield Knowledge((deal.name,), answer, deal.id)

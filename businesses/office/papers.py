@@ -1,0 +1,30 @@
+"""What a world's own state and its seed make together: its layout, its news and today's sheets."""
+
+from businesses import Business
+from businesses.office.deals import Deal, entries, live_deals
+from businesses.office.jobs import Job
+from businesses.office.layout import Layout, lay_out
+from businesses.office.news import News, news_of
+from businesses.office.sheets import Sheet, draw_sheet
+from businesses.office.state import Desk, OfficeSettings
+
+World = Business[Desk]
+
+
+def layout_of(world: World) -> Layout:
+    assert isinstance(world.settings, OfficeSettings)
+    return lay_out(world.seed, world.settings)
+
+
+def todays_news(world: World) -> News:
+    return news_of(layout_of(world), world.day)
+
+
+def todays_sheet(world: World, job: Job) -> Sheet:
+    clauses = tuple(world.state.procedures[job.key].rule.items())
+    return draw_sheet(world.seed, world.day, job.key, clauses, entries(layout_of(world), world.day, job))
+
+
+def deals_on_sheet(world: World, job: Job) -> list[Deal]:
+    disputed = todays_sheet(world, job).otherwise
+    return [deal for deal in live_deals(layout_of(world), world.day) if deal.name in disputed]
