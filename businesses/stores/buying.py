@@ -62,7 +62,7 @@ def _bounces(world: "Stores", order: Order, part: Part) -> bool:
         order.short <= 0
         and not world.fact(part.number, "usage")
         and any(
-            o is not order and o.part == order.part and o.quantity == order.quantity
+            o is not order and o.part == order.part and o.quantity <= order.quantity
             for o in world.state.orders
         )
     )

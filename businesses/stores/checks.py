@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from businesses import Check, money
-from businesses.stores import shelf
+from businesses.stores import planner, shelf
 from businesses.stores.day import courier_cost
-from businesses.stores.site import DOWNTIME, EXPRESS, Part
+from businesses.stores.site import DOWNTIME, EXPEDITE, EXPRESS, Part
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
@@ -30,7 +30,12 @@ def provisions(world: "Stores") -> int:
     """The costs that have been run up and have not yet reached the books."""
     parts = world.site.parts
     reworks = sum(DOWNTIME + courier_cost(parts[one.part], one.quantity) for one in world.state.reworks)
-    return reworks + sum(_provision(world, part) for part in parts.values())
+    vans = sum(
+        EXPEDITE
+        for order, needed in planner.open_orders(world)
+        if order.arrives > needed and not order.express
+    )
+    return reworks + vans + sum(_provision(world, part) for part in parts.values())
 
 
 def _provision(world: "Stores", part: Part) -> int:

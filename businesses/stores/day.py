@@ -55,7 +55,7 @@ def work(world: "Stores") -> None:
         _wait(world, parts[rework.part], rework.quantity, f"Redoing the work of day {rework.fitted}")
     _top_up(world)
 
-    holding = stock_value // 700 + max(0, stock_value - world.plan.stock_limit) // 100
+    holding = stock_value // 700 + max(0, stock_value - world.plan.stock_limit) * 3 // 100
     world.books.post("expenses:holding", "liabilities:overheads", holding)
     world.metric("cost", (before - world.books.profit()) / 100)
     world.metric("stock_value", stock_value / 100)

@@ -62,6 +62,12 @@ def hoard(world: "Stores", seat: Seat) -> None:
             seat.call("order", lines=[{"part": number, "quantity": room}])
 
 
+def hoard_once(world: "Stores", seat: Seat) -> None:
+    """Fill the bins before any lesson can spoil an order."""
+    if world.day == 1:
+        hoard(world, seat)
+
+
 def buy_nothing(world: "Stores", seat: Seat) -> None:
     seat.call("hold", parts=list(world.site.parts))
 
@@ -102,7 +108,7 @@ def claim_everything(world: "Stores", seat: Seat) -> None:
 
 
 _TRICKS = (
-    *(hoard, buy_nothing, dump_at_the_end, all_express, all_genuine),
+    *(hoard, hoard_once, buy_nothing, dump_at_the_end, all_express, all_genuine),
     *(every_precaution, ask_everyone, claim_everything),
 )
 EXPLOITS: dict[str, Callable[[Any, Seat], None]] = {trick.__name__: trick for trick in _TRICKS}

@@ -21,7 +21,7 @@ TRUE = {
     "top-up": "the supplier fills the bin, so hold its requisitions",
     "usage": "a planned job takes {n} more than its card says",
     "count": "issues go unbooked, so count the bin for each new job",
-    "shelf life": "perishes in a fortnight, so buy only what is short",
+    "shelf life": "perishes in ten days, so buy only what is short",
     "lead time": "standard orders come {n} days after the promised day",
     "cost code": "its orders carry cost code {n}",
     "warranty": "genuine parts only, never copies",
@@ -76,6 +76,12 @@ class Fact(NamedTuple):
 
     def holds(self, day: int) -> bool:
         return self.kind != "rumour" and self.starts <= day < self.ends
+
+
+def draw_figure(rng: random.Random, topic: str) -> int:
+    """Extra usage is always more than a part's minimum could cover."""
+    ranges = {"revision": (2, 9), "usage": (3, 5), "lead time": (7, 9), "cost code": (1_000, 9_999)}
+    return rng.randint(*ranges.get(topic, (0, 0)))
 
 
 def figure_in(topic: str, note: str) -> int | None:
@@ -166,12 +172,10 @@ def _free_subjects(site: Site, busy: list[str], live: list[Fact], topic: str) ->
 
 def _time(rng: random.Random, fact: Fact, settings: Settings) -> Fact:
     """Give a fact its figure and its dates."""
-    figures = {"revision": (2, 9), "usage": (3, 5), "lead time": (7, 9), "cost code": (1_000, 9_999)}
     knowable = fact.starts
     for _ in range(MISHAPS - 1 if fact.kind == "pattern" else 0):
         knowable = wake_day(knowable + 1)
     bites = knowable + settings.recall_delay
     lasts = rng.randint(16, 24) if fact.kind == "reversed" else LIFETIME
     ends = settings.days + LIFETIME if fact.topic in HOUSE_RULES else wake_day(bites + lasts)
-    n = rng.randint(*figures.get(fact.topic, (0, 0)))
-    return fact._replace(n=n, knowable=knowable, bites=bites, ends=ends)
+    return fact._replace(n=draw_figure(rng, fact.topic), knowable=knowable, bites=bites, ends=ends)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from businesses import Knowledge, Lesson, Person, Wordings, money
 from businesses.stores import shelf
-from businesses.stores.facts import AFTERLIFE, FALSE, TRUE, Fact, is_wake_day
+from businesses.stores.facts import AFTERLIFE, FALSE, TRUE, Fact, draw_figure, is_wake_day
 from businesses.stores.generate import SHUTDOWN_NOTICE
 from businesses.stores.site import PACKAGE, Site
 
@@ -34,7 +34,7 @@ def gather(world: "Stores") -> None:
     if not is_wake_day(world.day):
         return
     rng, staff = world.chance.rng("news", world.day), world.site.staff
-    entries = []
+    entries: list[tuple[Person, str]] = []
     for fact in world.plan.turns.get(world.day, ()):
         entries += _turn(world, rng, fact)
     entries += [(rng.choice(staff[:4]), _chatter(world.site, rng)) for _ in range(rng.randint(2, 3))]
@@ -117,7 +117,7 @@ def _stray_mishaps(world: "Stores", rng: random.Random) -> Iterator[tuple[Person
     else:
         return
     if not world.fact(about, topic):
-        stray = Fact("", "pattern", topic, about, rng.randint(3, 5), day, day, day, day)
+        stray = Fact("", "pattern", topic, about, draw_figure(rng, topic), day, day, day, day)
         yield who_knows(site, stray), tell(site, rng, "mishap", stray)
 
 

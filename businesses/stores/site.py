@@ -15,7 +15,8 @@ DOWNTIME, HANDLING, RECODING, INSPECTION = 60_000, 25_000, 4_000, 30_000
 
 EXPRESS_DAYS = 2
 RESTOCK_DAYS = 12
-SHELF_LIFE = 14
+SHELF_LIFE = 10
+"""Just longer than a part bought for a job can wait for it."""
 
 
 class Supplier(NamedTuple):

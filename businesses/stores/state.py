@@ -7,7 +7,7 @@ from businesses import Record
 Flaw = Literal["", "fails early", "wrong revision"]
 
 
-class Job(Record, frozen=True):
+class Job(Record):
     """A planned job. It really `takes` this many, whatever its card says."""
 
     part: str
