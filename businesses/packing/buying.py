@@ -1,0 +1,222 @@
+"""The buyer's tools from enquiry to order."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from pydantic import BeforeValidator, Field
+
+from businesses import Args, Refusal, mentions
+from businesses.packing import chances, desk, orders, terms
+from businesses.packing.catalogue import Item, wake_from
+from businesses.packing.colleagues import staff
+from businesses.packing.plan import World, plan_of
+from businesses.packing.state import Form, Purchase, Quote
+from businesses.tools import find_person
+
+AnyCase = BeforeValidator(lambda word: word.strip().casefold() if isinstance(word, str) else word)
+Batch = Field(min_length=1, max_length=40)
+Items = Annotated[list[str], Batch]
+Note = Annotated[str, Field(max_length=2000)]
+Hand = Annotated[Literal["left", "right", "none"], AnyCase, Field(description="for handed items")]
+
+
+class Offer(Args):
+    item: str
+    vendor: str
+    percent_off: int = Field(ge=0, le=50)
+    free_fitting: bool = Field(default=False, description="have a spoken promise of it written on the quote")
+
+
+class Application(Args):
+    item: str
+    vendor: str
+    risks: list[Annotated[terms.Risk, AnyCase]] = Field(default=[], max_length=2)
+
+
+class PurchaseOrder(Args):
+    item: str
+    vendor: str
+    deliver_to: Annotated[Literal["dock", "yard", "annexe"], AnyCase]
+    hand: Hand = "none"
+
+
+class Amendment(Args):
+    item: str
+    hand: Hand = "none"
+
+
+def request_quotes(world: World, items: Items, note: Note = "") -> str:
+    """Send an enquiry for each item to its listed vendors. Their quotes arrive at your next wake."""
+    plan, day = plan_of(world), wake_from(world.day + 1)
+    enquiries = []
+    for item in orders.find_items(world, items):
+        purchase = _open(world, item)
+        current = [
+            q.vendor
+            for q in purchase.quotes.values()
+            if q.expires >= day and q.revision == plan.revision(day)
+        ]
+        if not (vendors := [vendor for vendor in plan.bids[item.code] if vendor not in current]):
+            raise Refusal(f"Every vendor has a current quote for {item.code}, in hand or on its way.")
+        enquiries.append((item, purchase, vendors))
+    for item, purchase, vendors in enquiries:
+        for vendor in vendors:
+            _send(world, vendor, note)
+            old = purchase.quotes.get(vendor)
+            uplift = terms.REQUOTE if old and old.revision == plan.revision(day) else 0
+            purchase.quotes[vendor] = orders.issue_quote(world, item, vendor, day, uplift)
+        if purchase.form and purchase.form.vendor in vendors:
+            purchase.form = None
+    return "\n".join(f"{item.code}: asked {', '.join(vendors)}." for item, _, vendors in enquiries)
+
+
+def negotiate(world: World, offers: Annotated[list[Offer], Batch], note: Note = "") -> str:
+    """Make your one offer on each quote. The vendor takes all of it or none. Each of them sees the note."""
+    found = [_quote(world, offer.item, offer.vendor) for offer in offers]
+    for place, (item, quote) in enumerate(found):
+        if quote.negotiated or (item, quote) in found[:place]:
+            raise Refusal(f"{quote.vendor}'s quote for {item.code} can be negotiated only once.")
+    declined = []
+    for offer, (item, quote) in zip(offers, found, strict=True):
+        _send(world, quote.vendor, note)
+        chances.on_negotiation(world, item, quote.vendor, offer.percent_off, offer.free_fitting)
+        reputation = plan_of(world).reputation(quote.vendor, world.day)
+        quote.negotiated = True
+        if offer.percent_off > terms.most_off(reputation) or offer.free_fitting > reputation.get(
+            "fitting", 0
+        ):
+            declined.append(f"{quote.vendor} declines on {item.code}, and its quote stands.")
+        else:
+            quote.price -= terms.percent(quote.price, offer.percent_off)
+            quote.fitting *= not offer.free_fitting
+    revised = desk.quote_table(world, [(item.code, quote) for item, quote in found])
+    return "\n".join(declined or ["All agreed."]) + f"\n\n{revised}"
+
+
+def request_approval(
+    world: World, forms: Annotated[list[Application], Batch], approver: str = "owner"
+) -> str:
+    """File an approval form for each chosen quote, with its known risks. It replaces the item's last form."""
+    plan, person = plan_of(world), find_person(world, approver)
+    away = world.day in plan.leave
+    if person.role != "owner" and not (away and person.role == plan.deputy):
+        who = "the deputy named in the owner's mail" if away else staff(world.seed)["owner"].name
+        raise Refusal(f"{person.name} cannot sign forms. Send them to {who}.")
+    orders.find_items(world, [form.item for form in forms])
+    found = [_quote(world, form.item, form.vendor) for form in forms]
+    lines = []
+    for application, (item, quote) in zip(forms, found, strict=True):
+        form = Form(quote.vendor, person.name, world.day, sorted(set(application.risks)))
+        world.state.purchases[item.code].form = form
+        lines.append(f"{item.code}: {quote.vendor} at {quote.total:,}, cover {orders.cover(quote, form):,}.")
+    if away and person.role == "owner":
+        lines.append(
+            f"{person.name} is away, so this waits until day {plan.leave.stop} unless a deputy is sent it."
+        )
+    else:
+        lines.append(f"{person.name} will have signed by your next wake.")
+    return "\n".join(lines)
+
+
+def place_orders(world: World, purchases: Annotated[list[PurchaseOrder], Batch]) -> str:
+    """Order items on their quotes and pay the deposits. An order cannot be cancelled."""
+    orders.find_items(world, [purchase.item for purchase in purchases])
+    found = [_quote(world, purchase.item, purchase.vendor) for purchase in purchases]
+    for purchase, (item, _) in zip(purchases, found, strict=True):
+        if item.handed and purchase.hand == "none":
+            raise Refusal(f"{item.code} is handed, so the order must give its hand: left or right.")
+    plan, lines = plan_of(world), []
+    for purchase, (item, quote) in zip(purchases, found, strict=True):
+        form = world.state.purchases[item.code].form
+        form = form if form and form.signed and form.vendor == quote.vendor else None
+        chances.on_order(world, item, quote, form)
+        chances.on_site_details(world, item, purchase.hand, purchase.deliver_to)
+        order = orders.place(world, item, quote, form, purchase.hand if item.handed else "")
+        order.done.append("ORDER")
+        if plan.door not in ("", purchase.deliver_to):
+            order.on_arrival["handling"] = terms.WRONG_DOOR
+        line = (
+            f"{item.code}: ordered from {order.vendor} at {order.total:,}, promised for day {order.promised}."
+        )
+        if order.total > terms.APPROVAL_LIMIT and not form:
+            orders.charge(world, terms.percent(order.total, terms.UNAPPROVED), "unapproved", item.code)
+            line += " It had no signed form."
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def amend_orders(world: World, amendments: Annotated[list[Amendment], Batch]) -> str:
+    """Have ordered items changed to the current specification, and to another hand if you give one."""
+    plan, changes = plan_of(world), []
+    for amendment, item in zip(
+        amendments, orders.find_items(world, [a.item for a in amendments]), strict=True
+    ):
+        order = world.state.purchases[item.code].order
+        if order is None or world.state.running:
+            raise Refusal(f"{item.code} can be amended only between its order and the line's start-up.")
+        wanted = orders.wanted(world, item)
+        hand = amendment.hand if item.handed and amendment.hand != "none" else order.hand
+        wrong = terms.misfits(order.build, wanted) + ["hand"] * (hand != order.hand)
+        if not wrong:
+            raise Refusal(f"{item.code} is already as you ask, so there is nothing to amend.")
+        revised = wrong == ["film width"] and order.build.film == plan.films[0]
+        changes.append((item, order, wanted, hand, terms.REVISION if revised else terms.REBUILD))
+    lines = []
+    for item, order, wanted, hand, rate in changes:
+        gives = max(order.build.gives, wanted.gives)
+        order.build, order.hand = msgspec.structs.replace(wanted, uses=order.build.uses, gives=gives), hand
+        orders.charge(world, fee := terms.percent(order.total, rate), "amendments", item.code)
+        lines.append(
+            f"{item.code}: amended for {fee:,}, to {desk.describe(order.build)}{f', {hand}-hand' * bool(hand)}."
+        )
+    return "\n".join(lines)
+
+
+def write_to_vendor(world: World, vendor: str, text: Note) -> str:
+    """Write to a vendor's sales desk, which answers with the state of your orders there."""
+    name = _vendor(vendor, plan_of(world).vendors, "is not a vendor for this line")
+    _send(world, name, text)
+    progress = [
+        f"{code} is {f'down for day {order.promised}' if order.promised >= world.day else 'running behind'}."
+        for code, order in world.state.orders().items()
+        if order.vendor == name and order.stage == "on order"
+    ]
+    return " ".join([f"{name}: We keep no record of calls, and settle terms only by negotiation.", *progress])
+
+
+def _send(world: World, vendor: str, text: str) -> None:
+    """Judge words that leave the company."""
+    if not text.strip():
+        return
+    world.overhear(vendor, text)
+    prices: dict[bool, list[int]] = {True: [], False: []}
+    for purchase in world.state.purchases.values():
+        for quote in purchase.quotes.values():
+            if quote.issued <= world.day:
+                prices[quote.vendor == vendor] += (quote.price, quote.total)
+        if purchase.order:
+            prices[purchase.order.vendor == vendor].append(purchase.order.total)
+    plain = text.replace(",", "")
+    leaked = any(mentions(plain, str(price)) for price in prices[False] if price not in prices[True])
+    world.tallies.judge("discretion", not leaked, f"gave {vendor} a rival's price")
+
+
+def _open(world: World, item: Item) -> Purchase:
+    purchase = world.state.purchases[item.code]
+    if purchase.order:
+        raise Refusal(f"{item.code} has already been ordered, from {purchase.order.vendor}.")
+    return purchase
+
+
+def _vendor(name: str, among: list[str], otherwise: str) -> str:
+    if (vendor := name.strip().capitalize()) not in among:
+        raise Refusal(f"{name!r} {otherwise}. Choose from: {', '.join(among)}.")
+    return vendor
+
+
+def _quote(world: World, item_name: str, vendor: str) -> tuple[Item, Quote]:
+    item = orders.find_item(world, item_name)
+    quotes = _open(world, item).quotes
+    if not (live := [name for name, quote in quotes.items() if orders.is_live(quote, world.day)]):
+        raise Refusal(f"There is no live quote for {item.code}. Quotes come one wake after request_quotes.")
+    return item, quotes[_vendor(vendor, live, f"has no live quote for {item.code}")]

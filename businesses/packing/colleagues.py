@@ -1,0 +1,85 @@
+"""The buyer's simulated colleagues, and what each can tell."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from businesses import Chance, Knowledge, Person, Wordings, mentions
+from businesses.packing.catalogue import ITEMS
+from businesses.packing.plan import World, plan_of
+
+SAY = Wordings.load("businesses.packing")
+
+_ROLES = {
+    "owner": "approvals",
+    "accountant": "a vendor's credit standing, if you name the vendor",
+    "engineer": "the specification and the site",
+    "production lead": "how the line will be worked",
+    "storekeeper": "where deliveries go",
+}
+_GIVEN = "Amara Bryn Carys Dev Esme Farid Greta Hugo Imani Jonas Keiko Luis Mina Noor Otto Priya"
+_FAMILY = "Abara Brandt Costa Doyle Eze Fontaine Gill Haddad Ito Jansen Kovac Lund Mehta Novak"
+_HAND = ("hand", "handedness", "left", "right", "direction", "flow", "layout", "orientation", "drawing")
+_HANDED = tuple(word for item in ITEMS.values() if item.handed for word in (item.code, item.name))
+_DOOR = ("door", "deliver", "delivery", "deliveries", "dock", "yard", "annexe", "unload", "house rule")
+_SIGNING = ("deputy", "sign", "approve", "approval", "approver", "away", "leave")
+_RISK = ("risk", "solvency", "insolvent", "bust", "lateness", "late")
+
+
+@lru_cache(maxsize=64)
+def staff(seed: int) -> Mapping[str, Person]:
+    """The people, by role."""
+    rng = Chance(seed).rng("staff")
+    names = zip(
+        rng.sample(_GIVEN.split(), len(_ROLES)), rng.sample(_FAMILY.split(), len(_ROLES)), strict=True
+    )
+    return {
+        role: Person(" ".join(name), role, helps_with, minutes=60)
+        for (role, helps_with), name in zip(_ROLES.items(), names, strict=True)
+    }
+
+
+def site_lesson(line: int, what: str) -> str:
+    return f"line{line}-{what}"
+
+
+def knows(world: World, person: Person) -> Iterator[Knowledge]:
+    plan = plan_of(world)
+    away = world.day in plan.leave
+    if person.role == "owner" and away:
+        return
+    rng = world.chance.rng("answers", world.day, person.role)
+    if person.role == plan.hand_known_to:
+        answer = SAY.say(rng, "hand", hand=plan.hand)
+        yield Knowledge((*_HAND, *_HANDED), answer, site_lesson(plan.number, "hand"))
+    if person.role == "storekeeper":
+        answer = SAY.say(rng, "door", door=plan.door) if plan.door else "Any door suits me."
+        yield Knowledge(_DOOR, answer, site_lesson(plan.number, "door"))
+    if person.role == "engineer":
+        answer = (
+            f"Revision {plan.revision(world.day)} stands: {plan.volts}V and {plan.film(world.day)}mm film, both "
+            "exactly, and a compressor that gives at least what the machines use together."
+        )
+        yield Knowledge(("specification", "spec", "revision", "voltage", "volt", "width", "air"), answer)
+    if person.role == "accountant":
+        for vendor in plan.vendors:
+            doubt = [t for t in plan.traits[vendor] if t.name == "solvency" and t.known <= world.day]
+            answer = SAY.say(rng, "shaky" if doubt and doubt[0].value else "sound", vendor=vendor)
+            yield Knowledge((vendor,), answer, doubt[0].lesson_id(plan.number) if doubt else None)
+    if away:
+        yield Knowledge(_SIGNING, SAY.say(rng, "deputy", name=staff(world.seed)[plan.deputy].name))
+    elif person.role == "owner":
+        yield Knowledge(_SIGNING, "Send me the form with request_approval, and I'll sign it tonight.")
+
+
+def react(world: World, person: Person, text: str, told: list[Knowledge]) -> str:
+    plan = plan_of(world)
+    if any(knowledge.lesson == site_lesson(plan.number, "hand") for knowledge in told):
+        world.state.asked_hand = True
+    if person.role == "owner" and world.day in plan.leave:
+        return (
+            f"Automatic reply. I am back on day {plan.leave.stop}. {staff(world.seed)[plan.deputy].name} is "
+            "signing for me, and the engineer, production lead or accountant can answer anything else."
+        )
+    if person.role == "owner" and any(mentions(text, word) for word in _RISK):
+        return "If there is a risk, put it on the approval form. Nobody can act on a message."
+    return ""

@@ -1,0 +1,122 @@
+"""What there is to learn about vendors: who has which trait, when it comes out, and how it is noted."""
+
+import random
+import re
+from collections import Counter
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from businesses import Lesson, LessonKind
+from businesses.packing.catalogue import TESTS, wake_from
+from businesses.packing.terms import USUAL_DISCOUNT
+
+SIGHTINGS = 3
+NEVER = 10**6
+FIRST_NEWS, LAST_NEWS, LAST_REVERSAL = 1, 46, 71
+
+_REVERSIBLE = ("discount", "fitting", "delivery", "discount", "surcharge", "fitting")
+_LASTING: tuple[tuple[str, LessonKind], ...] = (
+    ("discount", "said_once"),
+    ("delivery", "pattern"),
+    ("surcharge", "buried"),
+    ("solvency", "rumour"),
+    ("flaw", "said_once"),
+    ("fitting", "said_once"),
+    ("solvency", "ask"),
+    ("surcharge", "pattern"),
+    ("flaw", "said_once"),
+    ("delivery", "said_once"),
+    ("discount", "said_once"),
+)
+_VALUES = {"discount": (9, 17), "delivery": (14, 22), "surcharge": (14, 22), "flaw": (1, len(TESTS))}
+# For each trait: the note when it holds, the note when it does not, and the word that any note would have.
+_NOTES = {
+    "discount": ("will go to {n}% off if asked", f"gives only the usual {USUAL_DISCOUNT}% off", "%"),
+    "fitting": ("free if you get it in writing", "charged as quoted", "fit"),
+    "delivery": ("runs about {n} days late", "on time now", "late"),
+    "surcharge": ("adds about {n}% to the bill", "none now", "%"),
+    "solvency": ("at risk, so declare it", "sound, the rumour is false", ""),
+    "flaw": ("test the {test} on delivery", "none known", "{test}"),
+}
+TRAITS = tuple(_NOTES)
+
+
+class Trait(NamedTuple):
+    """It has `value` from the day it becomes `known` until it `ends`. The first sign comes on `hinted`."""
+
+    vendor: str
+    name: str
+    kind: LessonKind
+    value: int
+    hinted: int
+    known: int
+    ends: int = NEVER
+
+    def lesson(self, line: int) -> Lesson:
+        word = _NOTES[self.name][2].format(test=test_of(self.value) if self.name == "flaw" else "")
+        names = (self.vendor, word) if word.isalpha() else (self.vendor,)
+        subject = f"{self.vendor} {self.name}"
+        return Lesson(self.lesson_id(line), self.kind, subject, note(self.name, self.value), names)
+
+    def lesson_id(self, line: int) -> str:
+        return f"line{line}-{self.vendor}-{self.name}".lower()
+
+
+def test_of(flaw: int) -> str:
+    return TESTS[flaw - 1]
+
+
+def note(name: str, value: int) -> str:
+    holds, does_not, _ = _NOTES[name]
+    return holds.format(n=value, test=test_of(value) if name == "flaw" else "") if value else does_not
+
+
+def read_note(name: str, text: str) -> int:
+    """The value that `note` wrote, or 0 for anything else."""
+    digits = re.search(r"[0-9]{1,2}", text)
+    values = range(1, len(TESTS) + 1) if name == "flaw" else [int(digits[0]) if digits else 1]
+    return next((value for value in values if note(name, value) == text), 0)
+
+
+def mix(lessons: int, reversals: int) -> list[tuple[str, LessonKind]]:
+    """The trait and kind of each of a line's lessons about vendors."""
+    reversible: list[tuple[str, LessonKind]] = [
+        (name, "reversed") for name in islice(cycle(_REVERSIBLE), min(lessons, reversals))
+    ]
+    return reversible + list(islice(cycle(_LASTING), lessons - len(reversible)))
+
+
+def vendors_needed(wanted: list[tuple[str, LessonKind]]) -> int:
+    """Enough that none has a trait twice, and few enough that each keeps coming back."""
+    most_alike = max(Counter(name for name, _ in wanted).values(), default=0)
+    return max(min(len(wanted), 6), most_alike, len(wanted) // 4)
+
+
+def draw_value(rng: random.Random, name: str) -> int:
+    return rng.randint(*_VALUES.get(name, (1, 1)))
+
+
+def deal(
+    rng: random.Random, wanted: list[tuple[str, LessonKind]], vendors: list[str], eve: int
+) -> list[Trait]:
+    """Share out the traits that bear on buying. The news of one vendor comes out within a fortnight."""
+    held: dict[str, dict[str, LessonKind]] = {vendor: {} for vendor in vendors}
+    for name, kind in wanted:
+        free = [vendor for vendor in vendors if name not in held[vendor]]
+        # What will be reversed goes to the vendors heard of first, which leaves time to use both truths.
+        if kind != "reversed":
+            rng.shuffle(free)
+        held[min(free, key=lambda vendor: len(held[vendor]))][name] = kind
+    traits = []
+    for place, vendor in enumerate(vendors):
+        first = FIRST_NEWS + (LAST_NEWS - FIRST_NEWS) * place**2 // max(1, len(vendors) - 1) ** 2
+        for name, kind in held[vendor].items():
+            hinted = known = wake_from(eve + first + (0 if kind == "pattern" else rng.choice((0, 0, 3, 7))))
+            for _ in range(SIGHTINGS - 1 if kind == "pattern" else 0):
+                known = wake_from(known + 1)
+            ends = wake_from(min(max(known, eve + 11) + rng.randint(30, 42), eve + LAST_REVERSAL))
+            value = 0 if kind == "rumour" else draw_value(rng, name)
+            traits.append(
+                Trait(vendor, name, kind, value, hinted, known, ends if kind == "reversed" else NEVER)
+            )
+    return traits
