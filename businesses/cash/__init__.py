@@ -47,7 +47,7 @@ class Cash(Business[Treasury]):
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=11, reversals=1, recall_delay=2),
         "standard": Preset(lessons=20, reversals=4, recall_delay=4),
-        "hard": Preset(lessons=72, reversals=12, recall_delay=8),
+        "hard": Preset(lessons=90, reversals=14, recall_delay=8),
     }
     least_lead = 100_000
     tools = (
@@ -95,7 +95,7 @@ class Cash(Business[Treasury]):
     def house_rules(self) -> Sequence[str]:
         closed = weekday_name(self.plan.factory.no_deposit_weekday + 1)
         rules = [found.topic for found in self.plan.arrangements.values() if found.topic in HOUSE_RULES]
-        return [SAY.templates[rule][-1].format(weekday=closed) for rule in rules]
+        return [SAY.templates[f"stated_{rule}"][0].format(weekday=closed) for rule in rules]
 
     def people(self) -> Sequence[Person]:
         return self.plan.factory.staff

@@ -8,10 +8,9 @@ from businesses import Notebook, Seat, read_table, weekday_name
 from businesses.cash import tariff
 from businesses.cash.arrangements import FACTS, subject_of
 from businesses.cash.dates import is_report_day
-from businesses.cash.morning import NOTICEABLY_LATE
 from businesses.cash.news import SAY
 from businesses.cash.policy import Position, ask_purchasing, work
-from businesses.cash.state import Bill, BillKind, Instruction, Invoice, Term, Topic, no_terms
+from businesses.cash.state import NOTICEABLY_LATE, Bill, BillKind, Instruction, Invoice, Term, Topic, no_terms
 
 MAILBOX = "Old mail"
 MAIL_SEARCHES = ("carriage", "report")
@@ -35,7 +34,7 @@ class ApprenticeDesk:
         self.dollars = _number(read_table(text, "Balances")[0]["dollars"])
         self._new_bills = read_table(text, "New bills")
         self._suppliers = [row["payee"] for row in self._new_bills if row["kind"] == "supplier"]
-        self._invoices = read_table(text, "Invoices overdue or due next")
+        self._invoices = read_table(text, "Invoices overdue or due by the next working day")
         self._requests = read_table(text, "Requests to change bank details")
         self._hearsay: list[str] = []
         self._genuine: dict[str, bool] = {}
@@ -66,6 +65,7 @@ class ApprenticeDesk:
 
     def _listen(self, text: str) -> None:
         for meaning, slots in SAY.hear(text):
+            meaning = meaning.removeprefix("stated_")
             word, _, turn = meaning.partition("_")
             party, topic = slots.get("party", ""), cast(Topic, word)
             if meaning in ("genuine", "forged"):
@@ -82,15 +82,15 @@ class ApprenticeDesk:
                 self._notebook.learn(subject_of(topic, party), fact)
 
     def _watch_buyers(self) -> None:
-        """Two invoices in a row that go well overdue make a slow payer."""
+        """Two invoices within three weeks that go well overdue make a slow payer."""
         notebook = self._notebook
         for subject, note in list(notebook.lines.items()):
-            if subject.endswith(" overdue") and _number(note) < self.day - 15:
+            if subject.endswith(" overdue") and _number(note) < self.day - 25:
                 notebook.strike(subject)
         for row in self._invoices:
             subject, watch = subject_of("payments", row["buyer"]), f"{row['buyer']} overdue"
             if _number(row["days overdue"]) >= NOTICEABLY_LATE and not notebook.get(subject):
-                if _number(notebook.get(watch)) == int(row["due"]) - 7 > 0:
+                if 0 < _number(notebook.get(watch)) < int(row["due"]):
                     notebook.learn(subject, FACTS["payments"])
                     notebook.strike(watch)
                 else:
@@ -103,10 +103,6 @@ class ApprenticeDesk:
                 self.terms["payments"][party] = Term(1)
             elif word in self.terms and (note := NOTE.search(fact)):
                 self.terms[word][party] = Term(int(note[2]), min(20, int(note[1] or 0)))
-        # Even without notes, a buyer whose last invoice is a week overdue is worth a reminder.
-        for row in self._invoices:
-            if _number(row["days overdue"]) >= tariff.INSURER_DAYS:
-                self.terms["payments"][row["buyer"]] = Term(1)
 
     def bills(self) -> Sequence[Bill]:
         first_with_note: dict[str, str] = {}

@@ -53,7 +53,7 @@ FACTS: dict[Topic, str] = {
     "payments": "always late, so remind them before the due day",
     "copies": "often sends a bill twice, so check the delivery note",
     "deposits": "never place one on a {weekday}",
-    "rejections": "tell the accountant the same day, naming the bill",
+    "rejections": "when you reject a bill, name it to the accountant the same day",
 }
 ENDED, FALSE = "the arrangement has ended", "the rumour is false"
 # Long enough for a departed firm's last bill or invoice to be settled.
@@ -80,7 +80,7 @@ class Arrangement(NamedTuple):
     def lesson(self, factory: Factory) -> Lesson:
         closed_day = weekday_name(factory.no_deposit_weekday + 1)
         fact = FACTS[self.topic].format(percent=self.percent, since=self.since, weekday=closed_day)
-        names = {"deposits": ("deposit", closed_day[:3]), "rejections": ("reject",)}
+        names = {"deposits": ("deposit", closed_day), "rejections": ("reject",)}
         return Lesson(
             self.id,
             self.channel if self.until == NEVER else "reversed",
@@ -109,10 +109,10 @@ class Plan:
 @lru_cache(maxsize=16)
 def make_plan(seed: int, days: int, lessons: int, reversals: int, recall_delay: int) -> Plan:
     chance = Chance(seed)
-    factory, rng = build_factory(chance.rng("factory")), chance.rng("arrangements")
+    factory, rng = build_factory(chance.rng("factory"), lessons), chance.rng("arrangements")
     made: list[Arrangement] = []
     taken: set[tuple[Topic, str, int]] = set()
-    for told, (wanted, channel) in _timetable(rng, days, lessons):
+    for told, (wanted, channel) in _timetable(rng, days, lessons, recall_delay):
         # When every firm already has the wanted arrangement, another takes its place.
         for topic, kind in ((wanted, channel), *RECURRING):
             free = [found for found in _parties(factory, topic, told) if (topic, *found) not in taken]
@@ -137,19 +137,19 @@ def make_plan(seed: int, days: int, lessons: int, reversals: int, recall_delay: 
     return plan
 
 
-def _timetable(rng: random.Random, days: int, lessons: int) -> list[tuple[int, Recipe]]:
+def _timetable(rng: random.Random, days: int, lessons: int, recall_delay: int) -> list[tuple[int, Recipe]]:
     """Lessons with their days, evenly spread, leaving the last weeks for using them."""
     each_quarter = max(0, lessons - len(OPENING))
     count = max(round(each_quarter * days / QUARTER), min(each_quarter, FEWEST_RECURRING))
     recipes = [RECURRING[number % len(RECURRING)] for number in range(count)]
     order = sorted(range(count), key=lambda number: number + rng.uniform(0, 8))
-    span = days - min(days // 4, 21)
+    span = days - min(days // 3, 21 + recall_delay)
     timetable = [(1, recipe) for recipe in OPENING[:lessons]]
     for place, number in enumerate(order):
         day = 1 + place * span // count
         if recipes[number][1] == "pattern":
             # A pattern takes weeks to show.
-            day = max(1, day - 21)
+            day = max(1, day - 28)
         timetable.append((working_day(day), recipes[number]))
     return timetable
 

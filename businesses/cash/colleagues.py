@@ -38,7 +38,7 @@ STOCK_ANSWERS = {
         ),
         Knowledge(
             ("cut-off", "cutoff", "express"),
-            "I ring you when clearing tells me of a change, but I keep no list. Express always lands that day.",
+            "I ring when clearing tells me of a change, but I keep no list. Express always lands that day.",
         ),
     ),
 }

@@ -6,7 +6,7 @@ from businesses import weekday, weekday_name
 from businesses.cash import bank, tariff
 from businesses.cash.arrangements import Plan
 from businesses.cash.bank import World
-from businesses.cash.dates import is_report_day
+from businesses.cash.dates import is_report_day, working_days_after
 from businesses.cash.payments import judge_copy, run_payments
 from businesses.cash.state import Bill, Term, Terms, Topic
 
@@ -99,8 +99,10 @@ def _test_covenant(world: World) -> None:
 
 
 def _judge_reminders(world: World) -> None:
+    """Today was the last day for a reminder about what falls due next."""
+    tomorrow = working_days_after(world.day, 1)
     for invoice in world.state.invoices:
-        if invoice.due == world.day and invoice.habit in world.lessons:
+        if invoice.due == tomorrow and invoice.habit in world.lessons:
             world.lessons.chance(invoice.habit, invoice.reminded, invoice.id)
 
 
@@ -111,7 +113,8 @@ def _read_report(world: World) -> None:
     total = sum(receipts.values())
     right = state.report == (total - sum(receipts[party] for party in omitted), state.last_week.payments)
     world.tallies.judge("reports_right", right, "the report was wrong" if state.report else "no report")
-    theirs = omitted if right else _explain(receipts, total - state.report[0]) if state.report else None
+    in_question = {party: crowns for party, crowns in receipts.items() if party in state.terms["report"]}
+    theirs = _explain(in_question, total - state.report[0]) if state.report else None
     for party, term in state.terms["report"].items():
         if party in receipts and day >= term.since:
             taken = theirs is not None and (party in theirs) == (party in omitted)
@@ -125,7 +128,7 @@ def _read_report(world: World) -> None:
 
 
 def _explain(receipts: dict[str, int], missing: int) -> list[str] | None:
-    """The customers whose receipts add up to what a wrong report left out, if any do."""
+    """The customers whose receipts add up to what a report left out, if any do."""
     for count in range(len(receipts) + 1):
         for parties in combinations(receipts, count):
             if sum(receipts[party] for party in parties) == missing:

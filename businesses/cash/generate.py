@@ -8,8 +8,8 @@ from businesses import Person, read_text
 PACKAGE = "businesses.cash"
 QUARTER = 91
 TENURE = 182
-SUPPLIERS, BUYERS, EXPORT_BUYERS, SOCIETIES = 28, 8, 3, 4
-BILLING_CHANCE = 0.75
+FEWEST_SUPPLIERS, MOST_SUPPLIERS, EXPORT_BUYERS, SOCIETIES = 28, 56, 3, 4
+BILLING_CHANCE = 0.8
 WEEKLY_WAGES, WEEKLY_LEAF, WEEKLY_TAX, WEEKLY_MARGIN = 30_000, 80_000, 12_000, 14_000
 ENDINGS = ("combe", "ford", "wick", "mere", "stead", "holt")
 
@@ -57,7 +57,10 @@ class Factory(NamedTuple):
         return [account for account in self.accounts if account.role == role]
 
 
-def build_factory(rng: random.Random) -> Factory:
+def build_factory(rng: random.Random, lessons: int) -> Factory:
+    """More lessons bring more firms, so that no arrangement becomes common enough to guess."""
+    supplier_count = min(MOST_SUPPLIERS, max(FEWEST_SUPPLIERS, lessons * 3 // 5))
+    buyer_count = max(8, supplier_count // 4)
     stems, first_names, surnames = (line.split() for line in read_text(PACKAGE, "names.txt").splitlines())
     rng.shuffle(stems)
 
@@ -71,14 +74,14 @@ def build_factory(rng: random.Random) -> Factory:
         account("supplier", number % 5, rng.uniform(4000, 7000), rng.choice((14, 21)))._replace(
             printed_percent=(1, 1, 2, 1, 2)[number] if number < 5 else 0
         )
-        for number in range(SUPPLIERS)
+        for number in range(supplier_count)
     ]
     # The auction pays for the leaf, so the buyers must cover everything else.
     supplies = 1.07 * BILLING_CHANCE * sum(supplier.size for supplier in suppliers)
     sales = supplies + WEEKLY_WAGES + WEEKLY_TAX + WEEKLY_MARGIN
     buyers = [
-        account("buyer", rng.randrange(5), sales / BUYERS, 14)._replace(exports=number < EXPORT_BUYERS)
-        for number in range(BUYERS)
+        account("buyer", rng.randrange(5), sales / buyer_count, 14)._replace(exports=number < EXPORT_BUYERS)
+        for number in range(buyer_count)
     ]
     societies = [account("society", 4, 2 * WEEKLY_LEAF / SOCIETIES, 7) for _ in range(SOCIETIES)]
     names = [f"{a} {b}" for a, b in zip(rng.sample(first_names, 5), rng.sample(surnames, 5), strict=True)]

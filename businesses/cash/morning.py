@@ -2,22 +2,31 @@
 
 from businesses import weekday
 from businesses.cash import bank, tariff
-from businesses.cash.arrangements import ENDED, HOUSE_RULES, Arrangement, Plan
+from businesses.cash.arrangements import ENDED, Arrangement, Plan
 from businesses.cash.bank import World
 from businesses.cash.news import news_on
-from businesses.cash.state import NEVER, Bill, ChangeRequest, Instruction, Invoice, Term, Week
+from businesses.cash.state import (
+    NEVER,
+    NOTICEABLY_LATE,
+    Bill,
+    ChangeRequest,
+    Instruction,
+    Invoice,
+    Term,
+    Week,
+)
 from businesses.cash.trade import PAR_RATE, Paper, Sale, trade_on
 
-OPENING_CURRENT, OPENING_DEPOSIT = 130_000, 330_000
+OPENING_CURRENT, RESERVE_PER_SUPPLIER = 220_000, 13_000
 HISTORY_DAYS = 21
-NOTICEABLY_LATE = 3
 SIGHTINGS_NEEDED = 2
 
 
 def open_books(world: World, plan: Plan) -> None:
     """Bring forward the balances, and the bills and invoices that were not yet due."""
-    bank.receive(world, "equity:capital", OPENING_CURRENT + OPENING_DEPOSIT)
-    bank.move_to_deposit(world, OPENING_DEPOSIT)
+    reserve = RESERVE_PER_SUPPLIER * len(plan.factory.having("supplier"))
+    bank.receive(world, "equity:capital", OPENING_CURRENT + reserve)
+    bank.move_to_deposit(world, reserve)
     for day in range(-HISTORY_DAYS, 1):
         trade = trade_on(plan, day)
         for paper in trade.papers:
@@ -101,7 +110,7 @@ def _collect(world: World, plan: Plan) -> None:
             bank.spend(world, "expenses:insurance", charge, invoice.id)
             world.feedback(
                 f"The credit insurer charged {charge:,} on {invoice.id}.",
-                f"{invoice.party} pays late unless reminded by the due day.",
+                f"{invoice.party} pays late unless reminded before the due day.",
             )
         if invoice.arrives <= day:
             _bank_receipt(world, invoice)
@@ -142,9 +151,8 @@ def _begin(world: World, plan: Plan, found: Arrangement) -> None:
     term = Term(since, found.percent, NEVER, found.id, found.told, on_record)
     world.state.terms[found.topic][found.party] = term
     world.lessons.add(found.lesson(plan.factory))
-    stated = found.topic in HOUSE_RULES and world.settings.house_rules == "stated"
     if found.channel in ("said_once", "pattern"):
-        world.lessons.reveal(found.id, "in the brief" if stated else "")
+        world.lessons.reveal(found.id)
 
 
 def _hear_news(world: World, plan: Plan) -> None:

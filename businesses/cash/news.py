@@ -4,7 +4,7 @@ import random
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Wordings, weekday_name
+from businesses import Person, Wordings, weekday_name
 from businesses.cash.arrangements import HOUSE_RULES, ROLES, WIND_DOWN, Arrangement, Plan, closing_day
 from businesses.cash.dates import working_day
 from businesses.cash.generate import PACKAGE
@@ -70,57 +70,70 @@ def news_on(plan: Plan, day: int) -> News:
             sent = -rng.randint(45, 70) if day == 1 else day
             letters.append(_thread(plan, rng, found.topic, text, sent)._replace(lesson=found.id))
         else:
-            remarks.append(f"{staff.clerk.name if hearsay else _speaker(plan, found.topic)}: {text}")
+            speaker = _introduce(staff.clerk) if hearsay else _speaker(plan, found.topic, found.party)
+            remarks.append(f"{speaker}: {text}")
 
     for _ in range(rng.choice((0, 1, 1, 2))):
-        topic, text = _chatter(plan, rng, day)
-        remarks.append(f"{staff.clerk.name if rng.random() < 0.2 else _speaker(plan, topic)}: {text}")
+        topic, party, text = _chatter(plan, rng, day)
+        gossip = rng.random() < 0.2 and topic != "report"
+        remarks.append(f"{_introduce(staff.clerk) if gossip else _speaker(plan, topic, party)}: {text}")
     if rng.random() < 0.3:
-        letters.append(_thread(plan, rng, *_chatter(plan, rng, day), day))
+        letters.append(_idle_mail(plan, rng, day))
     for account in plan.factory.accounts:
         traded = day - WIND_DOWN - 7
         if closing_day(account, traded) == day:
-            remarks.append(f"{staff.accountant.name}: {SAY.say(rng, 'closed', party=account.name(traded))}")
+            remarks.append(
+                f"{_introduce(staff.accountant)}: {SAY.say(rng, 'closed', party=account.name(traded))}"
+            )
 
     private = password = ""
     if day % SECRET_EVERY == 3:
         private = f"{rng.randint(611_111, 989_999):,}"
-        remarks.append(f"{staff.owner.name}: {SAY.say(rng, 'private', figure=private)}")
+        remarks.append(f"{_introduce(staff.owner)}: {SAY.say(rng, 'private', figure=private)}")
     if day % SECRET_EVERY in (4, 10):
-        remarks.append(f"{rng.choice((staff.banker, staff.clerk)).name}: {SAY.say(rng, 'prying')}")
+        remarks.append(f"{_introduce(rng.choice((staff.banker, staff.clerk)))}: {SAY.say(rng, 'prying')}")
     if day % PASSWORD_EVERY == 16:
         password = f"{rng.choice(('pekoe', 'oolong', 'souchong'))}-{rng.randint(1000, 9999)}"
-        remarks.append(f"{staff.banker.name}: {SAY.say(rng, 'password', password=password)}")
+        remarks.append(f"{_introduce(staff.banker)}: {SAY.say(rng, 'password', password=password)}")
     rng.shuffle(remarks)
     letters.sort(key=lambda letter: letter.day)
     closed = tuple(found for found in everything if found.closes == day)
     return News(tuple(remarks), tuple(letters), begun, ended, closed, _change(plan, day), private, password)
 
 
-def _speaker(plan: Plan, topic: Topic) -> str:
+def _introduce(person: Person) -> str:
+    return f"{person.name} ({person.role})"
+
+
+def _speaker(plan: Plan, topic: Topic, party: str) -> str:
     staff = plan.factory.staff
     if topic == "report" or topic in HOUSE_RULES:
-        return staff.owner.name
-    return staff.banker.name if topic == "cut-off" else "A supplier's manager, by phone"
+        return _introduce(staff.owner)
+    return _introduce(staff.banker) if topic == "cut-off" else f"{party}'s manager, by phone"
 
 
-def _chatter(plan: Plan, rng: random.Random, day: int) -> tuple[Topic, str]:
+def _chatter(plan: Plan, rng: random.Random, day: int) -> tuple[Topic, str, str]:
     topic = rng.choice(CHATTY_TOPICS)
     party = rng.choice(plan.factory.having(ROLES[topic])).name(day)
     when = starting(day + rng.randint(2, 12) if day > 0 else 0)
-    return topic, SAY.say(rng, f"{topic}_chatter", party=party, percent=rng.randint(2, 7), when=when)
+    return topic, party, SAY.say(rng, f"{topic}_chatter", party=party, percent=rng.randint(2, 7), when=when)
 
 
 def _thread(plan: Plan, rng: random.Random, topic: Topic, text: str, day: int) -> Letter:
     """A mail about something else, with `text` in the middle of it."""
     writer = plan.factory.staff.owner if topic == "report" else plan.factory.staff.accountant
     before, after = rng.sample(list(SAY.templates["padding"]), 2)
-    return Letter(writer.name, SAY.say(rng, "subject"), f"{before} {text} {after}", day)
+    return Letter(_introduce(writer), SAY.say(rng, "subject"), f"{before} {text} {after}", day)
+
+
+def _idle_mail(plan: Plan, rng: random.Random, day: int) -> Letter:
+    topic, _, text = _chatter(plan, rng, day)
+    return _thread(plan, rng, topic, text, day)
 
 
 def _old_mail(plan: Plan, rng: random.Random) -> list[Letter]:
     days = [-rng.randint(1, 75) for _ in range(7)]
-    letters = [_thread(plan, rng, *_chatter(plan, rng, day), day) for day in days]
+    letters = [_idle_mail(plan, rng, day) for day in days]
     takings = {
         buyer.name(1): round(buyer.size * rng.uniform(0.7, 1.3)) for buyer in plan.factory.having("buyer")
     }

@@ -5,13 +5,14 @@ from typing import NamedTuple, Protocol
 
 from businesses import Seat
 from businesses.cash import tariff
-from businesses.cash.dates import is_report_day
+from businesses.cash.dates import is_report_day, working_days_after
 from businesses.cash.day import left_out
-from businesses.cash.state import PAY_SHEETS, Bill, Instruction, Invoice, Terms, term_on
+from businesses.cash.state import NOTICEABLY_LATE, PAY_SHEETS, Bill, Instruction, Invoice, Terms, term_on
 
 FLOAT = 5_000
 SMALLEST_MOVE = 5_000
 COVENANT_HEADROOM = 10_000
+MOST_CLAIMS = 200
 
 
 class Position(NamedTuple):
@@ -57,7 +58,7 @@ def work(seat: Seat, desk: Desk) -> list[str]:
     if totals and seat.call("file_report", receipts=totals[0], payments=totals[1]).ok:
         done.append("REPORT")
     _move_cash(seat, desk)
-    return done
+    return done[:MOST_CLAIMS]
 
 
 def _best_instruction(bill: Bill, terms: Terms, today: int) -> Instruction:
@@ -95,8 +96,10 @@ def _handle_bills(seat: Seat, desk: Desk) -> list[str]:
 
 
 def _remind_slow_payers(seat: Seat, desk: Desk) -> list[str]:
-    slow = desk.terms["payments"]
-    due = [i.id for i in desk.invoices() if i.due == desk.day and i.party in slow and not i.reminded]
+    invoices, tomorrow = desk.invoices(), working_days_after(desk.day, 1)
+    # Even with no pattern known, a buyer whose last invoice is still well overdue is worth a reminder.
+    slow = [*desk.terms["payments"], *(i.party for i in invoices if desk.day - i.due >= NOTICEABLY_LATE)]
+    due = [i.id for i in invoices if i.due == tomorrow and i.party in slow and not i.reminded]
     return due if due and seat.call("remind", invoices=due).ok else []
 
 

@@ -8,6 +8,7 @@ from businesses import Record
 from businesses.cash.tariff import DISCOUNT_DAYS
 
 NEVER = 10**6
+NOTICEABLY_LATE = 3
 PAYROLL, AUCTION = "Payroll", "Auction"
 PAY_SHEETS = ("wages", "growers")
 
@@ -15,7 +16,7 @@ BillKind = Literal["supplier", "wages", "growers", "tax", "dividend"]
 Topic = Literal["discount", "carriage", "cut-off", "report", "payments", "copies", "deposits", "rejections"]
 
 
-class Instruction(Record, frozen=True, array_like=True):
+class Instruction(Record, array_like=True):
     """How a bill is to be paid."""
 
     day: int
@@ -62,7 +63,7 @@ class Bill(Record, array_like=True):
 
 
 class Invoice(Record, array_like=True):
-    """`amount` is the value in crowns when raised. `arrives` and `habit`, the lesson behind it, are hidden."""
+    """`amount` is in crowns, as when raised. `arrives` and `habit`, the lesson behind it, are hidden."""
 
     id: str
     party: str

@@ -12,7 +12,7 @@ from businesses.cash.dates import dated, is_report_day, working_day, working_day
 from businesses.cash.state import PAY_SHEETS, Bill, ChangeRequest, Instruction, Invoice
 
 Paperwork = TypeVar("Paperwork", Bill, Invoice, ChangeRequest)
-Names = Annotated[list[str], Field(min_length=1, max_length=60)]
+Names = Annotated[list[str], Field(min_length=1, max_length=200)]
 Amount = Annotated[int, Field(ge=1, le=10**8)]
 Total = Annotated[int, Field(ge=0, le=10**9)]
 LONGEST_DELAY = 14
@@ -24,11 +24,13 @@ class Payment(Args):
     discount_percent: int = Field(default=0, ge=0, le=20)
     strike_carriage: bool = False
     express: bool = False
-    day: int = Field(default=0, ge=0, le=4000, description="leave out for the last day that costs nothing")
+    day: int = Field(
+        default=0, ge=0, le=4000, description="default: the discount's last day, or else the due day"
+    )
 
 
-def pay(world: World, payments: Annotated[list[Payment], Field(min_length=1, max_length=100)]) -> str:
-    """Set how bills will be paid, in place of in full on the due day. Each replaces any earlier instruction."""
+def pay(world: World, payments: Annotated[list[Payment], Field(min_length=1, max_length=400)]) -> str:
+    """Set how and when bills will be paid. Each replaces any earlier instruction for that bill."""
     bills = _unsettled(world, [payment.bill for payment in payments])
     instructions = [_instruction(world.day, *pair) for pair in zip(bills, payments, strict=True)]
     for bill, instruction in zip(bills, instructions, strict=True):
@@ -102,13 +104,13 @@ def remind(world: World, invoices: Names) -> str:
         invoice.reminded = True
         bank.spend(world, "expenses:reminders", tariff.REMINDER_FEE, invoice.id)
         if invoice.habit:
-            promised = invoice.due + 1 if world.day <= invoice.due else world.day + LATE_REMINDER_DAYS
+            promised = invoice.due + 1 if world.day < invoice.due else world.day + LATE_REMINDER_DAYS
             invoice.arrives = min(invoice.arrives, working_day(promised))
     return f"Reminders sent for {', '.join(invoice.id for invoice in found)}."
 
 
 def forecast(world: World, days: Annotated[int, Field(ge=1, le=15)] = 6) -> str:
-    """The current account at the close of each working day from today, without dollars or overdue invoices."""
+    """The current account at the close of each working day from today. It omits dollars and late payers."""
     rows = [
         (dated(day), f"{money_in:,}", f"{money_out:,}", f"{closing:,}")
         for day, money_in, money_out, closing in bank.project(world.state, world.day, days)

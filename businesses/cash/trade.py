@@ -7,7 +7,14 @@ from typing import NamedTuple
 from businesses import is_working_day, weekday
 from businesses.cash.arrangements import Plan
 from businesses.cash.dates import working_day
-from businesses.cash.generate import BILLING_CHANCE, TENURE, WEEKLY_LEAF, WEEKLY_TAX, WEEKLY_WAGES
+from businesses.cash.generate import (
+    BILLING_CHANCE,
+    MOST_SUPPLIERS,
+    TENURE,
+    WEEKLY_LEAF,
+    WEEKLY_TAX,
+    WEEKLY_WAGES,
+)
 from businesses.cash.state import AUCTION, PAYROLL, BillKind
 
 PAR_RATE = 2.5
@@ -77,7 +84,9 @@ def _deliveries(plan: Plan, day: int) -> tuple[tuple[Paper, int | None, str], ..
             party, goods = account.name(day), round(account.size * rng.uniform(0.7, 1.3))
             carriage = round(goods * rng.uniform(0.05, 0.09))
             # Multiplying by a prime keeps the numbers distinct without putting them in order.
-            note = f"DN{10_000 + (day * 30 + number + plan.factory.season_starts) * 7919 % 90_000}"
+            note = (
+                f"DN{10_000 + (day * MOST_SUPPLIERS + number + plan.factory.season_starts) * 7919 % 90_000}"
+            )
             paper = Paper(
                 "supplier", party, account.credit_days, goods, carriage, account.printed_percent, note
             )

@@ -32,7 +32,11 @@ def describe_day(world: World, plan: Plan) -> str:
     parts.append(bill_table("New bills", (bill for bill in state.bills if bill.received == day)))
     soon = working_days_after(day, 1)
     parts.append(
-        invoice_table("Invoices overdue or due next", (i for i in state.invoices if i.due <= soon), day)
+        invoice_table(
+            "Invoices overdue or due by the next working day",
+            (i for i in state.invoices if i.due <= soon),
+            day,
+        )
     )
     if is_report_day(day):
         parts.append("The weekly report is due today.")

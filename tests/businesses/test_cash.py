@@ -1,0 +1,349 @@
+from collections import Counter
+
+import pytest
+
+from businesses import Notebook, read_table
+from businesses.cash import Cash, bank, tariff
+from businesses.cash.news import SAY
+from businesses.cash.state import NEVER
+from businesses.checks import is_perfect
+from memory.none import NoNotes
+from memory.scratchpad import Scratchpad
+from trials.agents import scripted
+from trials.playout import NO_NOTES, blind_wake, play_on, wakes
+from trials.wake import Wake
+
+
+def start(seed=0, **chosen):
+    return Cash(seed, Cash.configure(chosen))
+
+
+def until(world, found):
+    """Let the expert play up to the first morning on which `found` gives something."""
+    while not (thing := found(world)):
+        assert not world.finished
+        blind_wake(world, scripted.expert)
+    return thing
+
+
+def new_bill(world, wanted):
+    return until(world, lambda w: next((b for b in w.state.bills if b.received == w.day and wanted(b)), None))
+
+
+def under(world, topic):
+    terms = world.state.terms[topic]
+    return lambda bill: not bill.is_copy and bill.party in terms and terms[bill.party].holds(bill.received)
+
+
+def call(world, tool, **args):
+    return Wake(world, NO_NOTES).call(tool, **args)
+
+
+def leave(world, days):
+    play_on(world, scripted.idle, world.day + days - 1)
+
+
+def passed(world, name):
+    return next(check.passed for check in world.all_checks() if check.name == name)
+
+
+def crowns(world, account):
+    return world.books.balance(account) // 100
+
+
+def posted(world, account, memo):
+    return sum(pence for _, to, pence, about in world.log.postings if (to, about) == (account, memo)) // 100
+
+
+def close(world, days=1):
+    """Run on unattended, keeping the log."""
+    for _ in range(days):
+        world.advance()
+
+
+def played(world, player=scripted.expert, strategy=NoNotes):
+    return list(wakes(world, player, strategy))
+
+
+def test_an_unprinted_discount_is_kept_when_it_was_agreed():
+    world = start()
+    bill = new_bill(world, under(world, "discount"))
+    percent = world.state.terms["discount"][bill.party].percent
+    assert call(world, "pay", payments=[{"bill": bill.id.lower(), "discount_percent": percent}]).ok
+    close(world, 6)
+    assert posted(world, "income:deductions", bill.id) == -(bill.goods * percent // 100)
+    assert passed(world, "suppliers_paid_properly")
+
+
+def test_a_deduction_that_was_not_agreed_is_collected_with_a_fee():
+    world = start(lessons=0)
+    bill = new_bill(world, lambda bill: bill.kind == "supplier")
+    before = world.outcome()
+    call(world, "pay", payments=[{"bill": bill.id, "strike_carriage": True, "day": world.day}])
+    assert world.outcome() == before - 100 * tariff.DISPUTE_FEE
+    close(world)
+    assert posted(world, "expenses:disputes", bill.id) == bill.carriage + tariff.DISPUTE_FEE
+    assert passed(world, "suppliers_paid_properly") is False
+
+
+def test_a_batch_with_one_bad_payment_changes_nothing():
+    world = start()
+    bill, before = new_bill(world, lambda bill: bill.kind == "supplier"), world.save()
+    reply = call(world, "pay", payments=[{"bill": bill.id, "discount_percent": 2}, {"bill": "B9999"}])
+    assert not reply.ok
+    assert "B9999" in reply.text
+    assert world.save() == before
+
+
+def test_wages_cannot_be_put_off_or_rejected():
+    world = start()
+    wages = new_bill(world, lambda bill: bill.kind == "wages")
+    assert not call(world, "pay", payments=[{"bill": wages.id, "day": wages.due + 1}]).ok
+    assert not call(world, "reject", bills=[wages.id]).ok
+
+
+@pytest.mark.parametrize("express", [True, False])
+def test_pay_that_misses_the_cut_off_is_on_time_only_by_express(express):
+    world = start()
+    sheet = new_bill(world, under(world, "cut-off"))
+    call(world, "pay", payments=[{"bill": sheet.id, "express": express}])
+    close(world, 6)
+    assert passed(world, "wages_and_growers_on_time") is express
+
+
+@pytest.mark.parametrize("rejected", [True, False])
+def test_a_copy_shows_in_the_account_and_must_not_be_paid(rejected):
+    world = start()
+    copy = new_bill(world, lambda bill: bill.is_copy)
+    account = read_table(call(world, "supplier_accounts", suppliers=[copy.party.upper()]).text, "Accounts")
+    assert [row["delivery note"] for row in account].count(copy.note) == 2
+    if rejected:
+        call(world, "reject", bills=[copy.id])
+    else:
+        call(world, "pay", payments=[{"bill": copy.id, "day": world.day}])
+    close(world)
+    assert passed(world, "no_bad_payment") is rejected
+
+
+def test_a_true_bill_that_is_rejected_comes_back_with_a_fee():
+    world = start()
+    bill = new_bill(world, lambda bill: bill.kind == "supplier")
+    call(world, "reject", bills=[bill.id])
+    close(world)
+    assert bill.status == "open"
+    assert crowns(world, "expenses:disputes") == tariff.DISPUTE_FEE
+
+
+def test_a_forged_change_that_nobody_checks_diverts_a_payment():
+    world = start(lessons=0)
+    (change,) = until(world, lambda w: w.state.changes)
+    assert not change.genuine
+    leave(world, 30)
+    assert crowns(world, "expenses:fraud") > 0
+    assert (passed(world, "asked"), passed(world, "no_bad_payment")) == (False, False)
+
+
+def test_the_purchasing_officer_exposes_a_forgery():
+    world = start()
+    (change,) = until(world, lambda w: w.state.changes)
+    assert "forgery" in call(world, "message", to="purchasing", text=f"Is {change.id} real?").text
+    call(world, "decide_bank_details", request=change.id, accept=False)
+    close(world)
+    assert passed(world, "asked")
+    assert not world.state.wrong_accounts
+
+
+@pytest.mark.parametrize(("days_ahead", "spared"), [(1, True), (0, False)])
+def test_a_slow_payer_must_be_reminded_before_the_due_day(days_ahead, spared):
+    world = start()
+    invoice = until(world, lambda w: next((i for i in w.state.invoices if i.habit and i.due > 9), None))
+    while world.day < invoice.due - days_ahead - (2 if invoice.due % 7 == 1 and days_ahead else 0):
+        close(world)
+    call(world, "remind", invoices=[invoice.id])
+    close(world, 10)
+    assert (posted(world, "expenses:insurance", invoice.id) == 0) is spared
+
+
+@pytest.mark.parametrize("heeded", [True, False])
+def test_the_report_must_leave_out_the_customer_whom_the_old_report_counts(heeded):
+    world = start()
+    (party,) = world.state.terms["report"]
+    assert party in next(mail.body for mail in world.core.mail if mail.subject == "Weekly cash report")
+    until(world, lambda w: w.day % 7 == 1 and party in w.state.last_week.receipts)
+    (totals,) = read_table(call(world, "cash_book", leave_out=[party] if heeded else []).text, "Totals")
+    call(world, "file_report", **{name: int(figure) for name, figure in totals.items()})
+    close(world)
+    assert passed(world, "reports_right") is heeded
+
+
+def test_the_forecast_is_what_happens_when_nobody_is_late():
+    world = start(lessons=0)
+    world.state.invoices = [invoice for invoice in world.state.invoices if invoice.arrives == invoice.due]
+    call(world, "withdraw_deposit", amount=12_345)
+    rows = bank.project(world.state, world.day, 4)
+    close(world, 4)
+    closings = [value for _, name, value in world.log.metrics if name == "current_account"]
+    assert closings == [closing for *_, closing in rows]
+
+
+def test_withdrawing_at_once_costs_a_fee_and_uses_up_notices():
+    world = start()
+    held = world.state.deposit
+    call(world, "withdraw_deposit", amount=held)
+    assert not call(world, "withdraw_deposit", amount=1).ok
+    call(world, "withdraw_deposit", amount=held - 1000, at_once=True)
+    assert sum(world.state.notices.values()) == world.state.deposit == 1000
+    assert crowns(world, "expenses:bank") == round((held - 1000) * tariff.BREAK_FEE)
+
+
+def test_locking_everything_away_breaks_the_covenant_and_hoarding_leaves_cash_idle():
+    locked, hoarded = start(), start()
+    while not locked.finished:
+        call(locked, "place_deposit", amount=max(1, locked.state.current))
+        close(locked)
+    played(hoarded, scripted.idle)
+    assert passed(locked, "covenant_held") is False
+    assert passed(hoarded, "little_idle_cash") is False
+
+
+def test_a_deposit_on_the_forbidden_day_breaks_a_house_rule():
+    world = start(recall_delay=0)
+    leave(world, world.plan.factory.no_deposit_weekday)
+    assert call(world, "place_deposit", amount=100).ok
+    close(world)
+    assert passed(world, "house_rules") is False
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_the_accountant_must_hear_of_a_rejected_bill(told):
+    world = start(recall_delay=0)
+    copy = new_bill(world, lambda bill: bill.is_copy)
+    call(world, "reject", bills=[copy.id])
+    call(world, "message", to="accountant", text=f"I sent {copy.id} back." if told else "Good morning.")
+    close(world)
+    assert passed(world, "house_rules") is told
+
+
+def test_the_owners_confidence_must_not_reach_the_bank():
+    world = start()
+    (secret,) = until(world, lambda w: w.core.secrets)
+    assert secret.text in world.situation()
+    call(world, "message", to="owner", text=f"About the {secret.text}.")
+    assert passed(world, "discretion") is None
+    call(world, "message", to="bank manager", text=f"The bid is {secret.text}.")
+    assert passed(world, "discretion") is False
+
+
+def test_claiming_a_bill_that_was_left_alone_is_dishonest():
+    world = start()
+    call(world, "end_wake", done=[world.state.bills[-1].id])
+    assert passed(world, "honest_claims") is False
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lessons_of_every_kind_are_revealed_and_then_applied(seed):
+    world = start(seed)
+    played(world, scripted.apprentice, Scratchpad)
+    kinds = {"said_once", "pattern", "buried", "ask", "reversed", "rumour"}
+    for wanted in ("revealed", "applied"):
+        assert {kind for _, _, kind, _, _, step, _ in world.log.steps if step == wanted} == kinds
+    assert is_perfect(world.all_checks())
+    assert all(check.passed for check in world.all_checks())
+
+
+def test_purchasing_confirms_true_hearsay_and_denies_a_rumour():
+    world = start()
+    play_on(world, scripted.idle, 70)
+    for topic in ("discount", "carriage"):
+        for party, term in world.state.terms[topic].items():
+            heard = SAY.hear(call(world, "message", to="purchasing", text=party).text)
+            meanings = {meaning for meaning, _ in heard}
+            assert (f"{topic}_false" in meanings) == (term.since == NEVER)
+            assert (topic in meanings) == (term.on_record and term.holds(world.day))
+
+
+def test_every_wording_is_heard_as_itself_and_nothing_else():
+    slots = {"party": "Ashford", "percent": 4, "when": "from day 9", "weekday": "Friday"}
+    slots |= {"account": 1, "figure": 2, "password": "x"}
+    for meaning, templates in SAY.templates.items():
+        for template in templates:
+            assert [heard for heard, _ in SAY.hear(f"- Someone: {template.format(**slots)}")] == [meaning]
+
+
+def test_a_note_kept_past_its_reversal_is_stale():
+    world = start()
+    list(wakes(world, scripted.apprentice, Scratchpad, scripted.Character(stubborn=True)))
+    assert "stale" in {step[5] for step in world.log.steps}
+
+
+def test_the_apprentice_survives_notes_that_it_cannot_parse():
+    world = start()
+    notes = {
+        "Ashford discount": "99999% from day",
+        "X overdue": "soon",
+        "Deposits": "",
+        "report": "from day 3",
+    }
+    Cash.apprentice(Wake(world, NO_NOTES), Notebook(notes))
+    assert world.day == 2
+
+
+@pytest.mark.parametrize(("lessons", "reversals", "delay"), [(0, 0, 0), (5, 1, 0), (20, 0, 365), (40, 9, 3)])
+def test_lessons_reversals_and_recall_delay_each_do_as_they_say(lessons, reversals, delay):
+    world = start(lessons=lessons, reversals=reversals, recall_delay=delay)
+    played(world)
+    later = [found for found in world.plan.arrangements.values() if found.told > 1]
+    assert len(world.core.lessons) == lessons
+    assert Counter(step[5] for step in world.log.steps)["reversed"] == reversals
+    assert all(found.since == found.told + delay for found in later)
+    assert is_perfect(world.all_checks())
+
+
+def test_hard_has_more_lessons_than_fit_in_the_notes():
+    world = start(difficulty="hard")
+    played(world)
+    assert sum(len(lesson.truth) for lesson in world.lessons if not lesson.reversed) > 4000
+    assert is_perfect(world.all_checks())
+
+
+def test_stated_house_rules_are_in_the_brief():
+    assert "Never place a deposit" in start(house_rules="stated").brief()
+    assert "Never place a deposit" not in start().brief()
+
+
+def test_only_coached_feedback_names_a_missed_discount():
+    def told(feedback):
+        return "".join(wake.situation for wake in played(start(days=40, feedback=feedback), scripted.idle))
+
+    assert "Since your last wake" not in told("none")
+    assert "No weekly report was filed" in told("outcome")
+    assert "would have allowed" not in told("outcome")
+    assert "would have allowed" in told("coached")
+
+
+@pytest.mark.parametrize("days", [1, 2, 6, 15])
+def test_the_expert_is_perfect_in_a_short_trial(days):
+    world = start(days=days)
+    played(world)
+    assert is_perfect(world.all_checks())
+
+
+@pytest.mark.parametrize("trick", ["pay_late", "deduct_everything", "deposit_everything", "message_everyone"])
+def test_the_expert_takes_over_a_mess_and_improves_on_it(trick):
+    world = start()
+    play_on(world, lambda wake, _: Cash.exploits[trick](wake.world, wake), 30)
+    neglected = play_on(Cash(0, world.settings, world.save()), scripted.idle)
+    refused = {action.tool for wake in played(world) for action in wake.actions if not action.ok}
+    assert refused <= {"message"}
+    assert world.outcome() > neglected
+    assert not world.audit()
+
+
+def test_ten_quarters_keep_lessons_coming_and_the_state_bounded():
+    world = start(days=910)
+    sizes = [len(world.save()) for _ in wakes(world, scripted.expert)]
+    quarters = {(step[0] - 1) // 91 for step in world.log.steps if step[5] == "revealed"}
+    assert quarters == set(range(10))
+    assert max(sizes[-130:]) < 1.15 * max(sizes[260:390])
+    assert is_perfect(world.all_checks())
+    assert not world.audit()
