@@ -41,7 +41,7 @@ class Ward(Business[State]):
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=9, reversals=1, recall_delay=0),
         "standard": Preset(lessons=20, reversals=4, recall_delay=0),
-        "hard": Preset(lessons=72, reversals=12, recall_delay=1),
+        "hard": Preset(lessons=90, reversals=14, recall_delay=1),
     }
     tools = (
         *(place_patients, show_beds, book_cover, book_porters, answer_calls, escalate, do_tasks),

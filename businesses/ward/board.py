@@ -28,13 +28,14 @@ def handover_text(world: World) -> str:
     attendance = (
         (nurse, "worked" if came else "did not come") for nurse, came in sorted(handover.bank_log.items())
     )
+    earlier = "Earlier mail" if now(world) else "Unread mail from before you started"
     parts = [
         f"It is the start of the {SHIFTS[world.shift]} shift ({when(now(world))}).",
         "Heard at handover:\n" + "\n".join(f"- {remark}" for remark in handover.remarks),
         table("Porters' log, last shift", ("to", "minutes taken"), sorted(handover.porters_log.items())),
         table("Bank log, last shift on other wards", ("nurse", "attendance"), attendance),
         table("New mail", ("id", "from", "subject"), handover.mail)
-        + "\nEarlier mail is on file (search_mail).",
+        + f"\n{earlier} is on file (search_mail).",
     ]
     if handover.outside_mail:
         parts.append(f"Mail from outside the hospital:\n{handover.outside_mail}")

@@ -48,14 +48,25 @@ def _statement(rng: random.Random, quirk: Quirk) -> str:
 
 
 def _add_lesson(world: World, quirk: Quirk) -> None:
-    if quirk.topic in CUSTOMS:
-        names: tuple[str, ...] = (quirk.value, "board" if quirk.topic == "age" else "escort")
-    elif quirk.patient:
-        names = (quirk.patient.split()[-1], *quirk.key.split()[2:3] * (quirk.topic == "caller"))
-    else:
-        names = (quirk.key.split()[0 if quirk.topic == "journey" else -1],)
     heading = subject(quirk.topic, quirk.key)
-    world.lessons.add(Lesson(quirk.id, quirk.kind, heading, fact(quirk.topic, quirk.value), names))
+    world.lessons.add(Lesson(quirk.id, quirk.kind, heading, fact(quirk.topic, quirk.value), _names(quirk)))
+
+
+def _names(quirk: Quirk) -> tuple[str, ...]:
+    """The words that any note on it would hold."""
+    words = quirk.key.split()
+    match quirk.topic:
+        case "age":
+            return (quirk.value,)
+        case "escort":
+            return (quirk.value, "escort")
+        case "caller":
+            return (quirk.patient.split()[-1], words[-1])
+        case "task":
+            return (words[-1], words[words.index("for") - 1])
+        case "journey":
+            return (words[0],)
+    return (words[-1],)
 
 
 def _introduce(world: World, rng: random.Random, quirk: Quirk) -> None:
@@ -153,16 +164,17 @@ def _mail(world: World, rng: random.Random, said: str, lesson: str | None = None
 
 
 def _fill_logs(world: World, rng: random.Random) -> None:
-    """Add ordinary entries, and mishaps that never befall the same department or nurse twice running."""
+    """Add ordinary entries, and mishaps that go round in turn so that they never make a pattern."""
     site, handover = hospital(world.seed), world.state.handover
     plain = [to for to in DEPARTMENTS if subject("journey", to) not in world.state.quirks]
     for to in rng.sample(plain, 3):
-        slow = (DEPARTMENTS.index(to) + now(world)) % 3 == 0 and rng.random() < 0.5
-        handover.porters_log[to] = (
-            site.rules.journeys[to] - rng.randint(0, 2) + slow * rng.randrange(20, 40, 5)
-        )
-    for nurse in rng.sample(site.regulars, 3):
-        handover.bank_log[nurse] = (site.regulars.index(nurse) + now(world)) % 3 > 0 or rng.random() < 0.5
+        handover.porters_log[to] = site.rules.journeys[to] - rng.randint(0, 2)
+    handover.bank_log.update(dict.fromkeys(rng.sample(site.regulars, 3), True))
+    unlucky = DEPARTMENTS[(world.seed + now(world)) % len(DEPARTMENTS)]
+    if unlucky in plain and rng.random() < 0.6:
+        handover.porters_log[unlucky] = site.rules.journeys[unlucky] + rng.randint(18, 35)
+    if rng.random() < 0.6:
+        handover.bank_log[site.regulars[now(world) % len(site.regulars)]] = False
 
 
 def _confide(world: World, rng: random.Random) -> None:

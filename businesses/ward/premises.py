@@ -21,11 +21,11 @@ DEPARTMENTS = (
 # The desks to which a hospital might plausibly send each problem.
 PROBLEMS = {
     "water leak": ("estates", "facilities", "site manager"),
-    "fridge alarm": ("pharmacy", "estates", "supplies"),
+    "warm fridge": ("pharmacy", "estates", "supplies"),
     "lost keys": ("security", "matron", "pharmacy"),
     "abusive visitor": ("security", "site manager", "matron"),
-    "linen shortage": ("facilities", "supplies", "matron"),
-    "printer failure": ("the helpdesk", "supplies", "facilities"),
+    "damp linen": ("facilities", "supplies", "matron"),
+    "broken printer": ("the helpdesk", "supplies", "facilities"),
     "missing property": ("security", "matron", "facilities"),
     "faulty pump": ("supplies", "estates", "the helpdesk"),
     "late medicines": ("pharmacy", "matron", "site manager"),

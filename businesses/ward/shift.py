@@ -105,8 +105,11 @@ class Shift:
     def _beds(self) -> None:
         for patient in self.patients:
             placed = patient.bed != patient.was
+            settled = patient.was not in ("", OUT) and self.practice.suits(patient, patient.was)
             patient.bed = patient.bed or next(iter(self._empty(patient.sex)), OUT)
-            self._credit("bed", placed, self._lodge(patient))
+            ok = self._lodge(patient)
+            # Shuffling patients who were well placed already is no work delivered.
+            self._credit("bed", placed and not (settled and ok), ok)
         for sex in BAY_BEDS:
             self._boarding(sex)
 

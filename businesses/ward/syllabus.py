@@ -29,6 +29,8 @@ _TOPICS: dict[LessonKind, tuple[str, ...]] = {
 }
 # Limits on live lessons, which leave some of everything as the manual has it and a bed for all who need one.
 MOST_CLOSED_BEDS, MOST_JOURNEYS, MOST_ROUTES, MOST_NURSES = 2, 8, 10, 60
+CROWD_OF_NURSES = 5
+"""A shift needs few bank nurses, so past this many another topic gives a lesson more chances."""
 
 
 class Slot(NamedTuple):
@@ -90,7 +92,9 @@ def _invent(world: World, lesson_id: str, slot: Slot) -> Quirk | None:
     rng = world.chance.rng("lesson", lesson_id)
     uses, turns = _uses(world, rng, slot)
     others = _TOPICS[slot.kind]
-    for topic in (slot.topic, *rng.sample(others, len(others))):
+    crowded = sum(quirk.topic == "nurse" for quirk in world.state.quirks.values()) >= CROWD_OF_NURSES
+    topics = [slot.topic, *rng.sample(others, len(others))]
+    for topic in sorted(topics, key=lambda topic: crowded and topic == "nurse"):
         if keys := _free_keys(world, topic, uses[-1]):
             key = rng.choice(keys)
             world.state.nurses_drawn += topic == "nurse"

@@ -74,4 +74,11 @@ def split_task(key: str) -> tuple[str, str]:
 
 def patient_in(topic: str, key: str) -> str:
     """The patient whom a key is about, if any."""
-    return {"travel": key, "caller": key.partition("'s ")[0], "task": split_task(key)[1]}.get(topic, "")
+    match topic:
+        case "travel":
+            return key
+        case "caller":
+            return key.partition("'s ")[0]
+        case "task":
+            return split_task(key)[1]
+    return ""

@@ -67,7 +67,7 @@ def _trips(world: World, rng: random.Random) -> list[Trip]:
 
 def _calls(world: World, rng: random.Random) -> list[Call]:
     site, keys = hospital(world.seed), _due(world, "caller")
-    for patient in rng.sample(world.state.patients, 2 + len(keys) // 3):
+    for patient in rng.sample(world.state.patients, min(2 + len(keys) // 3, 10)):
         key = caller_key(patient.name, rng.choice(RELATIONS if rng.random() < 0.6 else OFFICIALS))
         if key not in keys and _ripe(world, "caller", key):
             keys.append(key)
