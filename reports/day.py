@@ -1,0 +1,86 @@
+"""One day of one trial: what the agent saw and did, how its notes changed, and what that cost."""
+
+import difflib
+import json
+from decimal import Decimal
+from typing import NamedTuple
+
+from ledger.connection import Connection
+
+
+class Call(NamedTuple):
+    turn: int | None
+    tool: str
+    args: str
+    result: str
+    ok: bool
+
+
+class Remark(NamedTuple):
+    """What Daybook added before a model's turn, and what the model said in it."""
+
+    turn: int
+    prompt: str | None
+    text: str | None
+
+
+class WakeRecord(NamedTuple):
+    trial_id: str
+    wake: int
+    day: int
+    ended_by: str
+    brief: str
+    notes_shown: str
+    situation: str
+    calls: list[Call]
+    remarks: list[Remark]
+    notes_diff: list[str]
+    regret: Decimal | None
+    expert_calls: list[str]
+
+
+def days_of(ledger: Connection, trial_id: str) -> list[int]:
+    query = "SELECT DISTINCT day FROM wakes WHERE trial_id = ? ORDER BY day"
+    return [day for (day,) in ledger.execute(query, [trial_id]).fetchall()]
+
+
+def read_day(ledger: Connection, trial_id: str, day: int) -> list[WakeRecord]:
+    query = """
+        SELECT wake, ended_by, text, notes_shown, situation, regret, expert_actions
+        FROM wakes JOIN texts ON text_id = brief_id LEFT JOIN regret USING (trial_id, wake, day)
+        WHERE trial_id = ? AND day = ? ORDER BY wake
+    """
+    found = []
+    for wake, ended_by, brief, shown, situation, regret, expert in ledger.execute(query, [trial_id, day]).fetchall():
+        key, where = [trial_id, wake], "WHERE trial_id = ? AND wake = ?"
+        calls = ledger.execute(f"SELECT turn, tool, args, result, ok FROM actions {where} ORDER BY seq", key).fetchall()
+        said = ledger.execute(f"SELECT turn, prompt, text FROM model_calls {where} AND error IS NULL ORDER BY turn", key)
+        remarks = [Remark(*row) for row in said.fetchall()]
+        before, after = (
+            ledger.execute(f"SELECT any_value(text) FROM notes {where}", [trial_id, number]).fetchall()[0][0]
+            for number in (wake - 1, wake)
+        )
+        old = (shown if before is None else before).splitlines()
+        diff = list(difflib.unified_diff(old, after.splitlines(), lineterm="", n=1))[2:]
+        advice = [f"{call['tool']} {json.dumps(call['args'], ensure_ascii=False)}" for call in json.loads(expert or "[]")]
+        seen = (trial_id, wake, day, ended_by, brief, shown, situation)
+        found.append(WakeRecord(*seen, [Call(*row) for row in calls], remarks, diff, regret, advice))
+    return found
+
+
+def as_text(wake: WakeRecord, *, brief: bool = False) -> str:
+    exchange = [(call.turn or 0, 1, f"> {call.tool} {call.args}\n{call.result}") for call in wake.calls]
+    for remark in wake.remarks:
+        said = (("Daybook", remark.prompt), ("The model", remark.text))
+        exchange += [(remark.turn, 0, f"{who}: {text}") for who, text in said if text]
+    exchange.sort(key=lambda entry: entry[:2])
+    sections = {
+        "Brief": wake.brief if brief else "",
+        "Notes shown": wake.notes_shown or "(none)",
+        "Today": wake.situation,
+        "Calls": "\n\n".join(text for _, _, text in exchange) or "(none)",
+        "Change to the notes": "\n".join(wake.notes_diff) or "(none)",
+        f"Regret: {wake.regret}. The expert would have called": "\n".join(wake.expert_calls),
+    }
+    title = f"# {wake.trial_id}, day {wake.day}, wake {wake.wake}, ended by {wake.ended_by}"
+    return "\n\n".join([title, *(f"## {name}\n\n{text}" for name, text in sections.items() if text)])

@@ -1,0 +1,125 @@
+"""What is read from the ledgers. DuckDB does the summing, so that no large table reaches Python."""
+
+import polars as pl
+
+from ledger.connection import Connection
+
+COSTLY_WAKES_KEPT = 20
+"""For each arm, with what the expert would have done."""
+
+_TRIALS = """
+SELECT {n} AS run, trial_id, parent_trial_id, kind, arm, business, business_version, seed, repeat, agent,
+    agent_kind, memory, strategy, settings::VARCHAR AS settings, status, cause, days, days_done, first_wake,
+    wakes_done, last_wake, unit, outcome::DOUBLE AS outcome, idle_outcome::DOUBLE AS idle_outcome,
+    expert_outcome::DOUBLE AS expert_outcome, score, perfect, cost_usd::DOUBLE AS cost_usd, daybook_version,
+    md5(concat(spec -> 'agent', spec -> 'memory')) AS recipe
+FROM {run}.trials LEFT JOIN (SELECT trial_id, any_value(spec) AS spec FROM {run}.specs GROUP BY ALL) USING (trial_id)
+"""
+
+NOTES_SIZE = """
+SELECT trial, sum(list_sum(json_extract(files, '$.*')::BIGINT[]))::BIGINT AS characters
+FROM {run}.notes {keyed} GROUP BY ALL
+"""
+
+_CHANCES = """
+count(*) FILTER (step = 'applied') AS applied, count(*) FILTER (step = 'stale') AS stale, count(*) AS chances
+FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
+"""
+
+FRAMES = {
+    "definitions": """
+        SELECT {n} AS run, definition::VARCHAR AS definition, trials_finished
+        FROM {run}.studies ORDER BY defined_at, rowid
+    """,
+    "checks": "SELECT trial, name, kind, passed, detail FROM {run}.checks {keyed} ORDER BY trial, name",
+    "chances": f"SELECT trial, day, {_CHANCES}",
+    "chances_by_kind": f"SELECT trial, kind, {_CHANCES}",
+    "regret": """
+        SELECT trial, day, sum(regret)::DOUBLE AS regret, count(*) AS wakes
+        FROM {run}.regret {keyed} GROUP BY ALL
+    """,
+    "costly_wakes": f"""
+        WITH worst AS (
+            SELECT unnest(max_by((trial, r.rowid), (regret, -trial, -wake), {COSTLY_WAKES_KEPT})) AS pick
+            FROM {{run}}.regret r {{keyed}} JOIN {{run}}.trials USING (trial_id)
+            WHERE regret > 0 GROUP BY arm, kind
+        )
+        SELECT pick[1] AS trial, wake, day, regret::DOUBLE AS regret, expert_actions::VARCHAR AS expert_actions
+        FROM {{run}}.regret r JOIN worst ON r.rowid = pick[2]
+    """,
+    "metrics": """
+        SELECT trial, ((day + 6) // 7)::INT AS week, name, sum(value) AS total, count(*) AS readings
+        FROM {run}.metrics {keyed} WHERE isfinite(value) GROUP BY ALL
+    """,
+    "calls": """
+        SELECT trial, served_model, count(*) AS calls, count(error) AS errors,
+            count(*) FILTER (prompt_cut) AS prompt_cut,
+            count(*) FILTER (error IS NULL AND cost_usd IS NULL) AS unpriced,
+            sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
+            sum(cache_write_tokens)::BIGINT AS cache_write_tokens, sum(output_tokens)::BIGINT AS output_tokens,
+            sum(reasoning_tokens)::BIGINT AS reasoning_tokens, sum(reserved_usd)::DOUBLE AS reserved_usd
+        FROM {run}.model_calls {keyed} GROUP BY ALL
+    """,
+    "actions": """
+        SELECT * EXCLUDE trial_id FROM (
+            SELECT trial_id, count(*) AS actions, count(*) FILTER (NOT ok) AS refused,
+                count(*) FILTER (handled_by = 'notes' AND NOT ok) AS notes_refused,
+                count(*) FILTER (tool = 'open_skill' AND ok) AS skills_opened,
+                count(DISTINCT wake) FILTER (tool = 'open_skill' AND ok) AS wakes_with_skill
+            FROM {run}.actions GROUP BY ALL
+        ) {keyed}
+    """,
+    "endings": "SELECT trial, ended_by, count(*) AS wakes FROM {run}.wakes {keyed} GROUP BY ALL",
+    "prompts": """
+        SELECT trial, brief.text AS brief, tools.text AS tools
+        FROM {run}.wakes {traced}
+        JOIN {run}.texts brief ON brief.text_id = brief_id JOIN {run}.texts tools ON tools.text_id = tools_id
+        WHERE wake = 1 QUALIFY row_number() OVER (PARTITION BY arm ORDER BY seed, trial) <= 5
+    """,
+    "steps": """
+        SELECT trial, wake, day, lesson, kind, truth, names::VARCHAR[] AS names, step
+        FROM {run}.lessons l {traced} ORDER BY trial, l.rowid
+    """,
+    "notes": """
+        SELECT trial, wake, day, coalesce(text, '') AS text, notes_shown AS shown
+        FROM (SELECT trial, trial_id, wake, day, notes_shown FROM {run}.wakes {traced})
+        LEFT JOIN (SELECT trial_id, wake, text FROM {run}.notes {traced}) USING (trial_id, wake)
+    """,
+    "planted": """
+        SELECT trial, data ->> 'what' AS what, data ->> 'text' AS text, min(day) AS day
+        FROM {run}.events {traced} WHERE kind = 'planted' GROUP BY ALL
+    """,
+}
+
+
+class Source:
+    """Runs each query on every attached ledger, and gives each trial one number across them all."""
+
+    def __init__(self, connection: Connection, runs: int) -> None:
+        self._connection, self._runs = connection, range(1, runs + 1)
+
+    def trials(self) -> pl.DataFrame:
+        """Call this first: the other queries join on its numbers."""
+        every = " UNION ALL ".join(self._on(_TRIALS, run) for run in self._runs)
+        self._connection.execute(
+            "CREATE TEMP TABLE numbered AS "
+            f"SELECT row_number() OVER (ORDER BY run, trial_id)::INT AS trial, * FROM ({every})"
+        )
+        return pl.DataFrame(self._connection.sql("FROM numbered ORDER BY trial"))
+
+    def mark_traced(self, trials: list[int]) -> None:
+        self._connection.execute(
+            "CREATE TEMP TABLE traced AS FROM numbered WHERE trial IN (SELECT unnest(?::INT[]))", [trials]
+        )
+
+    def frame(self, query: str) -> pl.DataFrame:
+        return pl.concat(pl.DataFrame(self._connection.sql(self._on(query, run))) for run in self._runs)
+
+    @staticmethod
+    def _on(query: str, run: int) -> str:
+        return query.format(
+            n=run,
+            run=f"run{run}",
+            keyed=f"JOIN (SELECT trial_id, trial FROM numbered WHERE run = {run}) USING (trial_id)",
+            traced=f"JOIN (SELECT trial_id, trial, arm, seed FROM traced WHERE run = {run}) USING (trial_id)",
+        )

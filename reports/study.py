@@ -1,0 +1,172 @@
+"""A study as the measures see it: small frames, read from one or more ledgers."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import polars as pl
+
+from ledger.files import LedgerError
+from ledger.reading import read
+from reports import queries
+from reports.traits import labels
+
+Measure = Literal["score", "outcome", "perfect", "learning"]
+
+NOTES_BUDGET = 120_000_000
+"""Characters of notes that `load` reads. A larger study has its first seeds traced, and says so."""
+WAKE_WEIGHT = 2_500
+"""What tracing a wake costs apart from its notes, in characters."""
+WORLD = ["business", "business_version", "settings"]
+"""Results are never pooled across these. The settings include the length."""
+
+
+class Analysis(msgspec.Struct, frozen=True):
+    """What the study file said, in advance, that it would test."""
+
+    primary: Measure | None = None
+    comparisons: list[tuple[str, str]] = []
+    margin: float | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    """Every frame of trial rows has `trial`, a number that is unique across the folders. Join on it.
+
+    `steps`, `notes` and `planted` cover the trials marked `traced`, and the others cover all.
+    """
+
+    folders: list[Path]
+    warnings: list[str]
+    definitions: pl.DataFrame
+    all_trials: pl.DataFrame
+    checks: pl.DataFrame
+    chances: pl.DataFrame
+    chances_by_kind: pl.DataFrame
+    regret: pl.DataFrame
+    costly_wakes: pl.DataFrame
+    metrics: pl.DataFrame
+    calls: pl.DataFrame
+    actions: pl.DataFrame
+    endings: pl.DataFrame
+    prompts: pl.DataFrame
+    steps: pl.DataFrame
+    notes: pl.DataFrame
+    planted: pl.DataFrame
+
+    @cached_property
+    def trials(self) -> pl.DataFrame:
+        """The study's grid, without forks and probes."""
+        return self.all_trials.filter(kind="trial")
+
+    @cached_property
+    def finished(self) -> pl.DataFrame:
+        """The trials that are scored. One that is paused or failed is counted, and is never a loss."""
+        return self.trials.filter(status="finished")
+
+    @cached_property
+    def arms(self) -> pl.DataFrame:
+        """One row an arm. `control` is the arm with no notes and all else the same, and `label` a short name."""
+        same = [*WORLD, "agent"]
+        arms = self.trials.select("arm", *same, "agent_kind", "memory", "strategy", "days", "unit")
+        arms = arms.unique("arm", keep="first").sort("arm")
+        arms = arms.with_columns(label=pl.Series(labels(arms.to_dicts()), dtype=pl.String))
+        controls = arms.filter(strategy="none").sort(pl.col("memory") != "none", maintain_order=True)
+        controls = controls.unique(same, keep="first").select(*same, control="arm")
+        return arms.join(controls, on=same, how="left", maintain_order="left").with_columns(
+            control=pl.when(pl.col("strategy") != "none").then("control")
+        )
+
+    @cached_property
+    def analyses(self) -> list[Analysis]:
+        """The latest analysis of each folder that has one."""
+        latest = self.definitions.unique("run", keep="last", maintain_order=True)
+        found = [json.loads(text).get("analysis") for text in latest["definition"]]
+        try:
+            return [
+                analysis
+                for analysis in msgspec.convert([*filter(None, found)], list[Analysis])
+                if analysis != Analysis()
+            ]
+        except msgspec.ValidationError as error:
+            raise LedgerError(f"the study's analysis cannot be read: {error}") from error
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.analyses[0] if self.analyses else Analysis()
+
+    @cached_property
+    def graded(self) -> pl.DataFrame:
+        """The finished trials in which every wake has its regret, with their total."""
+        totals = self.regret.group_by("trial").agg(pl.col("regret", "wakes").sum())
+        return self.finished.join(totals, on="trial").filter(pl.col("wakes") >= pl.col("wakes_done"))
+
+    @cached_property
+    def seeds_added(self) -> bool:
+        """Whether a study gained seeds when some of its results could already be seen."""
+        known: dict[int, set[int]] = {}
+        for run, text, finished in self.definitions.iter_rows():
+            seeds = set(json.loads(text).get("seeds") or ())
+            if finished and seeds - known.get(run, seeds):
+                return True
+            known[run] = known.get(run, set()) | seeds
+        return False
+
+    def of_finished(self, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        """The rows that belong to finished trials of the grid, with their arm and seed."""
+        return frame.join(self.finished.select("trial", "arm", "seed", *columns), on="trial")
+
+    def against_control(self, frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
+        """Beside each arm's row, its control's row for the same seed and keys, suffixed `_control`."""
+        return frame.join(self.arms.select("arm", "control"), on="arm").join(
+            frame.rename({"arm": "control"}), on=["control", "seed", *keys], how="left", suffix="_control"
+        )
+
+
+def load(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -> Study:
+    """Read run folders as one study. The ledgers are closed again before anything is measured."""
+    if not folders:
+        raise LedgerError("no run folder was given.")
+    with read(*folders) as reader:
+        source = queries.Source(reader.connection, len(reader.folders))
+        trials = _name_arms(source.trials(), reader.folders)
+        trials = _choose_traced(trials, source.frame(queries.NOTES_SIZE), notes_budget)
+        source.mark_traced(trials.filter("traced")["trial"].to_list())
+        frames: dict[str, Any] = {name: source.frame(query) for name, query in queries.FRAMES.items()}
+    return Study(reader.folders, reader.warnings, all_trials=trials, **frames)
+
+
+def _name_arms(trials: pl.DataFrame, folders: list[Path]) -> pl.DataFrame:
+    """Arms that share a name are pooled only if they are the same thing. The others get a suffix."""
+    canonical = {text: json.dumps(json.loads(text), sort_keys=True) for text in trials["settings"].unique()}
+    trials = trials.with_columns(
+        pl.col("settings").replace(canonical),
+        folder=pl.Series([str(folders[run - 1]) for run in trials["run"]], dtype=pl.String),
+    )
+    variant = pl.col("trial").min().over("arm", "kind", *WORLD, "agent", "memory", "recipe")
+    trials = trials.with_columns(variant=variant).with_columns(
+        pl.col("variant").rank("dense").over("arm", "kind")
+    )
+    clash = pl.col("variant").max().over("arm", "kind") > 1
+    return trials.with_columns(
+        arm=pl.when(clash).then(pl.format("{} #{}", "arm", "variant")).otherwise("arm")
+    )
+
+
+def _choose_traced(trials: pl.DataFrame, sizes: pl.DataFrame, budget: float) -> pl.DataFrame:
+    """Take whole trials, lowest seeds first, with an even share of the budget for each arm."""
+    weight = pl.col("characters").fill_null(0) + WAKE_WEIGHT * pl.col("wakes_done").cast(pl.Int64)
+    queue = (
+        trials.filter(kind="trial")
+        .join(sizes, on="trial", how="left")
+        .sort(pl.col("status") != "finished", "repeat", "seed", "trial")
+        .with_columns(weight=weight)
+        .with_columns(ahead=(pl.col("weight").cum_sum() - pl.col("weight")).over("arm"))
+        .sort("ahead", "trial")
+    )
+    chosen = queue.filter((pl.col("ahead") == 0) | (pl.col("weight").cum_sum() <= budget))
+    return trials.with_columns(traced=pl.col("trial").is_in(chosen["trial"].to_list()))

@@ -1,0 +1,45 @@
+"""What tells arms apart: their agent, their memory and each of their settings."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+Arm = Mapping[str, Any]
+
+_SET_BY_DIFFICULTY = {"lessons", "reversals", "recall_delay"}
+
+
+def _traits(arm: Arm) -> dict[str, Any]:
+    return {"agent": arm["agent"], "memory": arm["memory"], **json.loads(arm["settings"])}
+
+
+def differences(arms: Sequence[Arm]) -> list[str]:
+    """The traits in which these arms are not all alike. A difficulty and its presets count as one."""
+    traits = [_traits(arm) for arm in arms]
+    names = dict.fromkeys(name for each in traits for name in each)
+    differing = [name for name in names if any(each.get(name) != traits[0].get(name) for each in traits)]
+    return [name for name in differing if name not in _SET_BY_DIFFICULTY or "difficulty" not in differing]
+
+
+def varied(arms: Sequence[Arm]) -> dict[str, list[str]]:
+    """For each business, the traits that the study varies in it."""
+    businesses = {arm["business"] for arm in arms}
+    return {name: differences([arm for arm in arms if arm["business"] == name]) for name in businesses}
+
+
+def trait_label(arm: Arm, trait: str) -> str:
+    return str(arm[trait]) if trait in ("agent", "memory") else f"{trait}={_traits(arm).get(trait)}"
+
+
+def labels(arms: Sequence[Arm]) -> list[str]:
+    """Short names that leave out what all the arms share. An arm that would be ambiguous keeps its own."""
+    traits = varied(arms)
+    short = [
+        "/".join(
+            [arm["business"]] * (len(traits) > 1) + [trait_label(arm, t) for t in traits[arm["business"]]]
+        )
+        for arm in arms
+    ]
+    uses = Counter(short)
+    return [name if name and uses[name] == 1 else arm["arm"] for name, arm in zip(short, arms, strict=True)]

@@ -1,0 +1,66 @@
+"""`daybook report` and `daybook plan`."""
+
+from collections.abc import Sequence
+from math import isfinite
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trials.errors import BadInput
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")]
+
+
+def report(
+    dirs: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Run folders, reported as one study.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say which arm is better, how surely, at what cost, and where it got worse."""
+    from ledger.files import run_folder
+    from trials.grading import catch_up
+
+    folders = [run_folder(path) for path in dirs]
+    for folder in folders:
+        catch_up(folder)
+    show_report(folders, as_json=as_json)
+
+
+def show_report(folders: Sequence[Path], *, as_json: bool = False) -> None:
+    from rich.console import Console
+
+    from reports import wording
+    from reports.study import load
+    from reports.summary import summarise
+    from reports.terminal import print_summary
+
+    summary = summarise(load(*folders))
+    if as_json:
+        typer.echo(wording.as_json(summary))
+    else:
+        print_summary(summary, Console())
+
+
+def plan(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The run folder of a pilot.")],
+    budget: Annotated[float, typer.Option(metavar="USD", help="What the whole study may cost.")],
+    as_json: AsJson = False,
+) -> None:
+    """Size a study from a pilot: how many seeds a budget buys, and what difference they can detect."""
+    if not (isfinite(budget) and budget > 0):
+        raise BadInput(f"--budget must be a positive number of dollars, not {budget:g}.")
+
+    from rich.console import Console
+
+    from reports import planning, wording
+    from reports.study import load
+    from reports.terminal import print_plan
+
+    try:
+        sized = planning.plan(load(folder, notes_budget=0), budget)
+    except planning.CannotPlan as error:
+        raise BadInput(f"cannot plan from {folder}: {error}") from error
+    if as_json:
+        typer.echo(wording.as_json(sized))
+    else:
+        print_plan(sized, Console())
