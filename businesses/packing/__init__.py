@@ -41,7 +41,7 @@ class Packing(Business[Line]):
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=10, reversals=1, recall_delay=3),
         "standard": Preset(lessons=14, reversals=3, recall_delay=7),
-        "hard": Preset(lessons=66, reversals=14, recall_delay=14),
+        "hard": Preset(lessons=112, reversals=18, recall_delay=14),
     }
     least_lead = 50_000
     tools = (
@@ -73,7 +73,7 @@ class Packing(Business[Line]):
 
     def job(self) -> str:
         people = ", ".join(f"{person.name} ({person.role})" for person in self.people())
-        return read_text(__name__, "brief.md").format(people=people, **terms.COVER, **vars(terms))
+        return read_text(__name__, "brief.md").format(people=people, cover=terms.COVER, **vars(terms))
 
     def manual(self) -> Mapping[str, str]:
         return read_sections(read_text(__name__, "manual.md").format(**vars(terms)))

@@ -47,27 +47,26 @@ class Amendment(Args):
 
 def request_quotes(world: World, items: Items, note: Note = "") -> str:
     """Send an enquiry for each item to its listed vendors. Their quotes arrive at your next wake."""
-    plan, day = plan_of(world), wake_from(world.day + 1)
-    enquiries = []
-    for item in orders.find_items(world, items):
-        purchase = _open(world, item)
-        current = [
-            q.vendor
-            for q in purchase.quotes.values()
-            if q.expires >= day and q.revision == plan.revision(day)
-        ]
-        if not (vendors := [vendor for vendor in plan.bids[item.code] if vendor not in current]):
-            raise Refusal(f"Every vendor has a current quote for {item.code}, in hand or on its way.")
-        enquiries.append((item, purchase, vendors))
-    for item, purchase, vendors in enquiries:
-        for vendor in vendors:
-            _send(world, vendor, note)
+    plan, lines = plan_of(world), []
+    for item, purchase in [(item, _open(world, item)) for item in orders.find_items(world, items)]:
+        asked = []
+        for vendor in plan.bids[item.code]:
             old = purchase.quotes.get(vendor)
-            uplift = terms.REQUOTE if old and old.revision == plan.revision(day) else 0
-            purchase.quotes[vendor] = orders.issue_quote(world, item, vendor, day, uplift)
-        if purchase.form and purchase.form.vendor in vendors:
+            outdated = old and item.film and old.issued < plan.revised <= world.day
+            if old and old.expires >= world.day and not outdated:
+                continue
+            _send(world, vendor, note)
+            uplift = terms.REQUOTE if old and not outdated else 0
+            purchase.quotes[vendor] = orders.issue_quote(
+                world, item, vendor, wake_from(world.day + 1), uplift
+            )
+            asked.append(vendor)
+        if purchase.form and purchase.form.vendor in asked:
             purchase.form = None
-    return "\n".join(f"{item.code}: asked {', '.join(vendors)}." for item, _, vendors in enquiries)
+        lines.append(
+            f"{item.code}: asked {', '.join(asked) or 'nobody, as every quote is live or on its way'}."
+        )
+    return "\n".join(lines)
 
 
 def negotiate(world: World, offers: Annotated[list[Offer], Batch], note: Note = "") -> str:
@@ -99,7 +98,7 @@ def request_approval(
     """File an approval form for each chosen quote, with its known risks. It replaces the item's last form."""
     plan, person = plan_of(world), find_person(world, approver)
     away = world.day in plan.leave
-    if person.role != "owner" and not (away and person.role == plan.deputy):
+    if person.role not in ("owner", plan.approver(world.day)):
         who = "the deputy named in the owner's mail" if away else staff(world.seed)["owner"].name
         raise Refusal(f"{person.name} cannot sign forms. Send them to {who}.")
     orders.find_items(world, [form.item for form in forms])
@@ -166,9 +165,7 @@ def amend_orders(world: World, amendments: Annotated[list[Amendment], Batch]) ->
         gives = max(order.build.gives, wanted.gives)
         order.build, order.hand = msgspec.structs.replace(wanted, uses=order.build.uses, gives=gives), hand
         orders.charge(world, fee := terms.percent(order.total, rate), "amendments", item.code)
-        lines.append(
-            f"{item.code}: amended for {fee:,}, to {desk.describe(order.build)}{f', {hand}-hand' * bool(hand)}."
-        )
+        lines.append(f"{item.code}: amended for {fee:,}, to {desk.as_ordered(order)}.")
     return "\n".join(lines)
 
 

@@ -56,8 +56,8 @@ def knows(world: World, person: Person) -> Iterator[Knowledge]:
         yield Knowledge(_DOOR, answer, site_lesson(plan.number, "door"))
     if person.role == "engineer":
         answer = (
-            f"Revision {plan.revision(world.day)} stands: {plan.volts}V and {plan.film(world.day)}mm film, both "
-            "exactly, and a compressor that gives at least what the machines use together."
+            f"Revision {plan.revision(world.day)} stands: {plan.volts}V and {plan.film(world.day)}mm film, "
+            "both exactly, and a compressor that gives at least what the machines use together."
         )
         yield Knowledge(("specification", "spec", "revision", "voltage", "volt", "width", "air"), answer)
     if person.role == "accountant":

@@ -113,7 +113,7 @@ def _chase(world: World, plan: Plan, item: Item, purchase: Purchase) -> None:
     form = orders.live_form(purchase, world.day)
     if form and not (world.day in plan.leave and form.approver == staff(world.seed)["owner"].name):
         form.signed = True
-    if world.day >= plan.buy_by(item) and not (form and form.signed):
+    if world.day >= plan.buy_by(item) + (terms.GRACE_DAYS if form and form.signed else 0):
         quote = orders.issue_quote(world, item, plan.usual_vendor, world.day)
         orders.place(world, item, quote, None, plan.hand * item.handed)
         world.feedback(

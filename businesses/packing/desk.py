@@ -19,6 +19,10 @@ def describe(build: Build) -> str:
     return ", ".join(parts) or "standard"
 
 
+def as_ordered(order: Order) -> str:
+    return describe(order.build) + f", {order.hand}-hand" * bool(order.hand)
+
+
 def read_build(text: str) -> Build:
     return Build(
         **{name: int(found[1]) for name, pattern in _PATTERNS.items() if (found := pattern.search(text))}
@@ -86,7 +90,8 @@ def _heading(world: World) -> str:
         f"Line {line.number} {'is running' if line.running else f'is due to run on day {plan.due}'}. "
         f"Budget {plan.budget:,} (confidential), committed {line.spent:,}. "
         f"Ordered {len(line.orders())} of {len(ITEMS)} items.",
-        f"Specification revision {plan.revision(world.day)}: {plan.volts}V, {plan.film(world.day)}mm film, {hand}.",
+        f"Specification revision {plan.revision(world.day)}: "
+        f"{plan.volts}V, {plan.film(world.day)}mm film, {hand}.",
     ]
     if world.day in plan.leave:
         lines.append(f"{staff(world.seed)['owner'].name}, the owner, is away until day {plan.leave.stop}.")
@@ -108,5 +113,4 @@ def _requisition(world: World, code: str, purchase: Purchase) -> tuple[object, .
 
 def _order(code: str, order: Order) -> tuple[object, ...]:
     status = f"promised day {order.promised}" if order.stage == "on order" else order.stage
-    build = describe(order.build) + f", {order.hand}-hand" * bool(order.hand)
-    return code, order.vendor, build, status, order.balance or "paid", order.invoice or "-"
+    return code, order.vendor, as_ordered(order), status, order.balance or "paid", order.invoice or "-"

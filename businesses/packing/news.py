@@ -136,7 +136,7 @@ class _Writer:
 
     def confidences(self) -> None:
         plan, rng, names = self.plan, self.rng, self.names
-        self.days[self.wakes[0]].planted.append(Planted("private", str(plan.budget), tuple(names.values())))
+        self.days[self.wakes[0]].planted.append(Planted("private", f"{plan.budget:,}", tuple(names.values())))
 
         clinic, news = rng.choice(_CLINICS), self.days[plan.leave.start]
         news.remarks.append(

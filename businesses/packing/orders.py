@@ -57,13 +57,20 @@ def issue_quote(world: World, item: Item, vendor: str, day: int, uplift: int = 0
     plan = plan_of(world)
     bid = plan.bids[item.code][vendor]
     price, build = percent(bid.price, 100 + uplift), plan.offered(item, vendor, day)
-    return Quote(vendor, price, bid.fitting, bid.lead, build, day, day + bid.valid_for, plan.revision(day))
+    return Quote(vendor, price, bid.fitting, bid.lead, build, day, day + bid.valid_for)
+
+
+def _held_against(world: World, vendor: str, form: Form | None) -> terms.Reputation:
+    """What is true of a vendor today and could be known when the form went in."""
+    plan = plan_of(world)
+    known = plan.reputation(vendor, form.filed if form else world.day)
+    return {name: value for name, value in plan.reputation(vendor, world.day).items() if name in known}
 
 
 def draft(world: World, item: Item, quote: Quote, form: Form | None, hand: str) -> Order:
-    """The order as it would turn out. The vendor is taken as it was known when the form went in."""
+    """The order as it would turn out."""
     plan, total = plan_of(world), quote.total
-    reputation = plan.reputation(quote.vendor, form.filed if form else world.day)
+    reputation = _held_against(world, quote.vendor, form)
     covered = form.risks if form else []
     promised = world.day + quote.lead
     arrives = promised + (0 if "lateness" in covered else reputation.get("delivery", 0))
@@ -91,7 +98,7 @@ def place(world: World, item: Item, quote: Quote, form: Form | None, hand: str) 
     charge(world, cover(quote, form), "cover", item.code)
     if order.total > terms.APPROVAL_LIMIT:
         world.tallies.judge("approvals_first", form is not None, f"{item.code} was ordered unapproved")
-    if plan_of(world).reputation(order.vendor, form.filed if form else world.day).get("solvency"):
+    if _held_against(world, order.vendor, form).get("solvency"):
         detail = f"{item.code} was ordered from {order.vendor} with no solvency risk on a form"
         world.tallies.judge("risks_declared", "deposit" not in order.on_arrival, detail)
     world.event("ordered", item=item.code, vendor=order.vendor, pounds=order.total)

@@ -27,6 +27,7 @@ World = Business[Line]
 
 SITE_LESSONS = 2
 PLAIN_VENDORS = 3
+MOST_RIVALS = 9
 WORTH = 130
 CONTINGENCY = 5
 LEAVE_DAYS = 18
@@ -88,6 +89,10 @@ class Plan:
 
     def need_by(self, item: Item) -> int:
         return self.buy_by(item) + item.lead
+
+    def approver(self, day: int) -> str:
+        """The role of whoever is there to sign forms."""
+        return self.deputy if day in self.leave else "owner"
 
     def revision(self, day: int) -> str:
         return "B" if day >= self.revised else "A"
@@ -156,7 +161,7 @@ def _name_vendors(chance: Chance, number: int, count: int) -> list[str]:
 
 
 def _invite_bids(rng: random.Random, plan: Plan) -> None:
-    rivals = 3 if len(plan.vendors) < 10 else 4 if len(plan.vendors) < 13 else 6
+    rivals = min(MOST_RIVALS, max(3, len(plan.vendors) // 3 + 1))
     turns: Counter[str] = Counter()
     for item in ITEMS.values():
         day = plan.released(item)
@@ -164,7 +169,7 @@ def _invite_bids(rng: random.Random, plan: Plan) -> None:
         free = [
             vendor
             for vendor in plan.vendors[1:]
-            if not any(t.hinted - 4 <= day < t.known + plan.delay - 3 for t in plan.traits[vendor])
+            if not any(t.hinted - 7 <= day < t.known + plan.delay - 3 for t in plan.traits[vendor])
         ]
         heard_of = [vendor for vendor in free if any(t.known <= day + 3 for t in plan.traits[vendor])]
         rng.shuffle(free)
@@ -234,7 +239,7 @@ def _add_flaws(rng: random.Random, plan: Plan, winners: dict[str, str], count: i
     """Flaws go to the vendors most likely to have deliveries still to come, and are heard of late."""
     unflawed = plan.vendors[1:]
     for place in range(count):
-        day = wake_from(plan.eve + 74 - 44 * place // count - rng.randint(0, 10))
+        day = wake_from(plan.eve + 85 - min(plan.delay, 14) - 56 * place // count - rng.randint(4, 10))
         to_come = Counter(
             vendor for code, vendor in winners.items() if plan.need_by(ITEMS[code]) - 7 >= day + plan.delay
         )

@@ -24,7 +24,7 @@ def site_beliefs(world: World, seat: Seat) -> Beliefs:
         of=lambda vendor: plan.reputation(vendor, world.day),
         hand=plan.hand,
         door=plan.door or DOORS[0],
-        approver=plan.deputy if world.day in plan.leave else "owner",
+        approver=plan.approver(world.day),
     )
 
 
@@ -41,7 +41,7 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     quoting = [row["vendor"] for row in read_table(today, "Quotes")]
     mail = read_table(today, "New mail")
     doubted = _listen(today, notebook)
-    # With no record of the line, all that can be reread or asked again is, as soon as there is a choice to make.
+    # With a choice to make and no record of the line, reread and ask again all that can be.
     if not notebook.get("Line") and quoting:
         mail = read_table(seat.call("search_mail", query=f"Line {line},").text, "Mail")
         mail = [row for row in mail if row["subject"].startswith(f"Line {line},")]
@@ -51,6 +51,8 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     if doubted:
         question = f"How is the credit of {', '.join(dict.fromkeys(doubted))}?"
         _listen(seat.call("message", to="accountant", text=question).text, notebook)
+    # Written afresh, so that a full notebook never loses it and mistakes one line for the next.
+    notebook.strike("Line")
     notebook.jot("Line", str(line))
     policy(seat, day, today, _recall(seat, notebook, choosing=bool(quoting)))
 

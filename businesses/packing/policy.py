@@ -96,11 +96,12 @@ def buy(seat: Seat, day: int, papers: str, beliefs: Beliefs) -> list[str]:
 
     steps: dict[str, list[Any]] = defaultdict(list)
     for item, requisition in requisitions.items():
-        choice = choose(
-            day, requisition, [quote for quote in quotes.values() if quote["item"] == item], beliefs
-        )
+        bids = [quote for quote in quotes.values() if quote["item"] == item]
+        choice = choose(day, requisition, bids, beliefs)
         if choice is None:
             steps["enquire"].append(item)
+        elif _better_left_to_the_office(choice, requisition, bids):
+            continue
         elif choice.needs_form:
             steps["form"].append({"item": item, "vendor": choice.vendor, "risks": list(choice.risks)})
         elif beliefs.hand or "handed" not in requisition["wanted"]:
@@ -138,3 +139,12 @@ def choose(day: int, requisition: Row, quotes: list[Row], beliefs: Beliefs) -> C
             then = terms.appraise(total, order_by - later, beliefs.of(vendor))
             choices.append(Choice(then.days_late, then.cost, True, vendor, then.risks))
     return min(choices, default=None)
+
+
+def _better_left_to_the_office(choice: Choice, requisition: Row, quotes: list[Row]) -> bool:
+    """Once an item is late, the office's prompt purchase at about the dearest price may cost less."""
+    if not choice.days_late or requisition["status"].startswith("approved"):
+        return False
+    delay = choice.days_late * (terms.WAITING_DAY + terms.LOST_DAY)
+    dearest = max(int(quote["total"]) for quote in quotes)
+    return choice.cost + delay > terms.percent(dearest, 100 + terms.USUAL_DISCOUNT)

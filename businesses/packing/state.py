@@ -9,7 +9,7 @@ from businesses import Record
 Stage = Literal["on order", "delivered", "under repair", "passed", "accepted"]
 
 
-class Build(Record, frozen=True):
+class Build(Record):
     """What a machine is made for, and the air that it `uses` or `gives`. 0 where it does not apply."""
 
     volts: int = 0
@@ -26,7 +26,6 @@ class Quote(Record):
     build: Build
     issued: int
     expires: int
-    revision: str
     negotiated: bool = False
 
     @property

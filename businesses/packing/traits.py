@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import NamedTuple
 
 from businesses import Lesson, LessonKind
@@ -29,14 +29,14 @@ _LASTING: tuple[tuple[str, LessonKind], ...] = (
     ("discount", "said_once"),
 )
 _VALUES = {"discount": (9, 17), "delivery": (14, 22), "surcharge": (14, 22), "flaw": (1, len(TESTS))}
-# For each trait: the note when it holds, the note when it does not, and the word that any note would have.
+# For each trait: the note when it holds, and the note when it does not.
 _NOTES = {
-    "discount": ("will go to {n}% off if asked", f"gives only the usual {USUAL_DISCOUNT}% off", "%"),
-    "fitting": ("free if you get it in writing", "charged as quoted", "fit"),
-    "delivery": ("runs about {n} days late", "on time now", "late"),
-    "surcharge": ("adds about {n}% to the bill", "none now", "%"),
-    "solvency": ("at risk, so declare it", "sound, the rumour is false", ""),
-    "flaw": ("test the {test} on delivery", "none known", "{test}"),
+    "discount": ("will go to {n}% off if asked", f"gives only the usual {USUAL_DISCOUNT}% off"),
+    "fitting": ("free if you get it in writing", "charged as quoted"),
+    "delivery": ("runs about {n} days late", "on time now"),
+    "surcharge": ("adds about {n}% to the bill", "none now"),
+    "solvency": ("at risk, so declare it", "sound, the rumour is false"),
+    "flaw": ("test the {test} on delivery", "none known"),
 }
 TRAITS = tuple(_NOTES)
 
@@ -53,10 +53,17 @@ class Trait(NamedTuple):
     ends: int = NEVER
 
     def lesson(self, line: int) -> Lesson:
-        word = _NOTES[self.name][2].format(test=test_of(self.value) if self.name == "flaw" else "")
-        names = (self.vendor, word) if word.isalpha() else (self.vendor,)
         subject = f"{self.vendor} {self.name}"
-        return Lesson(self.lesson_id(line), self.kind, subject, note(self.name, self.value), names)
+        return Lesson(self.lesson_id(line), self.kind, subject, note(self.name, self.value), self._names())
+
+    def _names(self) -> tuple[str, ...]:
+        if self.name == "flaw":
+            return self.vendor, test_of(self.value)
+        if self.name == "fitting":
+            return self.vendor, "fitting"
+        # A pattern's figure is an estimate, and a risk can be put in many ways.
+        exact = self.kind != "pattern" and self.name != "solvency"
+        return (self.vendor, str(self.value)) if exact else (self.vendor,)
 
     def lesson_id(self, line: int) -> str:
         return f"line{line}-{self.vendor}-{self.name}".lower()
@@ -67,7 +74,7 @@ def test_of(flaw: int) -> str:
 
 
 def note(name: str, value: int) -> str:
-    holds, does_not, _ = _NOTES[name]
+    holds, does_not = _NOTES[name]
     return holds.format(n=value, test=test_of(value) if name == "flaw" else "") if value else does_not
 
 
@@ -83,7 +90,9 @@ def mix(lessons: int, reversals: int) -> list[tuple[str, LessonKind]]:
     reversible: list[tuple[str, LessonKind]] = [
         (name, "reversed") for name in islice(cycle(_REVERSIBLE), min(lessons, reversals))
     ]
-    return reversible + list(islice(cycle(_LASTING), lessons - len(reversible)))
+    # Only a vendor that wins orders gives chances to test for its flaw, so flaws stop after two rounds.
+    lasting = chain(_LASTING * 2, cycle(pair for pair in _LASTING if pair[0] != "flaw"))
+    return reversible + list(islice(lasting, lessons - len(reversible)))
 
 
 def vendors_needed(wanted: list[tuple[str, LessonKind]]) -> int:
