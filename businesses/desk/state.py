@@ -9,7 +9,7 @@ Half = Literal["morning", "afternoon"]
 HALVES: tuple[Half, ...] = ("morning", "afternoon")
 
 # Pence.
-LABOUR, TRIP, APOLOGY, COMPLAINT, CONTRACTOR, WAITING = 9_500, 5_000, 2_000, 4_500, 7_000, 200
+LABOUR, TRIP, APOLOGY, COMPLAINT, CONTRACTOR, WAITING = 9_500, 5_000, 2_000, 4_500, 11_000, 200
 TRADE_PERCENT = 60
 # Minutes at the desk.
 ASKING, ANSWERING, RINGING = 2, 3, 4
