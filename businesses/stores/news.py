@@ -79,6 +79,8 @@ def _turn(world: "Stores", rng: random.Random, fact: Fact) -> Iterator[tuple[Per
 
 def _begin(world: "Stores", fact: Fact) -> None:
     world.state.facts[fact.subject] = fact.id
+    if fact.topic == "shelf life":
+        shelf.scrap_spare(world, world.site.parts[fact.about])
     if world.day == fact.knowable:
         truth = (FALSE if fact.kind == "rumour" else TRUE)[fact.topic].format(n=fact.n)
         world.lessons.add(Lesson(fact.id, fact.kind, fact.subject, truth, names=(fact.about,)))

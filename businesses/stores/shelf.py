@@ -56,6 +56,15 @@ def scrap_unfit(world: "Stores", part: Part) -> int:
     return unfit
 
 
+def scrap_spare(world: "Stores", part: Part) -> None:
+    """Throw out all that neither the minimum nor a listed job needs."""
+    job = world.state.jobs.get(part.number)
+    spare = world.state.bins[part.number].on_shelf - part.minimum - (job.takes if job else 0)
+    if spare > 0:
+        draw(world, part, spare)
+        book_out(world, part, spare, "expenses:scrap")
+
+
 def correct_book(world: "Stores", part: Part) -> None:
     stock = world.state.bins[part.number]
     book_out(world, part, stock.book - stock.on_shelf, "expenses:parts")
