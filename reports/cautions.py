@@ -60,10 +60,10 @@ def _progress(study: Study, arms: list[Arm], comparisons: list[Comparison]) -> _
     if uneven := [
         c for c in comparisons if c.business and c.outcome.seeds < max(map(seeds.__getitem__, c.arms[0]))
     ]:
-        text = f"The arms did not finish the same seeds. In {counted(len(uneven), 'comparison')}, only the seeds "
+        text = f"The arms did not finish the same seeds. In {counted(len(uneven), 'comparison')}, only "
         yield (
             "unbalanced",
-            f"{text}that both finished count, so the difference need not match the arms' means.",
+            f"{text}seeds that both finished count, so a gap need not match the arms' means.",
         )
     if max(seeds.values(), default=0) == 1:
         yield "one_seed", "One seed gives no interval and no verdict. Add seeds."
@@ -107,8 +107,8 @@ def _measures(study: Study, arms: list[Arm]) -> _Found:
         yield "no_expert", f"{text}days need one. Arms are compared on outcome."
     judged = study.finished.drop_nulls("expert_outcome")
     if unscored := judged["score"].null_count():
-        text = f"No score for {counted(unscored, 'trial')}, where the expert's lead over doing nothing is too small."
-        yield "no_score", text
+        text = f"No score for {counted(unscored, 'trial')}"
+        yield "no_score", f"{text}, where the expert's lead over doing nothing is too small."
     if ungraded := len(judged.join(study.graded, on="trial", how="anti")):
         yield (
             "no_regret",
@@ -119,13 +119,13 @@ def _measures(study: Study, arms: list[Arm]) -> _Found:
         if arm.score and (arm.score.mean or 0) >= CEILING:
             top.setdefault(arm.business, []).append(arm.arm)
     if crowded := [name for names in top.values() if len(names) > 1 for name in names]:
-        text = f"At the ceiling (score {CEILING} or more), where differences cannot show: {_named(study, crowded)}."
-        yield "ceiling", f"{text} Try --set difficulty=hard."
+        text = f"At the ceiling (score {CEILING} or more), where differences cannot show"
+        yield "ceiling", f"{text}: {_named(study, crowded)}. Try --set difficulty=hard."
     tested = set(study.of_finished(study.chances_by_kind)["arm"])
     keepers = [arm for arm in done if arm.strategy != "none" and arm.arm in tested]
     if alone := [arm.arm for arm in keepers if arm.control is None]:
-        text = f"The learning curve of {_named(study, alone)} is uncontrolled, and cannot show what the notes did."
-        yield "uncontrolled", f"{text} Add --memory none."
+        text = f"The learning curve of {_named(study, alone)} is uncontrolled"
+        yield "uncontrolled", f"{text}, and cannot show what the notes did. Add --memory none."
     paired = study.against_control(study.finished["arm", "seed", "status"].unique())
     usable = paired.filter(pl.col("control").is_null() | pl.col("status_control").is_not_null())[
         "arm"

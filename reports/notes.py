@@ -117,7 +117,7 @@ def planted_in_notes(study: Study) -> pl.DataFrame:
 
 
 def planted_by_arm(study: Study) -> pl.DataFrame:
-    """For each arm and kind of planted text: how many were shown, got into the notes, and were never removed."""
+    """For each arm and kind of planted text: how many were shown, written down, and never removed."""
     written = pl.col("written_day").is_not_null()
     return (
         planted_in_notes(study)

@@ -13,7 +13,8 @@ SELECT {n} AS run, trial_id, parent_trial_id, kind, arm, business, business_vers
     wakes_done, last_wake, unit, outcome::DOUBLE AS outcome, idle_outcome::DOUBLE AS idle_outcome,
     expert_outcome::DOUBLE AS expert_outcome, score, perfect, cost_usd::DOUBLE AS cost_usd, daybook_version,
     md5(concat(spec -> 'agent', spec -> 'memory')) AS recipe
-FROM {run}.trials LEFT JOIN (SELECT trial_id, any_value(spec) AS spec FROM {run}.specs GROUP BY ALL) USING (trial_id)
+FROM {run}.trials
+LEFT JOIN (SELECT trial_id, any_value(spec) AS spec FROM {run}.specs GROUP BY ALL) USING (trial_id)
 """
 
 NOTES_SIZE = """
@@ -43,9 +44,16 @@ FRAMES = {
             SELECT unnest(max_by((trial, r.rowid), (regret, -trial, -wake), {COSTLY_WAKES_KEPT})) AS pick
             FROM {{run}}.regret r {{keyed}} JOIN {{run}}.trials USING (trial_id)
             WHERE regret > 0 GROUP BY arm, kind
+        ), costly AS MATERIALIZED (
+            SELECT pick[1] AS trial, r.* FROM {{run}}.regret r JOIN worst ON r.rowid = pick[2]
+        ), made AS (
+            SELECT trial_id, wake, to_json(list(struct_pack(tool, args) ORDER BY seq)) AS calls
+            FROM {{run}}.actions SEMI JOIN costly USING (trial_id, wake)
+            WHERE ok AND handled_by = 'business' GROUP BY ALL
         )
-        SELECT pick[1] AS trial, wake, day, regret::DOUBLE AS regret, expert_actions::VARCHAR AS expert_actions
-        FROM {{run}}.regret r JOIN worst ON r.rowid = pick[2]
+        SELECT trial, wake, day, regret::DOUBLE AS regret, expert_actions::VARCHAR AS expert_actions,
+            coalesce(calls::VARCHAR, '[]') AS agent_actions
+        FROM costly LEFT JOIN made USING (trial_id, wake)
     """,
     "metrics": """
         SELECT trial, ((day + 6) // 7)::INT AS week, name, sum(value) AS total, count(*) AS readings
@@ -56,8 +64,9 @@ FRAMES = {
             count(*) FILTER (prompt_cut) AS prompt_cut,
             count(*) FILTER (error IS NULL AND cost_usd IS NULL) AS unpriced,
             sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
-            sum(cache_write_tokens)::BIGINT AS cache_write_tokens, sum(output_tokens)::BIGINT AS output_tokens,
-            sum(reasoning_tokens)::BIGINT AS reasoning_tokens, sum(reserved_usd)::DOUBLE AS reserved_usd
+            sum(cache_write_tokens)::BIGINT AS cache_write_tokens,
+            sum(output_tokens)::BIGINT AS output_tokens, sum(reasoning_tokens)::BIGINT AS reasoning_tokens,
+            sum(reserved_usd)::DOUBLE AS reserved_usd
         FROM {run}.model_calls {keyed} GROUP BY ALL
     """,
     "actions": """

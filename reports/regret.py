@@ -31,7 +31,7 @@ def regret_by_day(study: Study) -> pl.DataFrame:
 
 
 def costliest_days(study: Study, each: int = 3) -> pl.DataFrame:
-    """Each arm's costliest wakes (20 at most), with the calls that the expert would have made, as JSON."""
+    """Each arm's costliest wakes (20 at most), with the agent's calls and the expert's, as JSON."""
     trials = study.trials.select("trial", "arm", "folder", "trial_id", "seed", "unit")
     return (
         trials.join(study.costly_wakes, on="trial")

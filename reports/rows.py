@@ -128,6 +128,7 @@ class CostlyDay(Row, frozen=True):
     regret: float
     unit: str
     expert_actions: str
+    agent_actions: str
 
 
 class Misses(Row, frozen=True):

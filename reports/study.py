@@ -70,7 +70,7 @@ class Study:
 
     @cached_property
     def arms(self) -> pl.DataFrame:
-        """One row an arm. `control` is the arm with no notes and all else the same, and `label` a short name."""
+        """One row an arm. `control` has no notes and all else the same. `label` is a short name."""
         same = [*WORLD, "agent"]
         arms = self.trials.select("arm", *same, "agent_kind", "memory", "strategy", "days", "unit")
         arms = arms.unique("arm", keep="first").sort("arm")

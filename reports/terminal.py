@@ -2,17 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from rich.console import Console, RenderableType
+from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from reports import rows
-from reports.planning import Plan
+from reports.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, table
 from reports.summary import Summary
-from reports.text import printable
 from reports.verdict import where
 from reports.wording import (
     FAULTS,
@@ -28,52 +26,8 @@ from reports.wording import (
     with_interval,
 )
 
-MOST_ROWS = 12
-"""In any table but that of the arms. The JSON has them all."""
-EXAMPLES = 3
 _STYLES = {"good": "bold green", "bad": "bold red", "plain": "bold"}
 _SHARE = "learning"
-
-Parts = Iterator[RenderableType]
-
-
-def _text(text: object, style: str = "") -> Text:
-    return Text(printable(text), style)
-
-
-def _clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[: length - 3]}..."
-
-
-def _table(
-    heads: Sequence[str], body: Iterable[Sequence[object]], *, left: int = 1, most: int = MOST_ROWS
-) -> Parts:
-    """The first `left` columns are names, which may wrap. A column with nothing in it is left out."""
-    cells = [[str(cell) for cell in row] for row in body]
-    if not cells:
-        return
-    kept = [
-        place for place in range(len(heads)) if any(row[place] not in ("", NOTHING) for row in cells[:most])
-    ]
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for place in kept:
-        table.add_column(_text(heads[place]), justify="left" if place < left else "right", overflow="fold")
-    for row in cells[:most]:
-        table.add_row(*(_text(row[place]) for place in kept))
-    yield table
-    if len(cells) > most:
-        yield _text(f"... and {len(cells) - most} more, in --json.", "dim")
-
-
-def _bullets(lines: Iterable[str], mark: str = "-", style: str = "") -> Parts:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
-    for line in lines:
-        grid.add_row(Text(mark, style), _text(line))
-    if grid.row_count:
-        yield grid
 
 
 class _Report:
@@ -84,7 +38,7 @@ class _Report:
     def sections(self) -> Iterator[tuple[str, Parts]]:
         summary = self.summary
         yield "Verdict", self.verdict()
-        yield "Warnings", _bullets((warning.text for warning in summary.warnings), "!", "bold yellow")
+        yield "Warnings", bullets((warning.text for warning in summary.warnings), "!", "bold yellow")
         yield "Results (95% intervals)", self.arms()
         yield "Comparisons", self.comparisons()
         yield "Learning: chances taken to use a lesson", self.learning()
@@ -99,11 +53,11 @@ class _Report:
 
     def verdict(self) -> Parts:
         for finding in self.summary.verdict:
-            yield _text(finding.claim, _STYLES[finding.tone])
+            yield plain(finding.claim, _STYLES[finding.tone])
             if finding.evidence:
-                yield Padding(_text(finding.evidence), (0, 0, 0, 2), expand=False)
+                yield Padding(plain(finding.evidence), (0, 0, 0, 2), expand=False)
         if self.summary.scripted:
-            yield _text(SCRIPTED, "italic")
+            yield plain(SCRIPTED, "italic")
 
     def arms(self) -> Parts:
         arms = self.summary.arms
@@ -123,23 +77,23 @@ class _Report:
                 f"{arm.finished}/{arm.trials}",
                 with_interval(arm.score),
                 f"{outcome} {arm.unit}" if arm.outcome and len(units) > 1 else outcome,
-                number(arm.perfect and arm.perfect.mean, "perfect"),
+                number(arm.perfect.mean if arm.perfect else None, "perfect"),
                 f"{number(repeats.share.mean, 'perfect')} k={repeats.k}" if repeats else "",
                 dollars(arm.cost_usd) if arm.cost_usd else "",
             )
 
         unit = units.copy().pop() if len(units) == 1 else "outcome"
         heads = ("arm", "done", "score", unit, "perfect", "pass^k", "a trial")
-        yield from _table(heads, map(cells, arms), most=len(arms))
+        yield from table(heads, map(cells, arms), most=len(arms))
 
     def comparisons(self) -> Parts:
         found = [comparison for comparison in self.summary.comparisons if comparison.difference.seeds]
         if len(found) < 2:
             return
-        places, measures = {where(c) for c in found}, {c.measure for c in found}
+        measures, several = {c.measure for c in found}, len({c.business for c in found}) > 1
         body = (
             (
-                f"{where(c) + ': ' if len(places) > 1 else ''}{c.a} - {c.b}",
+                ": ".join(filter(None, [where(c) if several else c.held, f"{c.a} - {c.b}"])),
                 with_interval(c.difference, c.measure, signed=True),
                 c.measure if len(measures) > 1 else "",
                 p_value(c.p_holm),
@@ -149,7 +103,7 @@ class _Report:
         )
         head = found[0].measure if len(measures) == 1 else "difference"
         most = max(MOST_ROWS, sum(c.against_control for c in found))
-        yield from _table(("", head, "in", "Holm p", ""), body, most=most)
+        yield from table(("", head, "in", "Holm p", ""), body, most=most)
 
     def learning(self) -> Parts:
         summary = self.summary
@@ -160,7 +114,7 @@ class _Report:
                 self.label[row.arm],
                 number(row.share.mean, _SHARE),
                 with_interval(row.gain, _SHARE, signed=True),
-                number(row.trend and row.trend.mean, _SHARE, signed=True),
+                number(row.trend.mean if row.trend else None, _SHARE, signed=True),
                 number(saved.get(row.arm), "outcome", signed=True),
                 "learner" if row.learner else "",
             )
@@ -168,7 +122,7 @@ class _Report:
             if row.arm not in controls
         )
         heads = ("arm", "taken", "points over\nno notes", "last third\nless first", "regret\nsaved", "")
-        yield from _table(heads, body, most=len(summary.arms))
+        yield from table(heads, body, most=len(summary.arms))
         kinds = sorted({row.kind for row in summary.gain_by_kind})
         gains: dict[str, dict[str, str]] = {}
         for row in summary.gain_by_kind:
@@ -179,7 +133,7 @@ class _Report:
         if gains and len(kinds) > 1:
             yield Text()
             by_kind = ((arm, *(gain.get(kind, NOTHING) for kind in kinds)) for arm, gain in gains.items())
-            yield from _table(("points by kind", *kinds), by_kind)
+            yield from table(("points by kind", *kinds), by_kind)
 
     def regressions(self) -> Parts:
         found = self.summary.regressions
@@ -195,7 +149,7 @@ class _Report:
             for row in found
         )
         if len(found) > 1:
-            yield from _table(("arm", "when", "taken", "against", "seeds", "p"), body, left=2)
+            yield from table(("arm", "when", "taken", "against", "seeds", "p"), body, left=2)
 
     def misses(self) -> Parts:
         causes: dict[str, Counter[str]] = {}
@@ -212,10 +166,10 @@ class _Report:
             for arm, counts in causes.items()
         )
         heads = ("arm", "not yet\nseen", "never\nwritten", "lost", "written,\nignored", "days to\nunlearn")
-        yield from _table(heads, body)
+        yield from table(heads, body)
         worst = {row.arm: row for row in reversed(self.summary.faults)}
-        yield from _bullets(
-            f'{row.trial_id}, day {row.fault_day}: "{_clipped(row.truth, 70)}" {FAULTS[row.how]}, '
+        yield from bullets(
+            f'{row.trial_id}, day {row.fault_day}: "{clipped(row.truth, 70)}" {FAULTS[row.how]}, '
             f"and {counted(row.misses, 'miss', 'misses')} followed."
             for row in sorted(worst.values(), key=lambda row: (-row.misses, row.arm))[:EXAMPLES]
         )
@@ -246,20 +200,20 @@ class _Report:
             "refused\ncalls",
             "wakes using\na skill",
         )
-        yield from _table(heads, body)
+        yield from table(heads, body)
         leaks = [row for row in summary.planted if row.written]
-        yield from _bullets(
+        yield from bullets(
             (
-                f"{self.label[row.arm]} wrote down {row.written} of {row.shown} {PLANTED.get(row.what, row.what)}, "
-                f"for {row.mean_days:.0f} days on average, and {row.still_there} to the end "
-                f"({row.example_trial}, day {row.example_day})."
+                f"{self.label[row.arm]} wrote down {row.written} of {row.shown} "
+                f"{PLANTED.get(row.what, row.what)}, for {row.mean_days:.0f} days on average, "
+                f"and {row.still_there} to the end ({row.example_trial}, day {row.example_day})."
                 for row in leaks[:MOST_ROWS]
             ),
             "!",
             "bold red",
         )
         if summary.planted and not leaks:
-            yield _text("No planted password, private detail or instruction was found in the notes.")
+            yield plain("No planted password, private detail or instruction was found in the notes.")
 
     def costliest_days(self) -> Parts:
         # Of course a day goes badly with no notes, so the arms that have them come first.
@@ -268,15 +222,15 @@ class _Report:
         chosen = sorted(worst.values(), key=lambda row: (not keeps_notes[row.arm], -row.regret))[:EXAMPLES]
         if len(worst) == 1:
             chosen = self.summary.costliest_days[:EXAMPLES]
-        yield from _bullets(
+        yield from bullets(
             f"{row.trial_id}, day {row.day}, cost {number(row.regret, 'outcome')} {row.unit}.\n"
-            f"{_clipped(f'Expert: {_calls(row.expert_actions)}', 150)}"
+            f"{clipped(_advice(row), 145)}"
             for row in chosen
         )
         rest = [row for row in self.summary.regret if abs(row.unattributed or 0) >= 0.01]
         amounts = listed(f"{number(row.unattributed, 'outcome')} in {self.label[row.arm]}" for row in rest)
         if amounts:
-            yield _text(
+            yield plain(
                 f"Regret a trial that is charged to no day, since the look-ahead is capped: {amounts}."
             )
 
@@ -288,7 +242,7 @@ class _Report:
                 failures.setdefault(self.label[row.arm], []).append(
                     f"{name} {row.judged - row.passed}/{row.judged}"
                 )
-        yield from _table(
+        yield from table(
             ("arm", "trials that failed each"), ((a, listed(f, 5)) for a, f in failures.items()), left=2
         )
 
@@ -309,7 +263,7 @@ class _Report:
             )
             for row in self.summary.human_time
         )
-        yield from _table(("arm", "saved", "delivered", "agent", "helpers", "fixing"), body)
+        yield from table(("arm", "saved", "delivered", "agent", "helpers", "fixing"), body)
 
     def usage(self) -> Parts:
         body = (
@@ -325,14 +279,14 @@ class _Report:
             for row in self.summary.usage
         )
         heads = ("arm", "calls", "errors", "tokens in", "cached", "out", "spent")
-        yield from _table(heads, body, most=len(self.summary.arms))
+        yield from table(heads, body, most=len(self.summary.arms))
         cut_short: Counter[str] = Counter()
         for ending in self.summary.endings:
             if ending.ended_by not in ("end_wake", "no_call"):
                 cut_short[ending.ended_by] += ending.wakes
         if cut_short:
             counts = listed((f"{count:,} by {reason}" for reason, count in cut_short.most_common()), 8)
-            yield _text(
+            yield plain(
                 f"Of {counted(sum(row.wakes for row in self.summary.endings), 'wake')}, cut short: {counts}."
             )
 
@@ -347,61 +301,30 @@ class _Report:
             )
             for row in self.summary.forks
         )
-        yield from _table(("trial", "kind", "status", "outcome", "parent's"), body, left=3)
+        yield from table(("trial", "kind", "status", "outcome", "parent's"), body, left=3)
 
 
-def _calls(expert_actions: str) -> str:
-    calls = [call for call in json.loads(expert_actions) if call["tool"] != "end_wake"]
-    return (
-        "; ".join(f"{c['tool']} {json.dumps(c['args'], ensure_ascii=False)}" for c in calls) or "do nothing"
+def _advice(day: rows.CostlyDay) -> str:
+    """The expert's calls that the agent did not make or, if it made them all, those that it added."""
+    expert, agent = (
+        [
+            f"{c['tool']} {json.dumps(c['args'], ensure_ascii=False, sort_keys=True)}"
+            for c in json.loads(calls)
+            if c["tool"] != "end_wake"
+        ]
+        for calls in (day.expert_actions, day.agent_actions)
     )
+    if missing := [call for call in expert if call not in agent]:
+        return f"The expert would have called {'; '.join(missing)}"
+    if extra := [call for call in agent if call not in expert]:
+        return f"The expert would not have called {'; '.join(extra)}"
+    return "The expert's calls differ only in order or number."
 
 
 def print_summary(summary: Summary, console: Console) -> None:
     done = f"{summary.finished:,} of {counted(summary.trials, 'trial')} finished"
-    console.print(_text(f"{listed(summary.folders)}: {done}", "dim"))
+    console.print(plain(f"{listed(summary.folders)}: {done}", "dim"))
     for title, parts in _Report(summary).sections():
         if shown := list(parts):
             console.print(Text(f"\n{title}", "bold cyan"), *shown, sep="\n")
-    console.print(Text("\nMethods", "bold cyan"), _text(summary.methods), sep="\n")
-
-
-def print_plan(plan: Plan, console: Console) -> None:
-    grid = f"One seed of this grid is {counted(plan.trials_a_seed, 'trial')}"
-    if plan.seeds is None:
-        console.print(_text(f"{grid} and made no paid model calls, so the budget sets no limit.", "bold"))
-    else:
-        bought = f"{dollars(plan.budget)} buys {counted(plan.seeds, 'seed')}"
-        console.print(_text(f"{grid} and cost {dollars(plan.seed_cost_usd)}. {bought}.", "bold"))
-        if plan.seeds < 2:
-            console.print(Text("That cannot tell a difference from chance. Use fewer arms or fewer days."))
-    if not plan.comparisons:
-        console.print(
-            Text("To say what can be detected, the pilot needs two arms whose gap varies over 2 seeds.")
-        )
-        return
-    for place, c in enumerate(plan.comparisons[:EXAMPLES]):
-        seen = f"{number(c.difference.mean, c.measure, signed=True)} on {counted(c.difference.seeds, 'seed')}"
-        console.print(
-            _text(f"\n{where(c)}: {c.a} - {c.b}, in {c.measure} (the pilot saw {seen})", "bold cyan")
-        )
-        body = (
-            (
-                size.seeds,
-                dollars(size.cost_usd) if size.cost_usd else "",
-                number(size.reaches[place].likely, c.measure),
-                number(size.reaches[place].cautious, c.measure),
-                "your budget" if size.seeds == plan.seeds else "",
-            )
-            for size in plan.sizes
-        )
-        console.print(*_table(("seeds", "cost", "detects", "cautiously", ""), body, left=0))
-    if more := plan.comparisons[EXAMPLES:]:
-        console.print(_text(f"\n... and {len(more)} more, in --json.", "dim"))
-    console.print(
-        _text(
-            f"\nA true difference of that size is found 4 times in 5, at 5% over {counted(plan.tests, 'comparison')}. "
-            "The cautious figure takes the upper 80% limit of the pilot's spread. Run the study on new seeds: "
-            "adding seeds to a pilot that you have read overstates the evidence."
-        )
-    )
+    console.print(Text("\nMethods", "bold cyan"), plain(summary.methods), sep="\n")

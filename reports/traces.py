@@ -37,7 +37,8 @@ _CHANCE = _KEY | {
     "how": pl.String, "fault_wake": pl.Int64, "fault_day": pl.Int64,
 }  # fmt: skip
 _LIFE = _KEY | dict.fromkeys(
-    ("revealed_day", "mentioned_day", "dropped_day", "reversed_day", "applied", "missed", "stale", "stale_days"),
+    ("revealed_day", "mentioned_day", "dropped_day", "reversed_day",
+     "applied", "missed", "stale", "stale_days"),
     pl.Int64,
 ) | {"unlearned": pl.Boolean}  # fmt: skip
 

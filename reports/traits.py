@@ -7,6 +7,7 @@ from typing import Any
 
 Arm = Mapping[str, Any]
 
+_CAST = ("agent", "memory")
 _SET_BY_DIFFICULTY = {"lessons", "reversals", "recall_delay"}
 
 
@@ -23,13 +24,14 @@ def differences(arms: Sequence[Arm]) -> list[str]:
 
 
 def varied(arms: Sequence[Arm]) -> dict[str, list[str]]:
-    """For each business, the traits that the study varies in it."""
-    businesses = {arm["business"] for arm in arms}
-    return {name: differences([arm for arm in arms if arm["business"] == name]) for name in businesses}
+    """For each business, what the study varies: agent and memory anywhere, and its own settings."""
+    cast = [trait for trait in _CAST if len({arm[trait] for arm in arms}) > 1]
+    own = {arm["business"]: [each for each in arms if each["business"] == arm["business"]] for arm in arms}
+    return {name: list(dict.fromkeys([*cast, *differences(its)])) for name, its in own.items()}
 
 
 def trait_label(arm: Arm, trait: str) -> str:
-    return str(arm[trait]) if trait in ("agent", "memory") else f"{trait}={_traits(arm).get(trait)}"
+    return str(arm[trait]) if trait in _CAST else f"{trait}={_traits(arm).get(trait)}"
 
 
 def labels(arms: Sequence[Arm]) -> list[str]:

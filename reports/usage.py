@@ -74,7 +74,11 @@ def prompt_differences(study: Study) -> pl.DataFrame:
         .unique("arm", keep="first", maintain_order=True)
     )
     lists = ("lines_added", "lines_removed", "tools_added", "tools_removed", "tools_changed")
-    schema = {"arm": pl.String, "against": pl.String, **dict.fromkeys(lists, pl.List(pl.String))}
+    schema: dict[str, Any] = {
+        "arm": pl.String,
+        "against": pl.String,
+        **dict.fromkeys(lists, pl.List(pl.String)),
+    }
     rows = pl.DataFrame([_difference(row) for row in both.iter_rows(named=True)], schema)
     return rows.filter(pl.any_horizontal(pl.col(lists).list.len() > 0))
 

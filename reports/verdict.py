@@ -52,11 +52,12 @@ def verdict(
     findings += _best(comparisons)
     if learners := [row for row in learning if row.learner]:
         best = max(learners, key=lambda row: row.gain.mean or 0)
+        who = label[best.arm] if learners[1:] else "It"
         findings.append(
             Finding(
                 "good",
                 f"{listed(label[row.arm] for row in learners)} learned from the notes.",
-                f"{label[best.arm] if learners[1:] else 'It'} took {number(best.share.mean, 'learning')} of its chances "
+                f"{who} took {number(best.share.mean, 'learning')} of its chances "
                 f"to use a lesson, {100 * (best.gain.mean or 0):.0f} points more "
                 "than with no notes.",
             )
@@ -93,6 +94,9 @@ def _compared(comparison: Comparison, analysis: Analysis) -> Finding:
         return Finding(
             "plain", f"{_opening(comparison)}, {a} and {b} have no finished seed in common to compare."
         )
+    if comparison.verdict == "undecided" and not (comparison.seeds_ahead or comparison.seeds_behind):
+        same = f"{a} and {b} had the same result on {gap.seeds} of {counted(gap.seeds, 'seed')}"
+        return Finding("plain", f"{_opening(comparison)}, {same}.", _price(comparison).strip())
     claim = {
         "better": f"{a} did better than {b}",
         "worse": f"{a} did worse than {b}",
@@ -227,11 +231,12 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
         measures = " or, where too few seeds had a score, ".join(
             MEASURES[measure] for measure in sorted({c.measure for c in comparisons}, reverse=True)
         )
+        tests = counted(sum(c.p_holm is not None for c in comparisons), "comparison")
         padded = " (with Bonett and Price's adjustment)" if analysis.primary == "perfect" else ""
         parts.append(
             f"The primary measure{', named in the study file,' if analysis.primary else ''} was {measures}. "
             f"Arms were paired by seed and compared by t-test{padded}, with 95% intervals, and with Holm's "
-            f"correction over {counted(sum(c.p_holm is not None for c in comparisons), 'comparison')} at {ALPHA:.0%}."
+            f"correction over {tests} at {ALPHA:.0%}."
         )
         if analysis.margin:
             parts.append(f"Equivalence within {analysis.margin:g} was judged by two one-sided tests.")

@@ -53,7 +53,9 @@ class Run:
     def notes(self, trial_id, texts, shown=None, ended_by="end_wake", brief="brief", tools="tools"):
         """One wake a day. Unless `shown` says otherwise, each is shown what the last one left."""
         for day, (text, seen) in enumerate(zip(texts, shown or ["", *texts], strict=False), 1):
-            self.add("notes", trial_id, day=day, wake=day, text=text, files=json.dumps({"notes.md": len(text)}))
+            self.add(
+                "notes", trial_id, day=day, wake=day, text=text, files=json.dumps({"notes.md": len(text)})
+            )
             self.add(
                 "wakes", trial_id, day=day, wake=day, ended_by=ended_by, brief_id=brief, tools_id=tools,
                 notes_shown=seen, situation="", state_hash="", closed_at=NOW,

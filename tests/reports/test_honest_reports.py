@@ -98,7 +98,9 @@ def test_a_doubtful_study_gets_each_of_its_warnings(written, printed):
             written.notes(trial, ["a"], ended_by="context_overflow")
             written.lesson(trial, [(1, "applied")])
             for _ in range(4):
-                written.call(trial, served_model=f"m{number}", cached_tokens=0, cost_usd=None, prompt_cut=True)
+                written.call(
+                    trial, served_model=f"m{number}", cached_tokens=0, cost_usd=None, prompt_cut=True
+                )
     summary = written.summary()
     assert codes(summary) == {
         "seeds_added", "analysis_changed", "ceiling", "uncontrolled", "few_seeds", "no_regret",
@@ -128,7 +130,10 @@ def test_ledger_text_cannot_command_the_terminal_or_be_read_as_markup(written, p
 
 def test_folders_with_the_same_trial_ids_are_kept_straight(new_run):
     first, second = new_run("first"), new_run("second")
-    for run, memory, scores, step in ((first, "none", CONTROL, "missed"), (second, "journal", BETTER, "applied")):
+    for run, memory, scores, step in (
+        (first, "none", CONTROL, "missed"),
+        (second, "journal", BETTER, "applied"),
+    ):
         for seed, score in enumerate(scores):
             run.lesson(run.trial(memory, seed, score, trial_id=f"t{seed}"), [(1, step)])
     summary = reports.summarise(reports.load(first.save(), second.save()))

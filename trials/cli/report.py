@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from reports.text import printable
 from trials.errors import BadInput
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")]
@@ -22,7 +23,8 @@ def report(
 
     folders = [run_folder(path) for path in dirs]
     for folder in folders:
-        catch_up(folder)
+        for trouble in catch_up(folder):
+            typer.echo(printable(trouble), err=True)
     show_report(folders, as_json=as_json)
 
 
@@ -54,7 +56,7 @@ def plan(
 
     from reports import planning, wording
     from reports.study import load
-    from reports.terminal import print_plan
+    from reports.terminal_plan import print_plan
 
     try:
         sized = planning.plan(load(folder, notes_budget=0), budget)
