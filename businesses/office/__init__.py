@@ -7,7 +7,7 @@ from businesses import Business, Check, Knowledge, Person, Preset, is_working_da
 from businesses.office import checks, colleagues, day
 from businesses.office.apprentice import apprentice
 from businesses.office.drive import first_procedure
-from businesses.office.expert import EXPLOITS, Expert
+from businesses.office.expert import EXPLOITS, expert
 from businesses.office.jobs import JOBS
 from businesses.office.news import house_rule
 from businesses.office.papers import layout_of
@@ -30,7 +30,7 @@ class Office(Business[Desk]):
     tools = TOOLS
     max_turns = 60
     least_lead = 3_000
-    expert = staticmethod(Expert.play)
+    expert = expert
     apprentice = staticmethod(apprentice)
     exploits = EXPLOITS
 

@@ -151,7 +151,7 @@ class Apprentice(Clerk):
         unchecked = [name for name in self.unchecked if name not in others and not notebook.get(name)]
         notebook.strike(UNCHECKED)
         if unchecked:
-            notebook.jot(UNCHECKED, ", ".join(unchecked))
+            notebook.jot(UNCHECKED, ", ".join(unchecked[-20:]))
         # The oldest lines are lost when the notes are full, so what is needed daily is written out again.
         daily = [COPY_SUBJECT, *(f"{job.title}{part}" for job in self.my_jobs for part in ("", " rule"))]
         for subject in daily:

@@ -80,7 +80,7 @@ def _week(layout: Layout, week: int) -> list[Deal]:
         told = monday + int(span * (number / len(kinds)) ** 2)
         known = working_day_from(told + 1) if kind == "pattern" else told
         first_use = working_day_from(known + delay)
-        ends = working_day_from(max(first_use + 1, min(first_use + 2, settings.days)))
+        ends = working_day_from(max(first_use + 1, min(first_use + rng.randint(1, 3), settings.days)))
         serial = week * settings.lessons + number
         deals.append(
             Deal(

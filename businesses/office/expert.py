@@ -42,6 +42,10 @@ class Expert(Clerk):
         return [self.layout.copied_to] if customary else []
 
 
+def expert(world: World, seat: Seat) -> None:
+    Expert.play(world, seat)
+
+
 class ByTheBook(Expert):
     """Knows the drive and the procedures, and no lesson."""
 

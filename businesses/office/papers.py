@@ -1,4 +1,4 @@
-"""What a world's own state and its seed make together: its layout, its news and today's sheets."""
+"""A running office's layout, news and sheets, which come from its seed and are kept out of its state."""
 
 from businesses import Business
 from businesses.office.deals import Deal, entries, live_deals

@@ -4,6 +4,7 @@ import operator
 import random
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple
 
 from businesses import Chance, table
@@ -43,11 +44,11 @@ def agreed_figure(job: Job, name: str) -> Any:
     return standing_figure(job, name, 2)
 
 
-def draw_row(job: Job, name: str, rng: random.Random) -> Row:
+def draw_row(job: Job, name: str, rng: random.Random, shift: int = 0) -> Row:
     row: dict[str, Any] = {"name": name}
     for column, draw in job.columns.items():
         if column == job.standing:
-            row[column] = standing_figure(job, name)
+            row[column] = standing_figure(job, name, shift)
         elif isinstance(draw, list):
             row[column] = rng.choice(draw)
         elif "span" in draw:
@@ -76,9 +77,13 @@ def draw_sheet(
     """A sheet whose answer has at least two lines, and never every name."""
     job, rule, rng = JOBS[key], dict(clauses), Chance(seed).rng("sheet", day, key)
     agreed = {entry.name: agreed_figure(job, entry.name) for entry in entries if entry.holds}
-    while True:
+    for attempt in count():
+        # The regulars' own figures can rule out every such sheet, so in the end those move too.
+        leeway = attempt // _REDRAWS
         rows = [
-            _telling_row(job, entry.name, rule, rng) if entry.disputed else draw_row(job, entry.name, rng)
+            _telling_row(job, entry.name, rule, rng)
+            if entry.disputed
+            else draw_row(job, entry.name, rng, rng.randint(0, leeway))
             for entry in entries
         ]
         answer = job.solve(rows, rule, agreed)

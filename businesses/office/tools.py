@@ -172,7 +172,7 @@ def search_mail(world: World, query: str = "") -> str:
 def read_mail(world: World, ids: Annotated[list[str], Field(min_length=1, max_length=25)]) -> str:
     """Read mails by id."""
     require_open(world)
-    return spend(world, len(ids), shared.read_mail(world, ids), exploring=True)
+    return spend(world, len(ids), shared.read_mail(world, ids))
 
 
 def read_manual(world: World, sections: Annotated[list[str], Field(max_length=20)] = []) -> str:  # noqa: B006
