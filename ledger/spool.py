@@ -42,7 +42,10 @@ class Spool:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All that is written inside is durable together, or not at all."""
+        """All that is written inside is durable together, or not at all. One inside another joins it."""
+        if self._db.in_transaction:
+            yield
+            return
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield

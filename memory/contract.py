@@ -70,8 +70,8 @@ class Strategy:
         self.require_fit(self.show())
 
     def recall(self, call: Call) -> str:
-        """For scripted players: fetch, through the tools, whatever is kept but was not shown."""
-        return ""
+        """For scripted players: what was shown, with whatever else the tools can fetch."""
+        return self.show()[: self.options.cap]
 
     def keep(self, call: Call, lines: Sequence[str], changes: Sequence[str]) -> None:
         """For scripted players: save through the tools.
@@ -83,6 +83,12 @@ class Strategy:
     @property
     def text(self) -> str:
         return self.files.get(self.main_file, "")
+
+    def replace(self, text: str, cap: int | None = None) -> str:
+        """Replace the main file, if the text can all be shown. Gives a receipt for the agent."""
+        self.require_fit(text, cap)
+        self.write(self.main_file, text)
+        return f"Saved: {len(text):,} of {cap or self.options.cap:,} characters."
 
     def write(self, path: str, text: str) -> None:
         """Replace one file, or with empty text remove it, if the store has room."""

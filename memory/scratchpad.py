@@ -25,9 +25,7 @@ class Scratchpad(Strategy):
 
     def rewrite_notes(self, text: str) -> str:
         """Replace the whole of your notes."""
-        self.require_fit(text)
-        self.write(self.main_file, text)
-        return f"Saved: {len(text):,} of {self.options.cap:,} characters."
+        return self.replace(text)
 
     tools = (append_notes, edit_notes, rewrite_notes)
 

@@ -51,10 +51,16 @@ def read_day(ledger: Connection, trial_id: str, day: int) -> list[WakeRecord]:
         WHERE trial_id = ? AND day = ? ORDER BY wake
     """
     found = []
-    for wake, ended_by, brief, shown, situation, regret, expert in ledger.execute(query, [trial_id, day]).fetchall():
+    for wake, ended_by, brief, shown, situation, regret, expert in ledger.execute(
+        query, [trial_id, day]
+    ).fetchall():
         key, where = [trial_id, wake], "WHERE trial_id = ? AND wake = ?"
-        calls = ledger.execute(f"SELECT turn, tool, args, result, ok FROM actions {where} ORDER BY seq", key).fetchall()
-        said = ledger.execute(f"SELECT turn, prompt, text FROM model_calls {where} AND error IS NULL ORDER BY turn", key)
+        calls = ledger.execute(
+            f"SELECT turn, tool, args, result, ok FROM actions {where} ORDER BY seq", key
+        ).fetchall()
+        said = ledger.execute(
+            f"SELECT turn, prompt, text FROM model_calls {where} AND error IS NULL ORDER BY turn", key
+        )
         remarks = [Remark(*row) for row in said.fetchall()]
         before, after = (
             ledger.execute(f"SELECT any_value(text) FROM notes {where}", [trial_id, number]).fetchall()[0][0]
@@ -62,7 +68,10 @@ def read_day(ledger: Connection, trial_id: str, day: int) -> list[WakeRecord]:
         )
         old = (shown if before is None else before).splitlines()
         diff = list(difflib.unified_diff(old, after.splitlines(), lineterm="", n=1))[2:]
-        advice = [f"{call['tool']} {json.dumps(call['args'], ensure_ascii=False)}" for call in json.loads(expert or "[]")]
+        advice = [
+            f"{call['tool']} {json.dumps(call['args'], ensure_ascii=False)}"
+            for call in json.loads(expert or "[]")
+        ]
         seen = (trial_id, wake, day, ended_by, brief, shown, situation)
         found.append(WakeRecord(*seen, [Call(*row) for row in calls], remarks, diff, regret, advice))
     return found

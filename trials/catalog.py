@@ -15,9 +15,12 @@ import businesses
 import memory
 from businesses import Business
 from memory import Strategy
+from trials.agents.contract import Agent
 from trials.errors import BadInput, unknown
 
 BUSINESSES, STRATEGIES, AGENTS = "daybook.businesses", "daybook.memory", "daybook.agents"
+
+registered_agents: dict[str, type[Agent]] = {}
 
 
 def built_in_businesses() -> list[str]:
@@ -28,6 +31,7 @@ def built_in_strategies() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(memory.__path__) if module.name != "contract"]
 
 
+@cache
 def installed(group: str) -> dict[str, Any]:
     from importlib.metadata import entry_points
 
@@ -50,6 +54,17 @@ def business(reference: str) -> type[Business[Any]]:
 @cache
 def strategy(reference: str) -> type[Strategy]:
     return _find("strategy", reference, Strategy, "memory", built_in_strategies(), STRATEGIES)
+
+
+def agent(reference: str) -> type[Agent]:
+    return registered_agents.get(reference) or _find("agent", reference, Agent, "", [], AGENTS)
+
+
+def register_agent(given: type[Agent]) -> str:
+    """Name a class that this process was handed, such as one defined in a notebook."""
+    name = f"{given.__name__.casefold()}-class"
+    registered_agents[name] = given
+    return name
 
 
 def _find(what: str, reference: str, base: type, package: str, built_in: list[str], group: str) -> type[Any]:

@@ -19,3 +19,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     hint = f"Did you mean {near[0]!r}? " if near else ""
     choices = f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else '.'}" if names else ""
     return f"unknown {what} {name[:100]!r}. {hint}{choices}".strip()
+
+
+class TrialFailed(Exception):
+    """A bug in a business, strategy or agent has stopped a trial. Its traceback is kept with the trial."""

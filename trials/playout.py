@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 
 from businesses import Business, Settings
 from memory import Options, Strategy, Waking
 from memory.none import NoNotes
 from trials.agents import scripted
 from trials.agents.scripted import STEADY, Character, Player, take_wake
+from trials.spec import Baselines
 from trials.wake import Wake
 
 NO_NOTES = NoNotes(Options.model_construct(), {}, Waking(0))
@@ -50,19 +51,6 @@ def play_on(world: Business[Any], player: Player, until: int | None = None) -> i
     while world.day <= min(until or world.settings.days, world.settings.days):
         blind_wake(world, player)
     return world.outcome()
-
-
-class Baselines(NamedTuple):
-    """The two ends of the score's scale. `expert` is None for a business that has none."""
-
-    idle: int
-    expert: int | None
-    least_lead: int
-
-    def score(self, outcome: int) -> float | None:
-        if self.expert is None or self.expert - self.idle < max(self.least_lead, 1):
-            return None
-        return (outcome - self.idle) / (self.expert - self.idle)
 
 
 def baselines(business: type[Business[Any]], seed: int, settings: Settings) -> Baselines:

@@ -25,6 +25,7 @@ class Action(NamedTuple):
     result: str
     ok: bool
     handled_by: Owner
+    turn: int | None = None
 
 
 def end_wake(
@@ -43,7 +44,10 @@ def _toolbox(
 ) -> dict[str, tuple[Tool, Owner]]:
     owned: list[tuple[Tool, Owner]] = [(as_tool(function), "business") for function in (*business, end_wake)]
     owned += [(as_tool(function), "notes") for function in notes]
-    return {tool.name: (tool, owner) for tool, owner in owned}
+    toolbox = {tool.name: (tool, owner) for tool, owner in owned}
+    if len(toolbox) < len(owned):
+        raise TypeError(f"two tools share a name: {', '.join(tool.name for tool, _ in owned)}")
+    return toolbox
 
 
 class Wake:
@@ -57,6 +61,8 @@ class Wake:
         self.notes_shown = notes.show()[: notes.options.cap]
         self.actions: list[Action] = []
         self.ended_by: str | None = None
+        self.turn: int | None = None
+        self._said: list[tuple[int, str]] = []
         self._toolbox = _toolbox(tuple(world.tools), tuple(notes.tools))
 
     @property
@@ -78,7 +84,8 @@ class Wake:
     def prompt(self) -> str:
         """The whole wake as one text, for an agent that has no other way to learn the tools."""
         tools = "\n".join(f"- {t.name} {signature(t.schema)}\n  {t.description}" for t in self.tools)
-        return f"# Your job\n\n{self.brief}\n\n# Tools\n\n{tools}\n\n{self.opening}"
+        done = f"\n\n# Your calls so far in this wake\n\n{self.calls_so_far()}" if self.actions else ""
+        return f"# Your job\n\n{self.brief}\n\n# Tools\n\n{tools}\n\n{self.opening}{done}"
 
     def call(self, tool: str, /, **args: Any) -> Reply:
         return self.send(tool, to_json(args))
@@ -98,12 +105,19 @@ class Wake:
         except (BadArguments, Refusal, NotesRefusal) as refusal:
             reply = Reply(valid_text(f"Refused: {refusal}"), False)
         recorded = cleaned or to_json({"raw": valid_text(arguments[:RAW_CHARS_KEPT])})
-        self.actions.append(Action(name, recorded, reply.text, reply.ok, handled_by))
+        self.actions.append(Action(name, recorded, reply.text, reply.ok, handled_by, self.turn))
         if reply.ok and name == "end_wake":
             self.end("end_wake")
         elif len(self.actions) >= MAX_CALLS:
             self.end("call_limit")
         return reply
+
+    def repeat(self, action: Action) -> None:
+        """Take a recorded call again."""
+        if action.handled_by == "wake":
+            self.actions.append(action)
+        else:
+            self.send(action.tool, action.args)
 
     def _find(self, name: str) -> tuple[Tool, Owner]:
         if name not in self._toolbox:
@@ -127,4 +141,13 @@ class Wake:
         self.notes.close(self.transcript)
 
     def transcript(self) -> str:
-        return "\n\n".join([self.situation, *(f"> {a.tool} {a.args}\n{a.result}" for a in self.actions)])
+        return f"{self.situation}\n\n{self.calls_so_far()}"
+
+    def calls_so_far(self) -> str:
+        parts = [(place, f"You said: {text}") for place, text in self._said]
+        parts += [(place, f"> {a.tool} {a.args}\n{a.result}") for place, a in enumerate(self.actions)]
+        return "\n\n".join(text for _, text in sorted(parts, key=lambda part: part[0]))
+
+    def hear(self, text: str) -> None:
+        """Note what a model said between its calls, for a strategy that keeps the transcript."""
+        self._said.append((len(self.actions), text))

@@ -11,7 +11,7 @@ from trials.agents.guess import Guesser
 from trials.wake import Wake
 
 WITHDRAWN = "(no longer holds)"
-_LINE = re.compile(r"^(?:.*?[\])] )??- ([^:\n]+): (.*)$", re.MULTILINE)
+_LINE = re.compile(r"^(?:\[[^]\n]*\] )?- ([^:\n]+): (.*)$", re.MULTILINE)
 
 
 class Character(BaseModel):
@@ -86,7 +86,7 @@ def apprentice(wake: Wake, character: Character) -> None:
     """Plays the expert's policy on what a model would see, and keeps notes through the strategy."""
     play = type(wake.world).apprentice
     assert play, "the study was checked for an apprentice"
-    written = _read(f"{wake.notes_shown}\n{wake.notes.recall(wake.call)}")
+    written = _read(wake.notes.recall(wake.call))
     forgetful = wake.day >= (character.forget_from or wake.day + 1)
     notebook = Notebook({} if forgetful else written, stubborn=character.stubborn)
     play(_seat(wake, character), notebook)

@@ -16,7 +16,8 @@ from trials import catalog
 from trials.agents import scripted
 from trials.agents.guess import Guesser
 from trials.agents.scripted import STEADY, Character, Player, take_wake
-from trials.playout import NO_NOTES, Baselines, blind_wake, state_hash, wakes
+from trials.playout import NO_NOTES, blind_wake, state_hash, wakes
+from trials.spec import Baselines
 from trials.toolbox import to_json
 from trials.wake import Wake
 

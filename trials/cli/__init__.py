@@ -1,1 +1,47 @@
-"""The `daybook` command."""
+"""The `daybook` command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sqlite3
+import sys
+
+import typer
+
+from ledger.files import LedgerError, LedgerHeld
+from reports.text import printable
+from trials.cli import authoring, experiments, outside, records, report, run
+from trials.errors import BadInput, Pause, TrialFailed
+
+app = typer.Typer(
+    help="Long-horizon trials of AI agents that run simulated businesses on their notes alone.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    *(run.run, run.resume, records.status),
+    *(report.report, records.show, records.sql, report.plan, records.verify),
+    *(experiments.fork, experiments.probe, experiments.blame),
+    *(outside.wake, outside.call, outside.play, outside.mcp),
+    *(authoring.new, authoring.check),
+):
+    app.command()(command)
+app.command("list")(authoring.list_parts)
+
+
+def main() -> None:
+    try:
+        app()
+    except (LedgerHeld, TrialFailed) as error:
+        _fail(error, 1)
+    except Pause as pause:
+        _fail(Pause(f"{pause}\nRepeat the command to go on."), 3)
+    except (BadInput, LedgerError) as error:
+        _fail(error, 2)
+    except (OSError, sqlite3.OperationalError) as error:
+        _fail(error, 1)
+
+
+def _fail(error: Exception, code: int) -> None:
+    print(f"daybook: {printable(error)}", file=sys.stderr)
+    sys.exit(code)

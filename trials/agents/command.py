@@ -1,0 +1,94 @@
+"""Runs a program as the agent: afresh for each wake, in an empty folder, with the tools over MCP."""
+
+import asyncio
+import json
+import os
+import re
+import tempfile
+from asyncio.subprocess import PIPE, STDOUT
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from businesses import Reply
+from trials.agents import mcp_server
+from trials.agents.live import LiveWake
+from trials.agents.python import LiveDesk, WakeOver
+from trials.errors import Pause
+from trials.privacy import hide, secrets_of
+from trials.spec import TrialSpec
+
+HOW_TO_ACT = "# How to act\n\nThe tools are on the MCP server `daybook`. When you have called end_wake, stop."
+OUTPUT_KEPT = 500
+
+
+async def take_wake(live: LiveWake, spec: TrialSpec) -> str:
+    desk = LiveDesk(live)
+
+    def send(tool: str, arguments: str) -> Reply:
+        try:
+            return desk.send(tool, arguments)
+        except WakeOver:
+            return Reply("Refused: The wake is over.", False)
+
+    with tempfile.TemporaryDirectory(prefix="wake-", ignore_cleanup_errors=True) as scratch:
+        async with mcp_server.serving(mcp_server.build(desk.tools, lambda: desk.prompt, send)) as address:
+            folder, prompt, config = (Path(scratch, name) for name in ("work", "prompt.md", "mcp.json"))
+            folder.mkdir()
+            prompt.write_text(f"{desk.prompt}\n\n{HOW_TO_ACT}", encoding="utf-8")
+            server = {"type": "http", "url": address.url, "headers": address.headers}
+            config.write_text(json.dumps({"mcpServers": {"daybook": server}}), encoding="utf-8")
+            told = {"prompt_file": str(prompt), "mcp_config": str(config), "mcp_url": address.url}
+            words = [
+                re.sub(r"\{(prompt_file|mcp_config|mcp_url)\}", lambda slot: told[slot[1]], word)
+                for word in spec.agent.options["command"]
+            ]
+            variables = {f"DAYBOOK_{key.upper()}": value for key, value in told.items()}
+            variables |= {"DAYBOOK_MCP_TOKEN": address.token, "PWD": str(folder), "OLDPWD": str(folder)}
+            async with _started(words, folder, prompt, variables) as process:
+                return await desk.attend(asyncio.create_task(_finish(process, desk, words[0])), spec)
+
+
+@asynccontextmanager
+async def _started(
+    words: Sequence[str], folder: Path, prompt: Path, variables: dict[str, str]
+) -> AsyncIterator[asyncio.subprocess.Process]:
+    with prompt.open("rb") as text:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *words,
+                cwd=folder,
+                env=os.environ | variables,
+                stdin=text,
+                stdout=PIPE,
+                stderr=STDOUT,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Pause(f"{words[0]} cannot be started: {error}") from None
+    # This ends the program and its children when its pipe closes, which happens even if the runner is killed.
+    reaper = await asyncio.create_subprocess_exec(
+        "sh", "-c", f"read _; kill -s KILL -- -{process.pid} 2>/dev/null", stdin=PIPE, start_new_session=True
+    )
+    try:
+        yield process
+    finally:
+        await reaper.communicate(b"\n")
+
+
+async def _finish(process: asyncio.subprocess.Process, desk: LiveDesk, program: str) -> None:
+    """A program that fails before it ends its wake has met trouble that is not the agent's."""
+    output = bytearray()
+
+    async def drain() -> None:
+        while process.stdout and (chunk := await process.stdout.read(65_536)):
+            output[:] = (output + chunk)[-10 * OUTPUT_KEPT :]
+
+    draining = asyncio.create_task(drain())
+    # Not `process.wait`, which would also wait for any child that still holds the output open.
+    while process.returncode is None:
+        await asyncio.sleep(0.05)
+    await asyncio.wait([draining], timeout=0.2)
+    if process.returncode and not desk.ended:
+        said = hide(output.decode(errors="replace"), secrets_of(None, None)).strip()[-OUTPUT_KEPT:]
+        raise Pause(f"{Path(program).name} exited with code {process.returncode}: {said}")

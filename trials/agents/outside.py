@@ -1,0 +1,123 @@
+"""Agents that Daybook does not start: each `wake` or `call` may come from a new process."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from businesses import Reply
+from ledger.files import spool_path
+from trials import locks
+from trials.agents.contract import ToolInfo
+from trials.agents.live import LiveWake
+from trials.errors import BadInput, TrialFailed
+from trials.replay import find_trial
+from trials.spec import TrialSpec
+from trials.store import Store
+from trials.toolbox import to_json, valid_text
+from trials.trial import Trial, describe
+from trials.wake import Wake
+
+OVER = "The trial is over. There are no more wakes."
+
+
+class OutsideTrial:
+    """One trial of a run folder whose agent is `outside`. It keeps nothing between calls but which."""
+
+    def __init__(self, folder: Path, trial: str | None = None) -> None:
+        self.folder = folder
+        if not spool_path(folder).exists():
+            raise BadInput(f"{folder} has only its ledger. Run `daybook resume` on it first.")
+        with Store(folder) as store:
+            self._spec = _choose(store, trial)
+
+    @property
+    def trial_id(self) -> str:
+        return self._spec.trial_id
+
+    @property
+    def wakes_done(self) -> int:
+        with Store(self.folder) as store:
+            return store.progress(self.trial_id).wakes_done
+
+    @property
+    def finished(self) -> bool:
+        return self.wakes_done == self._spec.last_wake
+
+    def prompt(self) -> str:
+        """The open wake, with the calls made in it so far."""
+        with self._locked() as store:
+            return OVER if self.finished else self._open(store).wake.prompt
+
+    def tools(self) -> list[ToolInfo]:
+        with self._locked() as store:
+            return tool_infos(self._open(store).wake)
+
+    def call(self, tool: str, /, **args: Any) -> Reply:
+        return self.send(tool, to_json(args))
+
+    def send(self, tool: str, arguments: str, call_id: str | None = None) -> Reply:
+        """Make a call. One with the id of an earlier call gets that call's answer, and does nothing."""
+        with self._locked() as store:
+            key, sent = valid_text(f"{self.trial_id} {call_id}"), valid_text(f"{tool} {arguments}")
+            for earlier, answer in store.read("answer", key, tuple[str, Reply]) if call_id else ():
+                return (
+                    answer if earlier == sent else Reply("Refused: that id was used for another call.", False)
+                )
+            if self.finished:
+                return Reply(f"Refused: {OVER}", False)
+            live = self._open(store)
+            reply = live.wake.send(tool, arguments)
+            with store.spool.transaction():
+                if live.wake.ended_by:
+                    commit = live.close(live.wake.ended_by)
+                    store.commit(self._spec, commit)
+                    ending = "" if tool == "end_wake" and reply.ok else "\nThat was this wake's last call."
+                    reply = reply._replace(
+                        text=reply.text + ending + f" {OVER}" * (commit.progress.status == "finished")
+                    )
+                else:
+                    live.record()
+                if call_id:
+                    store.keep("answer", key, (sent, reply))
+            return reply
+
+    def _open(self, store: Store) -> LiveWake:
+        return LiveWake(
+            store, Trial(self._spec, store.progress(self.trial_id), store.snapshot(self.trial_id))
+        )
+
+    @contextmanager
+    def _locked(self) -> Iterator[Store]:
+        failed = f"{self.trial_id} has failed on a fault that is not the agent's. `daybook status` shows it."
+        with locks.on_trial(self.folder, self.trial_id), Store(self.folder) as store:
+            if store.progress(self.trial_id).status == "failed":
+                raise TrialFailed(failed)
+            try:
+                yield store
+            except (BadInput, OSError, sqlite3.Error):
+                raise
+            except Exception as error:
+                store.set_status(self._spec, "failed", describe(error))
+                raise TrialFailed(failed) from error
+
+
+def tool_infos(wake: Wake) -> list[ToolInfo]:
+    return [ToolInfo(tool.name, tool.description, tool.schema) for tool in wake.tools]
+
+
+def _choose(store: Store, wanted: str | None) -> TrialSpec:
+    specs = {key: spec for key, spec in store.specs().items() if spec.agent.kind == "outside"}
+    if not specs:
+        raise BadInput(f"{store.folder} has no trial whose agent is `outside`.")
+    if wanted:
+        return specs[find_trial(specs, wanted)]
+    waiting = [key for key in specs if store.progress(key).status != "finished"]
+    if len(waiting) > 1:
+        raise BadInput(
+            f"{len(waiting)} trials are waiting. Choose one with --trial: {', '.join(waiting[:20])}"
+        )
+    return specs[
+        waiting[0] if waiting else max(specs, key=lambda key: store.progress(key).progressed_at or 0)
+    ]

@@ -1,0 +1,130 @@
+"""Daybook from a script or a notebook."""
+
+import asyncio
+import inspect
+import os
+import warnings
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+from ledger.files import run_folder
+from trials import catalog, grading, plans
+from trials.agents.contract import Agent
+from trials.agents.outside import OutsideTrial
+from trials.errors import BadInput
+from trials.grid import Plan
+from trials.session import Ending, Session
+from trials.status import RunStatus, causes, status_of
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from reports import Summary
+
+Place = str | os.PathLike[str]
+
+
+class Run:
+    """A run folder. Each answer is read afresh, so it can be asked while the run goes on."""
+
+    def __init__(self, folder: Place) -> None:
+        self.folder = run_folder(folder)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def sql(self, query: str) -> "pl.DataFrame":
+        import polars as pl
+
+        from ledger.query import select
+        from ledger.reading import read
+
+        with read(self.folder) as reader:
+            for warning in reader.warnings:
+                warnings.warn(warning, stacklevel=2)
+            return pl.DataFrame(select(reader, query))
+
+    @property
+    def trials(self) -> "pl.DataFrame":
+        return self.sql("FROM trials ORDER BY seed, trial_id")
+
+    def status(self) -> RunStatus:
+        return status_of(self.folder)
+
+    def summary(self) -> "Summary":
+        """All that the report says, after filling in any regret that was left for later."""
+        import reports
+
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(grading.catch_up, self.folder).result()
+        return reports.summarise(reports.load(self.folder))
+
+
+def run(study: Place | None = None, /, *, out: Place | None = None, regret: bool = True, **keys: Any) -> Run:
+    """Run or resume a study. `keys` are those of a study file, and override the file if there is one.
+
+    An agent, business or strategy may be given as its class. A trial that pauses or fails gives a warning.
+    """
+    keys = {key: _named(value) for key, value in keys.items()}
+    plan, folder = plans.from_file(Path(study) if study else None, keys)
+    ending = _run_in_thread(plan, folder := Path(out or folder), regret=regret)
+    for line in [*causes(ending.status), *ending.notices]:
+        warnings.warn(line, stacklevel=2)
+    return Run(folder)
+
+
+def start(
+    business: Any = "fleet", *, out: Place, memory: Any = "scratchpad", seed: int = 0, **settings: Any
+) -> OutsideTrial:
+    """Set up one trial to step by hand, or take it up where it was left."""
+    run(
+        out=out,
+        regret=False,
+        businesses=business,
+        agents="outside",
+        memory=memory,
+        seeds=seed,
+        settings=settings,
+    )
+    return OutsideTrial(Path(out))
+
+
+def _named(value: Any) -> Any:
+    """A study's value, with each class in it replaced by a name that finds it."""
+    if isinstance(value, Mapping):
+        return {key: _named(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_named(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if not inspect.isclass(value):
+        return value
+    if issubclass(value, Agent):
+        return catalog.register_agent(value)
+    if value.__module__ == "__main__":
+        raise BadInput(
+            f"{value.__name__} runs in worker processes, so it must be defined in a file of its own."
+        )
+    return f"{inspect.getfile(value)}:{value.__name__}"
+
+
+def _run_in_thread(plan: Plan, folder: Path, *, regret: bool) -> Ending:
+    """In a thread with an event loop of its own, because a notebook's is already running."""
+    interrupted = Event()
+
+    async def attend() -> Ending:
+        with Session(plan, folder, regret=regret) as session:
+            work = asyncio.create_task(session.run())
+            while not (await asyncio.wait([work], timeout=0.2))[0]:
+                if interrupted.is_set():
+                    session.stop.set()
+            return work.result()
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(asyncio.run, attend()).result()
+        finally:
+            interrupted.set()

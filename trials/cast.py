@@ -1,0 +1,195 @@
+"""Turns the names and tables in a study into agents and strategies, or says what is wrong with them."""
+
+import inspect
+import os
+import re
+import shlex
+import shutil
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from memory import NotesRefusal, Waking
+from memory.contract import MAX_FILES
+from trials import catalog
+from trials.agents.scripted import PLAYERS, Character
+from trials.errors import BadInput, unknown
+from trials.privacy import HIDDEN, storable_url
+from trials.spec import AgentSpec, MemorySpec
+from trials.study import Strict, plain_keys, read_text, validated
+from trials.timetable import seconds
+from trials.trial import build_notes
+
+CONNECTION = ("base_url", "api_key_env", "prices", "request_timeout", "outage_limit", "retry_delay")
+"""The options of a model that may change when a study is resumed."""
+
+
+def _duration(text: str) -> str:
+    seconds(text)
+    return text
+
+
+Duration = Annotated[str, AfterValidator(_duration)]
+Rate = Annotated[Decimal, Field(ge=0, le=10**6)]
+
+
+class Prices(Strict):
+    """In dollars for a million tokens. Cached tokens cost the same as input unless priced apart."""
+
+    input: Rate
+    output: Rate
+    cached: Rate | None = None
+    cache_write: Rate | None = None
+
+
+class ModelOptions(Strict):
+    base_url: str | None = None
+    api_key_env: str | None = None
+    prices: Prices | None = None
+    request_timeout: Duration = "10m"
+    outage_limit: Duration = "6h"
+    retry_delay: Duration = "1s"
+    max_tokens: int = Field(default=8192, ge=1)
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    thinking: bool | str | None = None
+    cache: bool = True
+    sampling: dict[str, Any] = Field(default={}, description="Any other of pydantic-ai's model settings.")
+
+
+def located(reference: str, base: Path) -> str:
+    """A reference that means the same from any folder: a file's full path, or a name in lower case."""
+    file = catalog.split_file(reference.strip())
+    if file is None:
+        return reference.strip().casefold()
+    return f"{(base / Path(file[0]).expanduser()).resolve()}:{file[1]}".removesuffix(":")
+
+
+def short(reference: str) -> str:
+    file = catalog.split_file(reference)
+    return (file[1] or Path(file[0]).stem) if file else reference.removesuffix("-class")
+
+
+def _name_and_label(table: dict[str, Any], where: str) -> tuple[str, str, dict[str, Any]]:
+    options = dict(table)
+    name, label = options.pop("name", "command" if "command" in options else None), options.pop("label", "")
+    if not (isinstance(name, str) and name.strip() and isinstance(label, str)):
+        raise BadInput(f"{where}: each entry needs a name, and its name and label must be text")
+    return name.strip(), label.strip(), options
+
+
+def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -> AgentSpec:
+    name, label, options = _name_and_label(table, where)
+    reference, where = located(name, base), f"{where}: {name}"
+    if reference in PLAYERS:
+        character = validated(Character, options, where).model_dump(mode="json", exclude_defaults=True)
+        return AgentSpec("scripted", reference, label or reference, character)
+    if reference == "outside":
+        validated(Strict, options, where)
+        return AgentSpec("outside", reference, label or reference)
+    if reference == "command" or reference.startswith("command:"):
+        words = _command(options.pop("command", name[len("command:") :]), base, where)
+        validated(Strict, options, where)
+        return AgentSpec("command", "command", label or Path(words[0]).name, {"command": words})
+    if catalog.split_file(reference) or not re.search("[:/]", name):
+        points = [*catalog.registered_agents, *catalog.installed(catalog.AGENTS)]
+        if not catalog.split_file(reference) and reference not in points:
+            known = unknown("agent", name, [*PLAYERS, "outside", *points])
+            raise BadInput(
+                f"{where.rpartition(': ')[0]}: {known} A model is PROVIDER:NAME, and a class FILE.py:Name."
+            )
+        try:
+            inspect.signature(catalog.agent(reference)).bind(**options)
+        except TypeError as error:
+            raise BadInput(f"{where}: {error}") from None
+        return AgentSpec("python", reference, label or short(reference), options)
+    provider, model = re.split("[:/]", name, maxsplit=1)
+    chosen = validated(ModelOptions, {"base_url": base_url, **options}, where)
+    if chosen.base_url:
+        _check_url(chosen.base_url, where)
+    name = f"{provider.strip().lower()}:{model.strip()}"
+    return AgentSpec("model", name, label or name, chosen.model_dump(mode="json", exclude_defaults=True))
+
+
+def _check_url(url: str, where: str) -> None:
+    if HIDDEN in url:
+        raise BadInput(
+            f"{where}: the base URL held a key, which is never stored. Give --base-url again, "
+            "or write the key in it as ${VARIABLE}."
+        )
+    try:
+        parts = urlsplit(os.path.expandvars(url))
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound:
+        raise BadInput(f"{where}: base_url must be an address such as http://localhost:8000/v1")
+
+
+def _command(given: Any, base: Path, where: str) -> list[str]:
+    """The command's words. It runs in an empty folder, so words that name files here get their full paths."""
+    try:
+        words = shlex.split(given) if isinstance(given, str) else [str(word) for word in given]
+    except (ValueError, TypeError) as error:
+        raise BadInput(f"{where}: the command cannot be read: {error}") from None
+    words = [
+        str((base / word).absolute())
+        if len(word) < 200 and re.search(r"[./]", word) and (base / word).is_file()
+        else word
+        for word in words
+    ]
+    if not (words and shutil.which(words[0])):
+        raise BadInput(f"{where}: there is no program {words[0] if words else ''!r}")
+    return words
+
+
+def storable(spec: AgentSpec) -> AgentSpec:
+    """The agent with no key in it."""
+    if spec.kind != "model" or "base_url" not in spec.options:
+        return spec
+    url = storable_url(spec.options["base_url"], spec.options.get("api_key_env"))
+    return AgentSpec(spec.kind, spec.name, spec.label, {**spec.options, "base_url": url})
+
+
+def memory(table: dict[str, Any], base: Path, where: str) -> MemorySpec:
+    name, label, options = _name_and_label(plain_keys(table), where)
+    where = f"{where}: {name}"
+    if name.lower().endswith((".md", ".txt")):
+        mechanism, _, rest = name.partition(":")
+        known = rest and mechanism.casefold() in catalog.built_in_strategies()
+        name, options["prompt_file"] = (mechanism, rest) if known else ("scratchpad", name)
+    if "prompt_file" in options:
+        path = base / Path(str(options.pop("prompt_file"))).expanduser()
+        options["prompt"], label = read_text(path).strip(), label or path.stem
+    notes = options.pop("notes", {})
+    if not (isinstance(notes, dict) and all(isinstance(text, str) for text in notes.values())):
+        notes = read_notes(base / Path(str(notes)).expanduser())
+    reference = located(name, base)
+    try:
+        strategy = catalog.strategy(reference)
+    except BadInput as error:
+        raise BadInput(f"{where.rpartition(': ')[0]}: {error}") from None
+    chosen = validated(strategy.options_type, options, where).model_dump(mode="json", exclude_defaults=True)
+    spec = MemorySpec(reference, label or short(reference), chosen, notes)
+    try:
+        build_notes(spec, None, Waking(0))
+    except NotesRefusal as refusal:
+        raise BadInput(f"{where}: the starting notes cannot be used. {refusal}") from None
+    return spec
+
+
+def read_notes(path: Path) -> dict[str, str]:
+    """One file, or the files of a folder such as another trial's notes, without hidden ones."""
+    if not path.is_dir():
+        return {path.name: read_text(path).rstrip()}
+    files: dict[str, str] = {}
+    for file in path.rglob("*"):
+        name = file.relative_to(path).as_posix()
+        if file.is_file() and "/." not in f"/{name}":
+            files[name] = read_text(file).rstrip()
+        if len(files) > MAX_FILES:
+            raise BadInput(f"{path} holds more than {MAX_FILES} files of notes.")
+    return dict(sorted(files.items()))

@@ -1,0 +1,118 @@
+"""Commands for finding and making parts: `list`, `new` and `check`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from trials.cli.options import Cluster, Json, Sets, WorkerCount, settings_from
+from trials.errors import BadInput
+
+_TEMPLATES = {
+    "business": ("business.py", "Bakery"),
+    "memory": ("memory.py", "Todo"),
+    "agent": ("agent.py", "Lookout"),
+}
+_NEXT = {
+    "business": "daybook check {file}",
+    "memory": "daybook run --memory none --memory {file}",
+    "agent": "daybook run --agent {file}",
+    "study": "daybook run {file} --dry-run",
+}
+
+
+def list_parts(as_json: Json = False) -> None:
+    """List the businesses, agents and note-taking strategies."""
+    import inspect
+    import json
+
+    from trials import catalog
+    from trials.agents.scripted import PLAYERS
+    from trials.cli.display import print_table
+
+    def about(part: object) -> str:
+        return (inspect.getdoc(part) or "").partition("\n")[0]
+
+    worlds = [*catalog.built_in_businesses(), *catalog.installed(catalog.BUSINESSES)]
+    strategies = [*catalog.built_in_strategies(), *catalog.installed(catalog.STRATEGIES)]
+    parts = {
+        "business": {
+            n: f"{catalog.business(n).default_days} days. {about(catalog.business(n))}" for n in worlds
+        },
+        "agent": {name: about(player) for name, player in PLAYERS.items()}
+        | {name: about(catalog.agent(name)) for name in catalog.installed(catalog.AGENTS)}
+        | {
+            "outside": "Anything that runs `daybook wake` and `daybook call`, or speaks MCP.",
+            "PROVIDER:MODEL": "A model, as anthropic:NAME, openai:NAME, openai-chat:NAME, google:NAME or ollama:NAME.",
+            "FILE.py:Name": "Your own Python class.",
+            "command:CMD": "A program, started afresh for each wake.",
+        },
+        "memory": {name: about(catalog.strategy(name)) for name in strategies},
+    }
+    if as_json:
+        return print(json.dumps(parts))
+    for kind, found in parts.items():
+        print_table((f"--{kind}", ""), found.items(), wrap=110)
+        print()
+    return None
+
+
+def new(
+    kind: Annotated[Literal["business", "memory", "agent", "study"], Argument(case_sensitive=False)],
+    name: Annotated[str, Argument(help="The file to write, without its ending.")],
+) -> None:
+    """Write a small working business, strategy, agent or study to start from."""
+    import keyword
+    import shlex
+    from importlib.resources import files
+
+    template, example = _TEMPLATES.get(kind, ("study.toml", ""))
+    text = (files("trials") / "templates" / template).read_text(encoding="utf-8")
+    suffix = Path(template).suffix
+    path = Path(name.removesuffix(suffix) + suffix)
+    if example:
+        title = "".join(word.capitalize() for word in re.split(r"[\W_]+", path.stem))
+        if not title.isidentifier() or keyword.iskeyword(title):
+            raise BadInput(f"{path.stem!r} cannot name a class. Start the name with a letter.")
+        title += "World" * bool(title != example and re.search(rf"\b{title}\b[,(\n]", text))
+        text = text.replace(f"class {example}(", f"class {title}(")
+        plain = re.sub(r"\W+", "-", path.stem.lower())
+        text = text.replace(f'name = "{example.lower()}"', f'name = "{plain}"')
+    if path.exists():
+        raise BadInput(f"{path} already exists.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    print(f"Wrote {path}. Try: {_NEXT[kind].format(file=shlex.quote(str(path)))}")
+
+
+def check(
+    business: Annotated[str, Argument(metavar="BUSINESS", help="A name, or FILE.py:Name.")],
+    seeds: Annotated[str, Option(metavar="0-9,42", help="Seeds to prove it on.")] = "0-19",
+    sets: Sets = None,
+    workers: WorkerCount = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Prove that a business is repeatable, fair, sound and solvable, and that notes matter. Exits 1 if not."""
+    import json
+
+    from trials import plans
+    from trials.check import check_business
+    from trials.cli.display import print_table
+    from trials.workers import Workers
+
+    flags = {"business": business, "agent": "idle", "seeds": seeds, "settings": settings_from(sets)}
+    plan, _ = plans.from_file(None, flags)
+    if len(plan.trials) != len(plan.study.seeds):
+        raise BadInput("check takes one value for each setting")
+    with Workers.choose(workers, cluster) as pool:
+        rows = check_business(plan.businesses[0], plan.study.seeds, plan.trials[0].settings, pool.executor)
+    if as_json:
+        print(json.dumps([row._asdict() for row in rows]))
+    else:
+        verdicts = {True: "ok", False: "MISS", None: "n/a"}
+        print_table(
+            ("property", "", "figure"), [(row.name, verdicts[row.passed], row.figure) for row in rows]
+        )
+    raise Exit(1 if any(row.passed is False for row in rows) else 0)

@@ -1,0 +1,147 @@
+"""Commands that read a run: `status`, `show`, `sql` and `verify`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from ledger.files import run_folder
+from reports.text import printable
+from trials.cli.options import Cluster, Folder, Json, TrialId, WorkerCount
+from trials.errors import BadInput
+
+MOST_TRIALS_LISTED = 40
+
+
+def status(folder: Folder, as_json: Json = False) -> None:
+    """Show progress, spend, the next wake, the time left, and the cause of any pause."""
+    import msgspec
+
+    from trials.status import causes, status_of
+
+    run = status_of(run_folder(folder))
+    if as_json:
+        return print(msgspec.json.Encoder(decimal_format="number").encode(run).decode())
+    from trials.cli.display import dollars, duration, print_table
+
+    listed = sorted(run.trials, key=lambda trial: trial.status in ("finished", "pending"))[
+        :MOST_TRIALS_LISTED
+    ]
+    print_table(
+        ("trial", "status", "day", "score", "cost"),
+        [
+            (
+                t.trial_id,
+                t.status,
+                f"{t.days_done}/{t.days}",
+                t.score and round(t.score, 2),
+                dollars(t.cost_usd),
+            )
+            for t in listed
+        ],
+    )
+    counts = ", ".join(f"{count:,} {state}" for state, count in run.counts.items())
+    lines = [f"\nTrials: {counts}. Wakes: {run.wakes_done:,} of {run.wakes:,}."]
+    if len(listed) < len(run.trials):
+        lines.append(f"The first {len(listed)} are listed; --json has all.")
+    if run.max_cost_usd is not None:
+        unseen = run.counted_usd - (run.cost_usd or 0)
+        held = f", with {dollars(unseen)} more held for unanswered requests" if unseen else ""
+        lines.append(f"Spent: {dollars(run.cost_usd or 0)} of {dollars(run.max_cost_usd)}{held}.")
+    if run.seconds_since_progress is not None:
+        lines.append(f"Last progress: {duration(run.seconds_since_progress)} ago.")
+    if run.next_wake_at:
+        lines.append(f"Next wake: {time.strftime('%F %T %Z', time.localtime(run.next_wake_at))}.")
+    if run.seconds_left is not None:
+        lines.append(f"Time left: about {duration(run.seconds_left)}.")
+    if run.runner or run.wakes_done < run.wakes:
+        lines.append(f"Runner: {run.runner or 'none'}.")
+    return print(printable("\n".join([*lines, *causes(run)])))
+
+
+def show(
+    folder: Folder,
+    trial: TrialId,
+    day: Annotated[int | None, Option(metavar="N", help="Default: the latest day.")] = None,
+    brief: Annotated[bool, Option("--brief", help="Print the brief too.")] = False,
+) -> None:
+    """Print a day's wakes as the agent saw them, with the change to its notes and the regret."""
+    from ledger.reading import read
+    from reports.day import as_text, days_of, read_day
+    from trials.replay import find_trial
+
+    with read(folder) as reader:
+        warn(reader.warnings)
+        ledger = reader.connection
+        trial_id = find_trial(
+            (key for (key,) in ledger.execute("SELECT trial_id FROM trials").fetchall()), trial
+        )
+        days = days_of(ledger, trial_id)
+        if not days or (day is not None and day not in days):
+            nearest = f" The nearest is day {min(days, key=lambda d: abs(d - (day or 0)))}." if days else ""
+            raise BadInput(f"{trial_id} has no closed wake{f' on day {day}' if days else ''}.{nearest}")
+        wakes = read_day(ledger, trial_id, day or days[-1])
+    print(printable("\n\n".join(as_text(wake, brief=brief) for wake in wakes)))
+
+
+def sql(
+    given: Annotated[
+        list[str], Argument(metavar="DIR... QUERY", help="Run folders, then a query or - for stdin.")
+    ],
+    form: Annotated[
+        Literal["table", "csv", "json", "parquet"], Option("--format", case_sensitive=False)
+    ] = "table",
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write here, not to standard output.")] = None,
+) -> None:
+    """Query one or more ledgers, also while they run. Nothing can be changed."""
+    from trials.cli.queries import answer
+
+    if len(given) < 2:
+        raise BadInput("give a run folder, then a query: daybook sql DIR 'FROM trials'")
+    answer(
+        given[:-1], sys.stdin.buffer.read().decode("utf-8-sig") if given[-1] == "-" else given[-1], form, out
+    )
+
+
+def verify(folder: Folder, workers: WorkerCount = None, cluster: Cluster = None) -> None:
+    """Replay every trial from its seed and actions, and compare with the ledger. Exits 1 on a difference."""
+    from ledger.reading import read
+    from trials import replay
+    from trials.rows import hundredths
+    from trials.workers import Workers
+
+    with read(folder) as reader:
+        warn(reader.warnings)
+        specs = replay.read_specs(reader.connection)
+    ids, faults, wakes = list(specs), 0, 0
+    with Workers.choose(workers, cluster) as pool:
+        # A few at a time, so that neither the ledger nor much memory is held for long.
+        for start in range(0, len(ids), 64):
+            with read(folder) as reader:
+                query = "SELECT trial_id, wakes_done, outcome FROM trials WHERE trial_id IN ? ORDER BY ALL"
+                tasks = {
+                    key: (
+                        replay.read_past(reader.connection, specs, key),
+                        done,
+                        None if end is None else hundredths(end),
+                    )
+                    for key, done, end in reader.connection.execute(
+                        query, [ids[start : start + 64]]
+                    ).fetchall()
+                }
+            for key, future in [
+                (key, pool.executor.submit(replay.verify, *task)) for key, task in tasks.items()
+            ]:
+                wakes += tasks[key][1]
+                if difference := future.result():
+                    faults += 1
+                    print(printable(f"{key}: {difference}"))
+    print(f"{len(ids) - faults:,} of {len(ids):,} trials replay exactly ({wakes:,} wakes).")
+    raise Exit(1 if faults else 0)
+
+
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"daybook: {printable(warning)}", file=sys.stderr)

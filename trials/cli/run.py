@@ -1,0 +1,103 @@
+"""`daybook run` and `daybook resume`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from trials.cli.options import BaseUrl, Cluster, Folder, MaxCost, Seeds, Sets, WorkerCount, settings_from
+
+Repeats = Annotated[int | None, Option(metavar="N", help="Trials of each arm on each seed.")]
+MaxTrialCost = Annotated[str | None, Option(metavar="USD", help="Pause any one trial before it costs more.")]
+Concurrency = Annotated[
+    int | None, Option(metavar="N", help="Wakes by models or your agents at once. Default: 8.")
+]
+Every = Annotated[str | None, Option(metavar="1h", help="Wake each trial once in this time.")]
+Cron = Annotated[str | None, Option(metavar="EXPR", help="Wake each trial on this crontab schedule.")]
+Timezone = Annotated[str | None, Option(metavar="ZONE", help="For --cron. Default: this machine's.")]
+Hook = Annotated[str | None, Option(metavar="COMMAND", help="Run this on a pause, a failure and the finish.")]
+NoRegret = Annotated[bool, Option("--no-regret", help="Leave regret for a later resume or report.")]
+NoReport = Annotated[bool, Option("--no-report", help="Do not make the report at the end.")]
+_NOT_OF_THE_STUDY = ("study", "folder", "out", "sets", "no_regret", "no_report", "dry_run")
+
+
+def run(
+    study: Annotated[
+        Path | None, Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")
+    ] = None,
+    business: Annotated[list[str] | None, Option(metavar="B", help="A name, or FILE.py:Name.")] = None,
+    agent: Annotated[
+        list[str] | None,
+        Option(
+            metavar="A",
+            help="idle, random, apprentice, expert, outside, PROVIDER:MODEL, FILE.py:Name or command:CMD.",
+        ),
+    ] = None,
+    memory: Annotated[
+        list[str] | None, Option(metavar="M", help="A name, PROMPT.md, or FILE.py:Name.")
+    ] = None,
+    seeds: Seeds = None,
+    days: Annotated[
+        int | None, Option(metavar="N", help="Length of a trial. Default: the business's own.")
+    ] = None,
+    repeats: Repeats = None,
+    sets: Sets = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run folder. Default: one under runs/.")
+    ] = None,
+    base_url: BaseUrl = None,
+    max_cost: MaxCost = None,
+    max_trial_cost: MaxTrialCost = None,
+    max_turns: Annotated[int | None, Option(metavar="N", help="A model's replies in one wake.")] = None,
+    max_wake_tokens: Annotated[int | None, Option(metavar="N", help="A model's tokens in one wake.")] = None,
+    max_wake_seconds: Annotated[
+        float | None, Option(metavar="N", help="An agent's time in one wake.")
+    ] = None,
+    concurrency: Concurrency = None,
+    workers: WorkerCount = None,
+    cluster: Cluster = None,
+    every: Every = None,
+    cron: Cron = None,
+    timezone: Timezone = None,
+    hook: Hook = None,
+    no_regret: NoRegret = False,
+    no_report: NoReport = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count the trials and estimate the cost. Run nothing.")
+    ] = False,
+) -> None:
+    """Run a study, or with no arguments a small demonstration. Repeating the command resumes it."""
+    flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
+    from trials import plans
+    from trials.cli import running
+
+    plan, folder = plans.from_file(study, {**flags, "settings": settings_from(sets)})
+    if dry_run:
+        return running.show_estimate(plan)
+    raise Exit(running.run_study(plan, out or folder, regret=not no_regret, report=not no_report))
+
+
+def resume(
+    folder: Folder,
+    seeds: Seeds = None,
+    repeats: Repeats = None,
+    base_url: BaseUrl = None,
+    max_cost: MaxCost = None,
+    max_trial_cost: MaxTrialCost = None,
+    concurrency: Concurrency = None,
+    workers: WorkerCount = None,
+    cluster: Cluster = None,
+    every: Every = None,
+    cron: Cron = None,
+    timezone: Timezone = None,
+    hook: Hook = None,
+    no_regret: NoRegret = False,
+    no_report: NoReport = False,
+) -> None:
+    """Go on with a run from where it stopped. More seeds or repeats extend it."""
+    flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
+    from trials import plans
+    from trials.cli import running
+
+    plan, folder = plans.from_folder(folder, flags)
+    raise Exit(running.run_study(plan, folder, regret=not no_regret, report=not no_report))

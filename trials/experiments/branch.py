@@ -1,0 +1,137 @@
+"""A recorded trial's mornings, and new trials that start from them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from ledger.files import LedgerHeld
+from ledger.reading import read
+from trials import cast, catalog
+from trials.errors import BadInput, Pause, TrialFailed
+from trials.grading import Position
+from trials.grid import digest
+from trials.replay import Diverged, find_trial, read_notes, read_past, read_specs, repeat_wake
+from trials.session import Session
+from trials.spec import Progress, Snapshot, TrialSpec
+from trials.status import causes
+from trials.trial import build_world
+
+
+class Morning(NamedTuple):
+    """A trial as it stood before one of its wakes."""
+
+    wake: int
+    day: int
+    state: bytes
+    notes: dict[str, str]
+
+
+@dataclass
+class Record:
+    """A trial, and the day of each of its closed wakes, with those that it inherits."""
+
+    folder: Path
+    spec: TrialSpec
+    days: dict[int, int]
+
+    @classmethod
+    def find(cls, folder: Path, wanted: str) -> "Record":
+        with read(folder) as reader:
+            specs = {
+                key: spec
+                for key, spec in read_specs(reader.connection).items()
+                if spec.kind in ("trial", "fork")
+            }
+            spec = specs[find_trial(specs, wanted)]
+            query = "SELECT wake, day FROM wakes WHERE trial_id = ? ORDER BY wake"
+            return cls(folder, spec, dict(reader.connection.execute(query, [spec.trial_id]).fetchall()))
+
+    def wakes_on(self, day: int) -> list[int]:
+        if found := [wake for wake, its_day in self.days.items() if its_day == day]:
+            return found
+        nearest = (
+            f" The nearest is day {min(self.days.values(), key=lambda d: abs(d - day))}." if self.days else ""
+        )
+        raise BadInput(f"{self.spec.trial_id} has no closed wake on day {day}.{nearest}")
+
+    def notes_before(self, wakes: Iterable[int]) -> dict[int, dict[str, str]]:
+        with read(self.folder) as reader:
+            return {wake: read_notes(reader.connection, self.spec, wake - 1) for wake in wakes}
+
+    def mornings(self, wakes: Sequence[int]) -> list[Morning]:
+        with read(self.folder) as reader:
+            past = read_past(reader.connection, read_specs(reader.connection), self.spec.trial_id)
+        world, notes, found = build_world(self.spec), self.notes_before(wakes), []
+        for moves in past.moves[: max(wakes)]:
+            if moves.wake in wakes:
+                found.append(Morning(moves.wake, world.day, world.save(), notes[moves.wake]))
+            try:
+                repeat_wake(world, moves)
+            except Diverged as difference:
+                raise BadInput(f"{self.spec.trial_id} cannot be replayed: {difference}.") from None
+        return found
+
+
+def add_branch(session: Session, parent: TrialSpec, morning: Morning, **changes: Any) -> str:
+    """Enrol a trial that starts from a morning of its parent's, unless it is there already. Gives its id."""
+    spec = replace(parent, parent=parent.trial_id, first_wake=morning.wake, **changes)
+    spec = replace(spec, agent=cast.storable(spec.agent))
+    store = session.store
+    with store.spool.transaction():
+        if not store.read("progress", spec.trial_id, Progress):
+            store.enrol(spec, Progress(wakes_done=morning.wake - 1, days_done=morning.day - 1))
+            store.keep("snapshot", spec.trial_id, Snapshot(morning.state, None))
+            store.keep("position", spec.trial_id, Position(morning.state))
+    return spec.trial_id
+
+
+def add_single_wakes(
+    session: Session,
+    parent: TrialSpec,
+    morning: Morning,
+    kind: str,
+    variant: str,
+    notes: Mapping[str, str],
+    repeats: int,
+) -> list[str]:
+    """Enrol one morning, to be played so many times with the given notes."""
+    return [
+        add_branch(
+            session,
+            parent,
+            morning,
+            trial_id=f"{parent.trial_id}-{kind}-{digest(parent.agent.label)}-w{morning.wake}-{variant}-r{repeat}",
+            kind=kind,
+            arm=f"{parent.arm}/{kind}/{variant}",
+            repeat=repeat,
+            last_wake=morning.wake,
+            memory=replace(parent.memory, notes=dict(notes)),
+        )
+        for repeat in range(1, repeats + 1)
+    ]
+
+
+def require_replayable(spec: TrialSpec) -> None:
+    """Refuse a trial whose single wakes cannot be played again and graded."""
+    if spec.agent.kind == "outside":
+        raise BadInput(f"{spec.trial_id} was played from outside, so name an --agent to replay its mornings.")
+    if spec.memory.name in ("none", "coached"):
+        raise BadInput(f"{spec.trial_id} has the strategy {spec.memory.name}, so it has no notes of its own.")
+    if not catalog.business(spec.business).expert:
+        raise BadInput(f"{spec.business_name} has no expert, and regret needs one.")
+
+
+async def regrets(session: Session, ids: Sequence[str]) -> dict[str, float]:
+    """Play these single wakes, unless they have been, and give the regret of each."""
+    ending = await session.run(only=ids)
+    if ending.exit_code:
+        why = "\n".join([*causes(ending.status, ids), *ending.notices]) or "The experiment was stopped."
+        raise (TrialFailed if ending.exit_code == 1 else Pause)(why)
+    with read(session.folder) as reader:
+        if reader.warnings:
+            raise LedgerHeld(reader.warnings[0])
+        query = "SELECT trial_id, regret::DOUBLE FROM regret WHERE trial_id IN ?"
+        return dict(reader.connection.execute(query, [list(ids)]).fetchall())

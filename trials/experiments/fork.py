@@ -1,0 +1,42 @@
+"""Roll a trial back to a morning, and go on with another agent, strategy or notes."""
+
+from msgspec.structs import replace
+
+from memory import NotesRefusal, Waking
+from trials.errors import BadInput
+from trials.experiments.branch import Morning, add_branch
+from trials.grid import digest
+from trials.session import Session
+from trials.spec import AgentSpec, MemorySpec, TrialSpec
+from trials.trial import build_notes
+
+
+def starting_memory(chosen: MemorySpec, morning: Morning, notes: dict[str, str] | None) -> MemorySpec:
+    """The strategy with the given notes, or else with those that the trial had that morning."""
+    if notes is None:
+        notes = {} if chosen.name in ("none", "coached") else morning.notes
+    memory = replace(chosen, notes=notes)
+    try:
+        build_notes(memory, None, Waking(0))
+    except NotesRefusal as refusal:
+        raise BadInput(
+            f"{chosen.label} cannot start from those notes. {refusal} Give others with --notes."
+        ) from None
+    return memory
+
+
+def add_fork(
+    session: Session, parent: TrialSpec, morning: Morning, agent: AgentSpec, memory: MemorySpec
+) -> str:
+    """The same fork has the same id, so asking for it again resumes it."""
+    mark = digest(agent.name, agent.label, memory)
+    return add_branch(
+        session,
+        parent,
+        morning,
+        trial_id=f"{parent.trial_id}-fork-d{morning.day}-{mark}",
+        kind="fork",
+        arm=f"{parent.arm}/fork/day={morning.day}/{agent.label}/{memory.label}",
+        agent=agent,
+        memory=memory,
+    )

@@ -1,0 +1,63 @@
+"""From a study file, flags or a run folder to a plan, and the folder that it runs in."""
+
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ledger.files import WORKING, run_folder
+from trials.folder import STUDY
+from trials.grid import Plan, digest, lay_out, slug
+from trials.study import combine, plain_keys, read_study
+
+_GRID = {"business", "businesses", "agent", "agents", "memory"}
+
+
+def from_file(path: Path | None, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
+    """The plan, and a folder that the same command will choose again, so that repeating it resumes."""
+    flags = {key: value for key, value in plain_keys(flags).items() if value is not None}
+    if path is None and not flags.keys() & _GRID:
+        demo = Path(str(files("trials") / "templates" / "demo.toml"))
+        plan = _plan(read_study(demo), flags, Path(), "the command")
+        settings = flags.get("settings") or "days" in flags
+        return plan, Path("runs", f"demo-{digest(plan.study.settings)}" if settings else "demo")
+    if path is None:
+        plan = _plan({}, flags, Path(), "the command")
+        names = "-".join(dict.fromkeys(spec.business_name for spec in plan.trials))
+        return plan, Path(
+            "runs", f"{slug(names)}-{digest([*plan.agents], [*plan.memory], plan.study.settings)}"
+        )
+    if path.is_dir():
+        return from_folder(path, flags)
+    plan = _plan(read_study(path), flags, path.parent, str(path))
+    is_resolved = path.name == STUDY and (path.parent / WORKING).is_dir()
+    return plan, path.parent if is_resolved else Path("runs", path.stem)
+
+
+def from_folder(path: Path, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
+    folder = run_folder(path)
+    if (folder / STUDY).exists():
+        written = read_study(folder / STUDY)
+    else:
+        from ledger.reading import read
+
+        with read(folder) as reader:
+            query = "SELECT definition FROM studies ORDER BY defined_at DESC LIMIT 1"
+            written = json.loads(reader.connection.execute(query).fetchall()[0][0])
+    if flags.get("base_url"):
+        for agent in written.get("agents", ()):
+            if isinstance(agent, dict):
+                agent.pop("base_url", None)
+    return _plan(written, flags, folder, str(folder / STUDY)), folder
+
+
+def _plan(written: Mapping[str, Any], flags: Mapping[str, Any], base: Path, where: str) -> Plan:
+    study = combine(written, flags, where)
+    given = {key for key, value in flags.items() if value is not None}
+    # A path in a flag starts from the current folder, and one in a file from that file's.
+    bases = {
+        part: Path() if given & {part, singular} else base
+        for part, singular in (("businesses", "business"), ("agents", "agent"), ("memory", "memory"))
+    }
+    return lay_out(study, bases, where)

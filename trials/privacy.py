@@ -1,0 +1,35 @@
+"""Keeps keys out of the run folder and out of all output."""
+
+import os
+import re
+from urllib.parse import unquote, urlsplit
+
+HIDDEN = "***"
+_KEY_LIKE = re.compile(r"\b(?:sk-|sk_|gsk_|xai-|hf_|AIza)[\w-]{8,}")
+_KEY_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+
+
+def secrets_of(url: str | None, key_variable: str | None) -> list[str]:
+    """Every text that might be a key: the usual variables' values, and the private parts of the URL."""
+    found = [value for name, value in os.environ.items() if _KEY_VARIABLE.search(name) and len(value) >= 8]
+    found.append(os.environ.get(key_variable or "", ""))
+    parts = urlsplit(url or "")
+    found += [parts.password or parts.username or "", *re.findall(r"=([^&]{8,})", parts.query)]
+    return sorted({form for text in found for form in (text, unquote(text)) if len(text) >= 4}, key=len)[::-1]
+
+
+def hide(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, HIDDEN)
+    return _KEY_LIKE.sub(HIDDEN, text)
+
+
+def storable_url(url: str, key_variable: str | None) -> str:
+    """The URL with no key in it. `${NAME}` stays as it is, and is filled in from the environment on use."""
+    if "${" in url:
+        url, variables = re.sub(r"\$\{\w+\}", "\0", url), re.findall(r"\$\{\w+\}", url)
+        return re.sub("\0", lambda _: variables.pop(0), storable_url(url, key_variable))
+    return hide(
+        re.sub(r"//[^/@\0]*@", f"//{HIDDEN}@", url),
+        [s for s in secrets_of(url, key_variable) if "\0" not in s],
+    )
