@@ -127,7 +127,9 @@ def power(pool: reports.Study, world: str, studies: int, rng: np.random.Generato
         fell: dict[str, list[Regression]] = {}
         for regression in reports.regressions(study):
             fell.setdefault(regression.arm, []).append(regression)
-        stale = study.of_finished(study.chances).filter(pl.col("stale") > 0, arm="stubborn/scratchpad")
+        stale = study.of_finished(study.chances).filter(
+            pl.col("retests") > pl.col("relearned"), arm="stubborn/scratchpad"
+        )
         called.update(
             {
                 "learner": "learner/scratchpad" in learners,

@@ -2,14 +2,17 @@
 
 import polars as pl
 
-from reports.stats import SIDE_ALPHA, estimate, holm, over_seeds
+from reports.stats import LEARNER_ALPHA, Estimate, estimate, holm, over_seeds, p_above_zero
 from reports.study import Study
+
+_TALLIES = ("chances", "applied", "retests", "relearned")
+"""A retest is a chance on a lesson that has been reversed, and it is relearned if it is taken."""
 
 
 def seed_shares(study: Study, counts: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """For each arm, seed and key: applied, stale and chances in an average repeat, and the share taken."""
+    """For each arm, seed and key: the tallies of an average repeat, and the share of chances taken."""
     repeats = study.finished.group_by("arm", "seed").agg(repeats=pl.len())
-    tallies = pl.col("applied", "stale", "chances")
+    tallies = pl.col(name for name in counts.columns if name in _TALLIES)
     return (
         study.of_finished(counts)
         .group_by("arm", "seed", *keys)
@@ -46,16 +49,12 @@ def learning_gain(study: Study) -> pl.DataFrame:
     same for the bare share, which the world alone can move.
     """
     overall = over_seeds(_gains(study, study.chances), ["arm"], share=estimate, gain=estimate)
-    adjusted = holm(overall["gain"].struct.field("p").to_list())
+    adjusted = holm([p_above_zero(Estimate(**gain)) for gain in overall["gain"]])
     return (
         overall.with_columns(p_holm=pl.Series(adjusted, dtype=pl.Float64))
         .join(study.arms.select("arm", "control"), on="arm")
         .join(_trend(study), on="arm", how="left")
-        .with_columns(
-            learner=((pl.col("p_holm") <= SIDE_ALPHA) & (pl.col("gain").struct.field("mean") > 0)).fill_null(
-                False
-            )
-        )
+        .with_columns(learner=(pl.col("p_holm") <= LEARNER_ALPHA).fill_null(False))
         .sort("arm")
     )
 

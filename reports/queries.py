@@ -22,19 +22,27 @@ SELECT trial, sum(list_sum(json_extract(files, '$.*')::BIGINT[]))::BIGINT AS cha
 FROM {run}.notes {keyed} GROUP BY ALL
 """
 
-_CHANCES = """
-count(*) FILTER (step = 'applied') AS applied, count(*) FILTER (step = 'stale') AS stale, count(*) AS chances
-FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
-"""
-
 FRAMES = {
     "definitions": """
         SELECT {n} AS run, definition::VARCHAR AS definition, trials_finished
         FROM {run}.studies ORDER BY defined_at, rowid
     """,
     "checks": "SELECT trial, name, kind, passed, detail FROM {run}.checks {keyed} ORDER BY trial, name",
-    "chances": f"SELECT trial, day, {_CHANCES}",
-    "chances_by_kind": f"SELECT trial, kind, {_CHANCES}",
+    "chances": """
+        WITH reversals AS (
+            SELECT trial_id, lesson, min(rowid) AS reversal
+            FROM {run}.lessons WHERE step = 'reversed' GROUP BY ALL
+        )
+        SELECT trial, day, count(*)::INT AS chances, count(*) FILTER (step = 'applied')::INT AS applied,
+            count(*) FILTER (l.rowid > reversal)::INT AS retests,
+            count(*) FILTER (l.rowid > reversal AND step = 'applied')::INT AS relearned
+        FROM {run}.lessons l LEFT JOIN reversals USING (trial_id, lesson) {keyed}
+        WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
+    """,
+    "chances_by_kind": """
+        SELECT trial, kind, count(*) AS chances, count(*) FILTER (step = 'applied') AS applied
+        FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
+    """,
     "regret": """
         SELECT trial, day, sum(regret)::DOUBLE AS regret, count(*) AS wakes
         FROM {run}.regret {keyed} GROUP BY ALL

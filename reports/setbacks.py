@@ -5,24 +5,27 @@ from math import ceil
 import msgspec
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from reports.learning import seed_shares
-from reports.stretches import MAX_PERIODS, Against, Counts, Stretch, find_stretches
+from reports.stretches import MAX_PERIODS, Against, Among, Counts, Record, Stretch, find_stretches
 from reports.study import Study
 
 LESSONS_NAMED = 5
+_COLUMNS: dict[Among, tuple[str, str]] = {"all": ("applied", "chances"), "reversed": ("relearned", "retests")}
 
 
 class Regression(msgspec.Struct, frozen=True):
     """On these days the arm's `share` was below `reference`: its control's, or its own earlier level.
 
+    `among` says whether the share is of all chances, or of those on lessons that had been reversed.
     Without a control (`controlled` is false) a fall may be the world's doing. `p` is corrected for every
-    stretch and arm searched. `lessons` are those missed most, and `stale` is the part of the misses that
-    acted on a lesson after its reversal.
+    stretch and arm searched. `lessons` are those missed most.
     """
 
     arm: str
     against: Against
+    among: Among
     controlled: bool
     first_day: int
     last_day: int
@@ -32,7 +35,28 @@ class Regression(msgspec.Struct, frozen=True):
     seeds_down: list[int]
     seeds: int
     lessons: list[str]
-    stale: float
+
+
+class _Days:
+    """One arm's chances, by seed and day."""
+
+    def __init__(self, rows: pl.DataFrame, seeds: NDArray[np.int64], days: int) -> None:
+        self.rows, self.seeds = rows, seeds
+        self.span = ceil(days / MAX_PERIODS)
+        self.periods = ceil(days / self.span)
+
+    def record(self) -> Record:
+        return {among: Counts(*map(self._grid, columns)) for among, columns in _COLUMNS.items()}
+
+    def _grid(self, column: str) -> NDArray[np.float64]:
+        periods = ((self.rows["day"].to_numpy() - 1) // self.span).clip(0, self.periods - 1)
+        grid = np.zeros((len(self.seeds), self.periods))
+        np.add.at(
+            grid,
+            (np.searchsorted(self.seeds, self.rows["seed"].to_numpy()), periods),
+            self.rows[column].to_numpy(),
+        )
+        return grid
 
 
 def regressions(study: Study) -> list[Regression]:
@@ -40,61 +64,38 @@ def regressions(study: Study) -> list[Regression]:
     shares = seed_shares(study, study.chances, "day")
     by_arm = {arm: rows for (arm,), rows in shares.partition_by("arm", as_dict=True).items()}
     seeds = np.unique(shares["seed"].to_numpy())
-    counts, spans = {}, {}
-    for arm, control, days in study.arms.filter(pl.col("strategy") != "none")[
-        "arm", "control", "days"
-    ].rows():
-        if arm not in by_arm:
-            continue
+    keepers = study.arms.filter(pl.col("strategy") != "none", pl.col("arm").is_in(list(by_arm)))
+    records, own = {}, {}
+    for arm, control, days in keepers["arm", "control", "days"].iter_rows():
         ours, theirs = by_arm[arm], by_arm.get(control)
-        if theirs is not None:
-            ours = ours.join(theirs, on="seed", how="semi")
-        spans[arm] = span = ceil(days / MAX_PERIODS)
-        shape = (len(seeds), ceil(days / span))
-        counts[arm] = (
-            _grid(ours, seeds, span, shape),
-            None if theirs is None else _grid(theirs, seeds, span, shape),
-        )
+        own[arm] = _Days(ours if theirs is None else ours.join(theirs, on="seed", how="semi"), seeds, days)
+        records[arm] = own[arm].record(), None if theirs is None else _Days(theirs, seeds, days).record()
     found = [
-        _name(
-            study, stretch, by_arm[stretch.arm], seeds, spans[stretch.arm], counts[stretch.arm][1] is not None
-        )
-        for stretch in find_stretches(counts)
+        _name(study, stretch, own[stretch.arm], controlled=records[stretch.arm][1] is not None)
+        for stretch in find_stretches(records)
     ]
-    return sorted(found, key=lambda regression: (regression.arm, regression.first_day, regression.against))
+    return sorted(found, key=lambda r: (r.arm, r.first_day, r.among, r.against))
 
 
-def _grid(rows: pl.DataFrame, seeds: np.ndarray, span: int, shape: tuple[int, int]) -> Counts:
-    periods = ((rows["day"].to_numpy() - 1) // span).clip(0, shape[1] - 1)
-    cells = (np.searchsorted(seeds, rows["seed"].to_numpy()), periods)
-    grid = Counts(np.zeros(shape), np.zeros(shape))
-    np.add.at(grid.applied, cells, rows["applied"].to_numpy())
-    np.add.at(grid.chances, cells, rows["chances"].to_numpy())
-    return grid
-
-
-def _name(
-    study: Study, stretch: Stretch, days: pl.DataFrame, seeds: np.ndarray, span: int, controlled: bool
-) -> Regression:
-    within = pl.col("day").is_between(stretch.first * span + 1, (stretch.last + 1) * span)
-    days = days.filter(within)
-    misses = study.of_finished(study.steps.filter(within, pl.col("step").is_in(["missed", "stale"])))
-    subject = pl.col("truth").str.split(": ").list.first()
-    worst = (
-        misses.filter(arm=stretch.arm).group_by(subject).len().sort(-pl.col("len").cast(pl.Int64), "truth")
-    )
-    missed = float((days["chances"] - days["applied"]).sum())
+def _name(study: Study, stretch: Stretch, own: _Days, *, controlled: bool) -> Regression:
+    within = pl.col("day").is_between(stretch.first * own.span + 1, (stretch.last + 1) * own.span)
+    days = own.rows.filter(within, pl.col(_COLUMNS[stretch.among][1]) > 0)["day"]
+    failed = pl.col("step").is_in(["missed", "stale"] if stretch.among == "all" else ["stale"])
+    misses = study.of_finished(study.steps.filter(within, failed)).filter(arm=stretch.arm)
+    # A lesson's id may be a bare number, but its truth begins with its subject.
+    subjects = misses.group_by(subject=pl.col("truth").str.split(": ").list.first()).len()
+    worst = subjects.sort("len", "subject", descending=[True, False]).head(LESSONS_NAMED)
     return Regression(
         arm=stretch.arm,
         against=stretch.against,
+        among=stretch.among,
         controlled=controlled,
-        first_day=min(days["day"]),
-        last_day=max(days["day"]),
+        first_day=min(days),
+        last_day=max(days),
         share=float(np.nanmean(stretch.shares)),
         reference=float(np.nanmean(stretch.references)),
         p=stretch.p,
-        seeds_down=seeds[stretch.shares < stretch.references].tolist(),
+        seeds_down=own.seeds[stretch.shares < stretch.references].tolist(),
         seeds=int(np.count_nonzero(~np.isnan(stretch.shares))),
-        lessons=worst["truth"].head(LESSONS_NAMED).to_list(),
-        stale=float(days["stale"].sum()) / missed,
+        lessons=worst["subject"].to_list(),
     )

@@ -11,8 +11,9 @@ from scipy import special
 
 ALPHA = 0.05
 """The chance of a false "better" or "worse" among all of a report's comparisons."""
-SIDE_ALPHA = 0.01
-"""The same for "learner", and again for "regression", so that the three together stay within 7%."""
+LEARNER_ALPHA = 0.005
+REGRESSION_ALPHA = 0.015
+"""The same for "learner" and for "regression", so that the three together come to 7%."""
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -60,6 +61,13 @@ def proportion_gap(differences: Sequence[float]) -> Estimate:
     if plain.seeds < 2 or padded.low is None or padded.high is None:
         return plain
     return Estimate(plain.seeds, plain.mean, max(padded.low, -1), min(padded.high, 1), padded.p)
+
+
+def p_above_zero(found: Estimate) -> float | None:
+    """The one-sided p-value."""
+    if found.p is None or found.mean is None:
+        return None
+    return found.p / 2 if found.mean > 0 else 1 - found.p / 2
 
 
 def equivalence_p(found: Estimate, margin: float) -> float | None:

@@ -6,24 +6,26 @@ test flips whole seeds, and never treats days as independent (Westfall and Young
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from math import ceil, log2
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.stats import SIDE_ALPHA
+from reports.stats import REGRESSION_ALPHA, estimate, holm, p_above_zero
 
 Array = NDArray[np.float64]
 Against = Literal["control", "earlier"]
+Among = Literal["all", "reversed"]
 
 FLIPS = 1024
 MAX_PERIODS = 60
 """A longer trial's days are grouped, so that the stretches stay under 2,000."""
-LEAST_DROP = 0.05
-LEAST_SEEDS = ceil(-log2(SIDE_ALPHA))
+LEAST_DROP: Mapping[Among, float] = {"all": 0.05, "reversed": 0.25}
+"""Even good notes lag a little behind a reversal, so a fall there must be larger to count."""
+LEAST_SEEDS = ceil(-log2(REGRESSION_ALPHA))
 """With fewer, even a fall on every seed could be chance."""
 _WORTH_TESTING = 2.0
 _CLEARLY_FINE = -3.0
@@ -45,11 +47,16 @@ class Counts(NamedTuple):
         return _ratio(self.applied, self.chances)
 
 
+Record = Mapping[Among, Counts]
+"""An arm's chances on all lessons and, since stale notes would be lost among those, on reversed ones."""
+
+
 class Stretch(NamedTuple):
     """Periods `first` to `last`. `shares` and `references` are by seed, and NaN for a seed with no chance."""
 
     arm: str
     against: Against
+    among: Among
     first: int
     last: int
     p: float
@@ -61,96 +68,77 @@ def _ratio(top: Array, bottom: Array) -> Array:
     return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)
 
 
-@dataclass
-class _Contrast:
-    """By seed and stretch: how far one share is below another, with its weight and chance variance."""
+class _Scan:
+    """One arm's stretches against one reference, weighted as in the Cochran-Mantel-Haenszel test."""
 
-    drop: Array
-    weight: Array
-    variance: Array
+    def __init__(
+        self, arm: str, against: Against, among: Among, ours: Record, control: Record | None
+    ) -> None:
+        self.arm, self.against, self.among, self.control = arm, against, among, control
+        self.starts, self.ends = np.triu_indices(ours[among].applied.shape[1] + 1, 1)
+        self.during, self.reference = self._then_and_before(ours)
+        if control and against == "control":
+            self.reference = control[among].between(self.starts, self.ends)
+        total = self.during.chances + self.reference.chances
+        pooled = _ratio(self.during.applied + self.reference.applied, total)
+        self.weight = _ratio(self.during.chances * self.reference.chances, total)
+        self.shortfall = self.weight * (self.reference.share - self.during.share)
+        self.variance = (self.weight * pooled * (1 - pooled)).sum(0) + 1e-9
+        self.observed = self._statistic(np.ones((1, len(total))), slice(None))[0]
 
-    @classmethod
-    def of(cls, ours: Counts, theirs: Counts) -> "_Contrast":
-        """As in the Cochran-Mantel-Haenszel test, with a stratum for each seed."""
-        total = ours.chances + theirs.chances
-        weight = _ratio(ours.chances * theirs.chances, total)
-        pooled = _ratio(ours.applied + theirs.applied, total)
-        return cls(theirs.share - ours.share, weight, weight * pooled * (1 - pooled))
+    def _then_and_before(self, record: Record) -> tuple[Counts, Counts]:
+        starts = self.starts
+        return record[self.among].between(starts, self.ends), record["all"].between(0 * starts, starts)
 
-    def beyond(self, other: "_Contrast") -> "_Contrast":
-        """What is left of the drop once the other's is taken off."""
-        weight = _ratio(self.weight * other.weight, self.weight + other.weight)
-        noise = sum(_ratio(each.variance, each.weight**2) for each in (self, other))
-        return _Contrast(self.drop - other.drop, weight, weight**2 * noise)
+    def _statistic(self, signs: Array, keep: NDArray[np.bool_] | slice) -> Array:
+        """Flips by stretches. It is 0 for a change that is too small to count.
 
-    def statistic(self, signs: Array, keep: NDArray[np.bool_] | slice = slice(None)) -> Array:
-        """Flips by stretches. It is a t-statistic, kept from soaring where few chances happen to agree."""
-        shortfall = (self.drop * self.weight)[:, keep]
+        Otherwise it is a t-statistic, kept from soaring where few chances happen to agree.
+        """
+        shortfall = self.shortfall[:, keep]
         seeds = len(shortfall)
         total = signs @ shortfall
         between = ((shortfall**2).sum(0) - total**2 / seeds) * (seeds / (seeds - 1))
-        return np.asarray(total / np.sqrt(between + self.variance[:, keep].sum(0) + 1e-9))
-
-    @property
-    def size(self) -> Array:
-        return _ratio((self.drop * self.weight).sum(0), self.weight.sum(0))
-
-    @property
-    def evidence(self) -> Array:
-        """Peaks where a stretch starts and ends with the fall itself."""
-        return _ratio((self.drop * self.weight).sum(0), np.sqrt(self.variance.sum(0)))
-
-
-class _Scan:
-    """One arm's stretches, against one reference. A stretch must fall in every one of the contrasts."""
-
-    def __init__(self, arm: str, against: Against, ours: Counts, control: Counts | None) -> None:
-        self.arm, self.against = arm, against
-        self.starts, self.ends = starts, ends = np.triu_indices(ours.applied.shape[1] + 1, 1)
-        self.during = ours.between(starts, ends)
-        if control is not None and against == "control":
-            self.reference = control.between(starts, ends)
-        else:
-            self.reference = ours.between(0 * starts, starts)
-        self.contrasts = [_Contrast.of(self.during, self.reference)]
-        if control is not None and against == "earlier":
-            # If the control fell as far, the world got harder and the notes did not get worse.
-            world = _Contrast.of(control.between(starts, ends), control.between(0 * starts, starts))
-            self.contrasts.append(self.contrasts[0].beyond(world))
-        self._each = [each.statistic(np.ones((1, len(ours.applied))))[0] for each in self.contrasts]
-        large = np.min([each.size for each in self.contrasts], axis=0) >= LEAST_DROP
-        self.observed = np.where(large, np.min(self._each, axis=0), 0)
+        large = np.abs(total) >= LEAST_DROP[self.among] * self.weight[:, keep].sum(0)
+        return np.asarray(large * total / np.sqrt(between + self.variance[keep]))
 
     def chance_peaks(self, signs: Array) -> Array:
         """The highest statistic under each flip.
 
         A stretch that is clearly above its reference is no null, and flipping it would only hide real falls
-        (Hansen's recentring). Where two contrasts must fall, the one that fell least stands for both.
+        (Hansen's recentring).
         """
-        peaks = np.zeros(len(signs))
-        weakest = np.argmin(self._each, axis=0)
-        for number, (contrast, observed) in enumerate(zip(self.contrasts, self._each, strict=True)):
-            keep = (weakest == number) & (observed > _CLEARLY_FINE)
-            peaks = np.maximum(peaks, contrast.statistic(signs, keep).max(axis=1, initial=0))
-        return peaks
+        keep = (self.observed > _CLEARLY_FINE) & self.shortfall.any(axis=0)
+        return np.asarray(self._statistic(signs, keep).max(axis=1, initial=0))
 
-    def found(self, peaks: Array, least_p: float) -> Iterator[Stretch]:
-        """The stretches that pass, strongest first, none overlapping another."""
-        ordered = np.sort(peaks)
-        p = np.maximum(1 - np.searchsorted(ordered, self.observed - 1e-9) / len(peaks), least_p)
-        evidence = np.min([each.evidence for each in self.contrasts], axis=0)
-        # Of stretches with the same chances in them, the shortest.
-        evidence -= 1e-9 * (self.ends - self.starts)
-        left = (p <= SIDE_ALPHA) & (self.observed >= _WORTH_TESTING)
+    def found(self, peaks: Array, least_p: float) -> Iterator[tuple[Stretch, float | None]]:
+        """The stretches that pass, none overlapping another, each with the p-value of `_beyond_control`."""
+        p = np.maximum(1 - np.searchsorted(np.sort(peaks), self.observed - 1e-9) / len(peaks), least_p)
+        # This peaks where a stretch starts and ends with the fall itself. Of equals, the shortest wins.
+        evidence = self.shortfall.sum(0) / np.sqrt(self.variance) - 1e-6 * (self.ends - self.starts)
+        left = (p <= REGRESSION_ALPHA) & (self.observed >= _WORTH_TESTING)
         while left.any():
             best = int(np.argmax(np.where(left, evidence, -np.inf)))
             start, end = int(self.starts[best]), int(self.ends[best])
-            judged = self.contrasts[0].weight[:, best] > 0
             shares, references = (
-                np.where(judged, counts.share[:, best], np.nan) for counts in (self.during, self.reference)
+                np.where(self.weight[:, best] > 0, counts.share[:, best], np.nan)
+                for counts in (self.during, self.reference)
             )
-            yield Stretch(self.arm, self.against, start, end - 1, float(p[best]), shares, references)
+            stretch = Stretch(
+                self.arm, self.against, self.among, start, end - 1, float(p[best]), shares, references
+            )
+            yield stretch, self._beyond_control(best, references - shares)
             left &= (self.ends <= start) | (self.starts >= end)
+
+    def _beyond_control(self, stretch: int, drops: Array) -> float | None:
+        """One-sided p that the arm fell further than its control. If not, the world simply got harder."""
+        if self.control is None or self.against == "control":
+            return None
+        during, before = self._then_and_before(self.control)
+        judged = (during.chances * before.chances)[:, stretch] > 0
+        gaps = drops - (before.share - during.share)[:, stretch]
+        p = p_above_zero(estimate(gaps[judged & ~np.isnan(gaps)].tolist()))
+        return 1.0 if p is None else p
 
 
 @cache
@@ -164,24 +152,32 @@ def _flips(seeds: int) -> Array:
     return np.asarray(1.0 - 2.0 * flipped)
 
 
-def find_stretches(arms: Mapping[str, tuple[Counts, Counts | None]]) -> list[Stretch]:
-    """Give each arm's counts, and its control's if it has one. Row i is the same seed throughout."""
+def find_stretches(arms: Mapping[str, tuple[Record, Record | None]]) -> list[Stretch]:
+    """Give each arm's record, and its control's if it has one. Row i is the same seed throughout."""
     scans = []
     for arm, (ours, control) in arms.items():
-        if np.count_nonzero(ours.chances.sum(1)) >= LEAST_SEEDS:
-            references: list[Against] = ["earlier"] if control is None else ["control", "earlier"]
-            scans += [_Scan(arm, against, ours, control) for against in references]
-    scans.sort(key=lambda scan: -scan.observed.max())
+        references: list[Against] = ["control", "earlier"] if control else ["earlier"]
+        scans += [
+            _Scan(arm, against, among, ours, control)
+            for against, among in product(references, ours)
+            if np.count_nonzero(ours[among].chances.sum(1)) >= LEAST_SEEDS
+        ]
+    falls = list(_step_down(sorted(scans, key=lambda scan: -scan.observed.max())))
+    confirmed = holm([p for _, p in falls])
+    stretches = [fall._replace(p=max(fall.p, p or 0)) for (fall, _), p in zip(falls, confirmed, strict=True)]
+    return [stretch for stretch in stretches if stretch.p <= REGRESSION_ALPHA]
+
+
+def _step_down(scans: list[_Scan]) -> Iterator[tuple[Stretch, float | None]]:
+    """Test the strongest scan against the peaks of all, the next against those of the rest, and so on."""
     if not scans or scans[0].observed.max() < _WORTH_TESTING:
-        return []
-    signs = _flips(len(scans[0].during.applied))
+        return
+    signs = _flips(len(scans[0].weight))
     peaks = np.array([scan.chance_peaks(signs) for scan in scans])
-    stretches: list[Stretch] = []
     least_p = 1 / len(signs)
     for place, scan in enumerate(scans):
         found = list(scan.found(peaks[place:].max(axis=0), least_p))
         if not found:
-            break
-        stretches += found
-        least_p = min(stretch.p for stretch in found)
-    return stretches
+            return
+        yield from found
+        least_p = min(stretch.p for stretch, _ in found)

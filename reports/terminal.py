@@ -141,7 +141,7 @@ class _Report:
             (
                 self.label[row.arm],
                 days(row.first_day, row.last_day),
-                f"{number(row.share, _SHARE)}",
+                number(row.share, _SHARE) + (" of reversed" if row.among == "reversed" else ""),
                 f"{number(row.reference, _SHARE)} {'no notes' if row.against == 'control' else 'before'}",
                 f"{len(row.seeds_down)}/{row.seeds}",
                 p_value(row.p),

@@ -8,7 +8,7 @@ import msgspec
 from reports.contrasts import Comparison
 from reports.rows import Arm, Learning
 from reports.setbacks import Regression
-from reports.stats import ALPHA, SIDE_ALPHA
+from reports.stats import ALPHA, LEARNER_ALPHA, REGRESSION_ALPHA
 from reports.stretches import LEAST_DROP
 from reports.study import Analysis, Study
 from reports.wording import counted, days, dollars, interval, listed, number, p_value, with_interval
@@ -173,13 +173,12 @@ def _best(comparisons: list[Comparison]) -> Iterator[Finding]:
 
 def describe(regression: Regression, label: str) -> Finding:
     reference = "with no notes" if regression.against == "control" else "before"
+    which = " on lessons that had been reversed" if regression.among == "reversed" else ""
     evidence = (
-        f"It took {number(regression.share, 'learning')} of its chances, against "
+        f"It took {number(regression.share, 'learning')} of its chances{which}, against "
         f"{number(regression.reference, 'learning')} {reference} (lower on {len(regression.seeds_down)} of "
         f"{regression.seeds} seeds; p = {regression.p:.3f})."
     )
-    if regression.stale > 0.5:
-        evidence += " Most misses were on lessons that had been reversed."
     if regression.lessons:
         evidence += f" Missed most: {listed(regression.lessons[:3])}."
     if not regression.controlled:
@@ -189,9 +188,9 @@ def describe(regression: Regression, label: str) -> Finding:
 
 
 def _setbacks(regressions: list[Regression], label: dict[str, str]) -> Iterator[Finding]:
-    """One sentence an arm, for its longest regression."""
+    """One sentence an arm, for its longest regression, on all lessons if it has one."""
     longest: dict[str, Regression] = {}
-    for regression in sorted(regressions, key=lambda r: (r.first_day - r.last_day, r.p)):
+    for regression in sorted(regressions, key=lambda r: (r.among, r.first_day - r.last_day, r.p)):
         longest.setdefault(label[regression.arm], regression)
     for name in list(longest)[:SPELT_OUT]:
         yield describe(longest[name], name)
@@ -243,14 +242,15 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
     if not study.chances.is_empty():
         controlled = study.arms["control"].is_not_null().any()
         against = (
-            f"against no notes on the same seed (Holm, at {SIDE_ALPHA:.0%})"
+            f"against no notes on the same seed (one-sided, Holm, {LEARNER_ALPHA:.1%})"
             if controlled
             else "with no control"
         )
         parts.append(
             f"Learning is {MEASURES['learning']}, {against}. A regression is a fall in it of at least "
-            f"{100 * LEAST_DROP:.0f} points, found by one max-statistic test over all stretches of days and "
-            f"all arms, with signs flipped by seed, at {SIDE_ALPHA:.0%}."
+            f"{100 * LEAST_DROP['all']:.0f} points ({100 * LEAST_DROP['reversed']:.0f} among reversed "
+            "lessons), found by one max-statistic test over all stretches of days and all arms, with signs "
+            f"flipped by seed, at {REGRESSION_ALPHA:.1%}."
         )
     if study.seeds_added:
         parts.append("Seeds were added after some results were known, and the tests do not allow for that.")

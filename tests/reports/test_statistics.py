@@ -47,7 +47,7 @@ def test_the_detectable_difference_is_found_four_times_in_five():
 
 def play(rng, shares, seeds=10, chances=6):
     had = np.full((seeds, len(shares)), chances)
-    return Counts(rng.binomial(had, shares).astype(float), had.astype(float))
+    return {"all": Counts(rng.binomial(had, shares).astype(float), had.astype(float))}
 
 
 def days_found(arms):
@@ -81,7 +81,7 @@ def test_a_control_that_catches_up_is_no_regression():
 def test_one_bad_seed_is_no_regression_however_many_days_it_lasts():
     rng = np.random.default_rng(7)
     ours = play(rng, [0.9] * 40, chances=50)
-    ours.applied[0, 10:] = 0
+    ours["all"].applied[0, 10:] = 0
     assert days_found({"a": (ours, play(rng, [0.9] * 40, chances=50))}) == []
 
 
