@@ -100,7 +100,7 @@ class _Writer:
             clean = [v for v, traits in self.plan.traits.items() if all(t.name != name for t in traits)]
             for vendor in self.rng.sample(clean, 2):
                 day = self.rng.choice(self.wakes[:20])
-                self.remark(day, _SPEAKERS[name], f"{name}_seen", vendor, self.rng.randint(9, 18))
+                self.remark(day, _SPEAKERS[name], f"{name}_seen", vendor, self.rng.randint(12, 22))
                 self.remark(wake_from(day + 1), _SPEAKERS[name], f"{name}_fine", vendor)
 
     def chatter(self, day: int) -> None:

@@ -28,7 +28,8 @@ _LASTING: tuple[tuple[str, LessonKind], ...] = (
     ("delivery", "said_once"),
     ("discount", "said_once"),
 )
-_VALUES = {"discount": (9, 17), "delivery": (14, 22), "surcharge": (14, 22), "flaw": (1, len(TESTS))}
+# Lateness always exceeds an item's float, so that a rough estimate of it leads to the right choice.
+_VALUES = {"discount": (9, 17), "delivery": (17, 24), "surcharge": (14, 22), "flaw": (1, len(TESTS))}
 # For each trait: the note when it holds, and the note when it does not.
 _NOTES = {
     "discount": ("will go to {n}% off if asked", f"gives only the usual {USUAL_DISCOUNT}% off"),
