@@ -18,7 +18,7 @@ from businesses.office.phrases import (
 from businesses.office.policy import Answer, Clerk
 from businesses.office.rules import Rule
 
-MAIL_READ, LAST_SLIP, UNCHECKED = "Mail read up to", "Last returns slip", "Hearsay to check"
+MAIL_READ, LAST_SLIP = "Mail read up to", "Last returns slip"
 _PLACES = re.compile(r"(/\S+), sheet (/\S+), into (\w+), ask (\w+)")
 
 
@@ -39,7 +39,8 @@ class Apprentice(Clerk):
         super().__init__(seat)
         self.notebook = notebook
         self.day = seat.situation.split()[1]
-        self.unchecked = [name for name in notebook.get(UNCHECKED).split(", ") if name]
+        self.forgot_all = self.day != "1" and not notebook.lines
+        self.hearsay: list[str] = []
         self.heard: dict[str, Job] = {}
         self.my_jobs: list[Job] = []
 
@@ -67,13 +68,12 @@ class Apprentice(Clerk):
                 self.notebook.learn(name, agreed_fact(job, said["deal"]))
             elif meaning in ("ended", "denied"):
                 self.notebook.learn(name, sheet_fact(job))
-            elif name not in self.unchecked:
-                self.unchecked.append(name)
+            else:
+                self.hearsay.append(name)
 
     def prepare(self, job: Job) -> Answer | None:
         self.my_jobs.append(job)
-        strange = not self._places(job)
-        if strange:
+        if not self._places(job):
             self._find(job)
         if not (places := self._places(job)):
             return None
@@ -84,15 +84,20 @@ class Apprentice(Clerk):
         if not (rule and rows and (reference := re.search(r"Reference (\S+)\.", sheet))):
             return None
         names = [row["name"] for row in rows]
-        # With no notes on a job after the first day, any name may have been talked about.
-        doubtful = (
-            names if strange and self.day != "1" else [name for name in names if name in self.unchecked]
-        )
-        self.ask_about(keeper, [name for name in doubtful if not self.notebook.get(name)])
+        # With no notes after the first day, any name may have been talked about.
+        self._check(keeper, [name for name in names if self.forgot_all or name in self.hearsay])
         figures = {name: _figure(job, self.notebook.get(name)) for name in names}
         agreed = {name: figure for name, figure in figures.items() if figure is not None}
         copy_to = re.findall(copy_fact(job.title, r"(\w+)"), self.notebook.get(COPY_SUBJECT))
         return Answer(job.solve(rows, rule, agreed), system, copy_to, reference[1], keeper)
+
+    def wind_up(self) -> None:
+        for job in self.my_jobs:
+            if places := self._places(job):
+                self._check(places[-1], [name for name in self.hearsay if self.heard[name] is job])
+
+    def _check(self, keeper: str, names: list[str]) -> None:
+        self.ask_about(keeper, [name for name in names if not self.notebook.get(name)])
 
     def _places(self, job: Job) -> tuple[str, ...]:
         found = _PLACES.fullmatch(self.notebook.get(job.title))
@@ -145,13 +150,9 @@ class Apprentice(Clerk):
 
     def _tidy_notes(self, *, whole_day: bool) -> None:
         notebook = self.notebook
-        others = [name for name, job in self.heard.items() if whole_day and job not in self.my_jobs]
-        for name in others:
-            notebook.strike(name)
-        unchecked = [name for name in self.unchecked if name not in others and not notebook.get(name)]
-        notebook.strike(UNCHECKED)
-        if unchecked:
-            notebook.jot(UNCHECKED, ", ".join(unchecked[-20:]))
+        for name, job in self.heard.items():
+            if whole_day and job not in self.my_jobs:
+                notebook.strike(name)
         # The oldest lines are lost when the notes are full, so what is needed daily is written out again.
         daily = [COPY_SUBJECT, *(f"{job.title}{part}" for job in self.my_jobs for part in ("", " rule"))]
         for subject in daily:

@@ -43,6 +43,9 @@ class Clerk(ABC):
     def notice(self, text: str) -> None:  # noqa: B027
         """Take in a tool's result."""
 
+    def wind_up(self) -> None:  # noqa: B027
+        """Do whatever is left before going home."""
+
     def call(self, tool: str, /, **args: Any) -> Reply:
         reply = self.seat.call(tool, **args)
         self.notice(reply.text)
@@ -64,6 +67,7 @@ class Clerk(ABC):
         for task in in_order(tray):
             self.do(task)
         self.attend()
+        self.wind_up()
         self.seat.call("end_wake", done=self.done)
 
     def do(self, task: TrayRow) -> None:
