@@ -161,14 +161,13 @@ def memory(table: dict[str, Any], base: Path, where: str) -> MemorySpec:
         mechanism, _, rest = name.partition(":")
         known = rest and mechanism.casefold() in catalog.built_in_strategies()
         name, options["prompt_file"] = (mechanism, rest) if known else ("scratchpad", name)
-    if "prompt_file" in options:
-        path = base / Path(str(options.pop("prompt_file"))).expanduser()
-        options["prompt"], label = read_text(path).strip(), label or path.stem
-    notes = options.pop("notes", {})
-    if not (isinstance(notes, dict) and all(isinstance(text, str) for text in notes.values())):
-        notes = read_notes(base / Path(str(notes)).expanduser())
-    reference = located(name, base)
+    reference, notes = located(name, base), options.pop("notes", {})
     try:
+        if "prompt_file" in options:
+            path = base / Path(str(options.pop("prompt_file"))).expanduser()
+            options["prompt"], label = read_text(path).strip(), label or path.stem
+        if not (isinstance(notes, dict) and all(isinstance(text, str) for text in notes.values())):
+            notes = read_notes(base / Path(str(notes)).expanduser())
         strategy = catalog.strategy(reference)
     except BadInput as error:
         raise BadInput(f"{where.rpartition(': ')[0]}: {error}") from None

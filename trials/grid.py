@@ -78,7 +78,9 @@ def lay_out(study: Study, bases: Mapping[str, Path], where: str) -> Plan:
     )
     known = {name for business in businesses for name in business.settings_type.model_fields}
     if strange := axes.keys() - known:
-        raise BadInput(f"{where}: settings: {unknown('setting', min(strange), known)}")
+        if (key := min(strange)) in Study.model_fields:
+            raise BadInput(f"{where}: {key} is not a setting. In a study file it goes above the first [table].")
+        raise BadInput(f"{where}: settings: {unknown('setting', key, known)}")
 
     arms = [
         arm
