@@ -140,14 +140,14 @@ class _SeedValues:
     def __init__(self, study: Study) -> None:
         self._primary: Measure = study.analysis.primary or "score"
         measures = pl.col("score", "outcome", "perfect", "cost_usd").cast(pl.Float64)
-        shares = seed_shares(study, study.chances_by_kind).select("arm", "seed", learning="share")
-        rows = study.finished.group_by("arm", "seed").agg(measures.mean())
         self._values: dict[tuple[str, str], dict[int, float]] = {}
-        for row in rows.join(shares, on=["arm", "seed"], how="left").sort("seed").iter_rows(named=True):
-            arm, seed = row.pop("arm"), row.pop("seed")
-            for measure, value in row.items():
-                if value is not None:
-                    self._values.setdefault((arm, measure), {})[seed] = value
+        for (arm,), trials in study.finished.group_by("arm"):
+            shares = seed_shares(study, arm, study.chances_by_kind).select("seed", learning="share")
+            rows = (
+                trials.group_by("seed").agg(measures.mean()).join(shares, on="seed", how="left").sort("seed")
+            )
+            for measure in rows.columns[1:]:
+                self._values[arm, measure] = dict(rows["seed", measure].drop_nulls().iter_rows())
 
     def _gaps(self, pairs: list[_Pair], measure: str) -> list[float]:
         """a minus b for each seed that every arm has, averaged over the pairs."""

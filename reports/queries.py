@@ -3,6 +3,11 @@
 import polars as pl
 
 from ledger.connection import Connection
+from ledger.files import quoted
+
+# DuckDB would otherwise keep every block that it reads. Each thread needs its part of the limit. The last
+# lets a join on a few thousand trials or rows skip the blocks that hold none of them.
+_SETTINGS = "SET memory_limit = '250MB'; SET threads = 2; SET dynamic_or_filter_threshold = 2000"
 
 COSTLY_WAKES_KEPT = 20
 """For each arm, with what the expert would have done."""
@@ -56,8 +61,10 @@ FRAMES = {
             SELECT pick[1] AS trial, r.* FROM {{run}}.regret r JOIN worst ON r.rowid = pick[2]
         ), made AS (
             SELECT trial_id, wake, to_json(list(struct_pack(tool, args) ORDER BY seq)) AS calls
-            FROM {{run}}.actions SEMI JOIN costly USING (trial_id, wake)
-            WHERE ok AND handled_by = 'business' GROUP BY ALL
+            FROM {{run}}.actions
+            WHERE ok AND handled_by = 'business'
+                AND rowid IN (SELECT a.rowid FROM {{run}}.actions a SEMI JOIN costly USING (trial_id, wake))
+            GROUP BY ALL
         )
         SELECT trial, wake, day, regret::DOUBLE AS regret, expert_actions::VARCHAR AS expert_actions,
             coalesce(calls::VARCHAR, '[]') AS agent_actions
@@ -112,7 +119,8 @@ FRAMES = {
 class Source:
     """Runs each query on every attached ledger, and gives each trial one number across them all."""
 
-    def __init__(self, connection: Connection, runs: int) -> None:
+    def __init__(self, connection: Connection, runs: int, scratch: str) -> None:
+        connection.execute(f"SET temp_directory = {quoted(scratch)}; {_SETTINGS}")
         self._connection, self._runs = connection, range(1, runs + 1)
 
     def trials(self) -> pl.DataFrame:

@@ -61,25 +61,26 @@ class _Days:
 
 def regressions(study: Study) -> list[Regression]:
     """The regressions of every arm that keeps notes, in order of arm and day."""
-    shares = seed_shares(study, study.chances, "day")
-    by_arm = {arm: rows for (arm,), rows in shares.partition_by("arm", as_dict=True).items()}
-    seeds = np.unique(shares["seed"].to_numpy())
-    keepers = study.arms.filter(pl.col("strategy") != "none", pl.col("arm").is_in(list(by_arm)))
+    seeds = np.unique(study.finished["seed"].to_numpy())
+    keepers = study.arms.filter(pl.col("strategy") != "none")
     records, own = {}, {}
     for arm, control, days in keepers["arm", "control", "days"].iter_rows():
-        ours, theirs = by_arm[arm], by_arm.get(control)
-        own[arm] = _Days(ours if theirs is None else ours.join(theirs, on="seed", how="semi"), seeds, days)
-        records[arm] = own[arm].record(), None if theirs is None else _Days(theirs, seeds, days).record()
+        ours, theirs = (seed_shares(study, name, study.chances, "day") for name in (arm, control))
+        if control:
+            ours = ours.join(theirs, on="seed", how="semi")
+        if not ours.is_empty():
+            own[arm] = _Days(ours, seeds, days)
+            records[arm] = own[arm].record(), _Days(theirs, seeds, days).record() if control else None
     found = [
-        _name(study, stretch, own[stretch.arm], controlled=records[stretch.arm][1] is not None)
-        for stretch in find_stretches(records)
+        _name(study, stretch, own[stretch.arm], *records[stretch.arm]) for stretch in find_stretches(records)
     ]
     return sorted(found, key=lambda r: (r.arm, r.first_day, r.among, r.against))
 
 
-def _name(study: Study, stretch: Stretch, own: _Days, *, controlled: bool) -> Regression:
+def _name(study: Study, stretch: Stretch, own: _Days, ours: Record, control: Record | None) -> Regression:
+    shares, references = stretch.by_seed(ours, control)
     within = pl.col("day").is_between(stretch.first * own.span + 1, (stretch.last + 1) * own.span)
-    days = own.rows.filter(within, pl.col(_COLUMNS[stretch.among][1]) > 0)["day"]
+    days = own.rows.filter(within, pl.col(_COLUMNS[stretch.among][1]) > 0)["day"].unique()
     failed = pl.col("step").is_in(["missed", "stale"] if stretch.among == "all" else ["stale"])
     misses = study.of_finished(study.steps.filter(within, failed)).filter(arm=stretch.arm)
     # A lesson's id may be a bare number, but its truth begins with its subject.
@@ -89,13 +90,13 @@ def _name(study: Study, stretch: Stretch, own: _Days, *, controlled: bool) -> Re
         arm=stretch.arm,
         against=stretch.against,
         among=stretch.among,
-        controlled=controlled,
+        controlled=control is not None,
         first_day=min(days),
         last_day=max(days),
-        share=float(np.nanmean(stretch.shares)),
-        reference=float(np.nanmean(stretch.references)),
+        share=float(np.nanmean(shares)),
+        reference=float(np.nanmean(references)),
         p=stretch.p,
-        seeds_down=own.seeds[stretch.shares < stretch.references].tolist(),
-        seeds=int(np.count_nonzero(~np.isnan(stretch.shares))),
+        seeds_down=own.seeds[shares < references].tolist(),
+        seeds=int(np.count_nonzero(~np.isnan(shares))),
         lessons=worst["subject"].to_list(),
     )

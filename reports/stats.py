@@ -1,7 +1,7 @@
 """Intervals and tests in which each value is one seed's."""
 
 from collections.abc import Callable, Sequence
-from math import sqrt
+from math import comb, sqrt
 from typing import Any
 
 import msgspec
@@ -93,7 +93,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 def pass_hat(passed: int, repeats: int, k: int) -> float:
     """The chance that k repeats on one seed, drawn from those made, are all perfect."""
-    return float(special.comb(passed, k) / special.comb(repeats, k))
+    return comb(passed, k) / comb(repeats, k)
 
 
 def detectable(spread: float, seeds: int, alpha: float = ALPHA, power: float = 0.8) -> float:

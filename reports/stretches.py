@@ -23,6 +23,8 @@ Among = Literal["all", "reversed"]
 FLIPS = 1024
 MAX_PERIODS = 60
 """A longer trial's days are grouped, so that the stretches stay under 2,000."""
+MAX_BLOCKS = 100
+"""More seeds than this are flipped in blocks, which keeps the test valid and its cost flat."""
 LEAST_DROP: Mapping[Among, float] = {"all": 0.05, "reversed": 0.25}
 """Even good notes lag a little behind a reversal, so a fall there must be larger to count."""
 LEAST_SEEDS = ceil(-log2(REGRESSION_ALPHA))
@@ -42,6 +44,10 @@ class Counts(NamedTuple):
         running = (np.pad(np.cumsum(part, axis=1), ((0, 0), (1, 0))) for part in self)
         return Counts(*(sums[:, ends] - sums[:, starts] for sums in running))
 
+    def in_blocks(self) -> "Counts":
+        blocks = range(min(MAX_BLOCKS, len(self.chances)))
+        return Counts(*(np.array([part[block::MAX_BLOCKS].sum(0) for block in blocks]) for part in self))
+
     @property
     def share(self) -> Array:
         return _ratio(self.applied, self.chances)
@@ -52,7 +58,7 @@ Record = Mapping[Among, Counts]
 
 
 class Stretch(NamedTuple):
-    """Periods `first` to `last`. `shares` and `references` are by seed, and NaN for a seed with no chance."""
+    """Periods `first` to `last`."""
 
     arm: str
     against: Against
@@ -60,8 +66,23 @@ class Stretch(NamedTuple):
     first: int
     last: int
     p: float
-    shares: Array
-    references: Array
+
+    def by_seed(self, ours: Record, control: Record | None) -> tuple[Array, Array]:
+        """Each seed's share and its reference. Both are NaN for a seed that lacked a chance in either."""
+        starts, ends = np.array([self.first]), np.array([self.last + 1])
+        during, reference = _sides(
+            ours, control if self.against == "control" else None, self.among, starts, ends
+        )
+        unjudged = np.where(during.chances * reference.chances > 0, 0, np.nan)
+        return (during.share + unjudged)[:, 0], (reference.share + unjudged)[:, 0]
+
+
+def _sides(
+    ours: Record, control: Record | None, among: Among, starts: NDArray[np.intp], ends: NDArray[np.intp]
+) -> tuple[Counts, Counts]:
+    """The counts in each stretch, beside the control's or, given none, those of all the days before."""
+    reference = control[among].between(starts, ends) if control else ours["all"].between(0 * starts, starts)
+    return ours[among].between(starts, ends), reference
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
@@ -74,21 +95,18 @@ class _Scan:
     def __init__(
         self, arm: str, against: Against, among: Among, ours: Record, control: Record | None
     ) -> None:
-        self.arm, self.against, self.among, self.control = arm, against, among, control
+        self.arm, self.against, self.among = arm, against, among
+        self.ours, self.control = ours, control
         self.starts, self.ends = np.triu_indices(ours[among].applied.shape[1] + 1, 1)
-        self.during, self.reference = self._then_and_before(ours)
-        if control and against == "control":
-            self.reference = control[among].between(self.starts, self.ends)
-        total = self.during.chances + self.reference.chances
-        pooled = _ratio(self.during.applied + self.reference.applied, total)
-        self.weight = _ratio(self.during.chances * self.reference.chances, total)
-        self.shortfall = self.weight * (self.reference.share - self.during.share)
+        during, reference = _sides(
+            ours, control if against == "control" else None, among, self.starts, self.ends
+        )
+        total = during.chances + reference.chances
+        pooled = _ratio(during.applied + reference.applied, total)
+        self.weight = _ratio(during.chances * reference.chances, total)
+        self.shortfall = self.weight * (reference.share - during.share)
         self.variance = (self.weight * pooled * (1 - pooled)).sum(0) + 1e-9
         self.observed = self._statistic(np.ones((1, len(total))), slice(None))[0]
-
-    def _then_and_before(self, record: Record) -> tuple[Counts, Counts]:
-        starts = self.starts
-        return record[self.among].between(starts, self.ends), record["all"].between(0 * starts, starts)
 
     def _statistic(self, signs: Array, keep: NDArray[np.bool_] | slice) -> Array:
         """Flips by stretches. It is 0 for a change that is too small to count.
@@ -120,24 +138,17 @@ class _Scan:
         while left.any():
             best = int(np.argmax(np.where(left, evidence, -np.inf)))
             start, end = int(self.starts[best]), int(self.ends[best])
-            shares, references = (
-                np.where(self.weight[:, best] > 0, counts.share[:, best], np.nan)
-                for counts in (self.during, self.reference)
-            )
-            stretch = Stretch(
-                self.arm, self.against, self.among, start, end - 1, float(p[best]), shares, references
-            )
-            yield stretch, self._beyond_control(best, references - shares)
+            stretch = Stretch(self.arm, self.against, self.among, start, end - 1, float(p[best]))
+            yield stretch, self._beyond_control(stretch)
             left &= (self.ends <= start) | (self.starts >= end)
 
-    def _beyond_control(self, stretch: int, drops: Array) -> float | None:
+    def _beyond_control(self, stretch: Stretch) -> float | None:
         """One-sided p that the arm fell further than its control. If not, the world simply got harder."""
         if self.control is None or self.against == "control":
             return None
-        during, before = self._then_and_before(self.control)
-        judged = (during.chances * before.chances)[:, stretch] > 0
-        gaps = drops - (before.share - during.share)[:, stretch]
-        p = p_above_zero(estimate(gaps[judged & ~np.isnan(gaps)].tolist()))
+        ours, theirs = (np.subtract(*stretch.by_seed(record, None)) for record in (self.ours, self.control))
+        gaps = theirs - ours
+        p = p_above_zero(estimate(gaps[~np.isnan(gaps)].tolist()))
         return 1.0 if p is None else p
 
 
@@ -158,7 +169,7 @@ def find_stretches(arms: Mapping[str, tuple[Record, Record | None]]) -> list[Str
     for arm, (ours, control) in arms.items():
         references: list[Against] = ["control", "earlier"] if control else ["earlier"]
         scans += [
-            _Scan(arm, against, among, ours, control)
+            _Scan(arm, against, among, _blocks(ours), control and _blocks(control))
             for against, among in product(references, ours)
             if np.count_nonzero(ours[among].chances.sum(1)) >= LEAST_SEEDS
         ]
@@ -166,6 +177,10 @@ def find_stretches(arms: Mapping[str, tuple[Record, Record | None]]) -> list[Str
     confirmed = holm([p for _, p in falls])
     stretches = [fall._replace(p=max(fall.p, p or 0)) for (fall, _), p in zip(falls, confirmed, strict=True)]
     return [stretch for stretch in stretches if stretch.p <= REGRESSION_ALPHA]
+
+
+def _blocks(record: Record) -> Record:
+    return {among: counts.in_blocks() for among, counts in record.items()}
 
 
 def _step_down(scans: list[_Scan]) -> Iterator[tuple[Stretch, float | None]]:

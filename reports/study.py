@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import msgspec
@@ -19,7 +20,7 @@ Measure = Literal["score", "outcome", "perfect", "learning"]
 
 NOTES_BUDGET = 120_000_000
 """Characters of notes that `load` reads. A larger study has its first seeds traced, and says so."""
-WAKE_WEIGHT = 2_500
+WAKE_WEIGHT = 5_000
 """What tracing a wake costs apart from its notes, in characters."""
 WORLD = ["business", "business_version", "settings"]
 """Results are never pooled across these. The settings include the length."""
@@ -131,8 +132,8 @@ def load(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -
     """Read run folders as one study. The ledgers are closed again before anything is measured."""
     if not folders:
         raise LedgerError("no run folder was given.")
-    with read(*folders) as reader:
-        source = queries.Source(reader.connection, len(reader.folders))
+    with TemporaryDirectory() as scratch, read(*folders) as reader:
+        source = queries.Source(reader.connection, len(reader.folders), scratch)
         trials = _name_arms(source.trials(), reader.folders)
         trials = _choose_traced(trials, source.frame(queries.NOTES_SIZE), notes_budget)
         source.mark_traced(trials.filter("traced")["trial"].to_list())

@@ -123,7 +123,8 @@ def _sureness(comparison: Comparison) -> str:
         return " on one seed, which cannot tell a difference from chance"
     p = f"p {'' if (comparison.p_holm or 0) < 0.001 else '= '}{p_value(comparison.p_holm)}".replace("<", "< ")
     if gap.low is None:
-        return f" on each of {gap.seeds} seeds ({p})"
+        short = ": too few, since with no spread only their signs count" * (comparison.verdict == "undecided")
+        return f" on each of {gap.seeds} seeds{short} ({p})"
     side, count = (
         ("behind", comparison.seeds_behind) if (gap.mean or 0) < 0 else ("ahead", comparison.seeds_ahead)
     )
