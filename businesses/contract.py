@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 import msgspec
 from pydantic import BaseModel, ConfigDict
 
-from businesses.books import Books
+from businesses.books import Books, money
 from businesses.calendar import weekday, weekday_name
 from businesses.chance import Chance
 from businesses.checks import CONDUCT, Check, Tallies, Tally
@@ -244,7 +244,11 @@ class Business(ABC, Generic[S]):
     def brief(self) -> str:
         parts = [self.job()]
         if self.settings.ask_hint and self.people():
-            parts.append("You can message the people here. They answer at once, but their time costs money.")
+            parts.append(
+                "You can message the people here, and they answer at once. Each has only so much time for you "
+                f"in a week. A message takes about five minutes of it, at {money(self.minute_cost)} "
+                f"{self.unit} a minute."
+            )
         if self.settings.house_rules == "stated" and (rules := self.house_rules()):
             parts.append("House rules:\n" + "\n".join(f"- {rule}" for rule in rules))
         if manual := self.manual():

@@ -52,7 +52,9 @@ def _refer(world: Business[Any], person: Person, text: str) -> str:
     others = [other.name for other in world.people() if other != person and _about(world, other, text)]
     if others:
         return f"That's not one for me. Try {' or '.join(others)}."
-    return f"Noted. I've nothing to add on that. I can help with {person.helps_with}."
+    return (
+        f"Noted. I have no news of anything you name there. In general I can help with {person.helps_with}."
+    )
 
 
 def search_mail(world: Business[Any], query: str = "") -> str:

@@ -31,9 +31,10 @@ class Playbook(Strategy):
 
     main_file = "playbook.md"
     instructions = (
-        "You will remember nothing of this wake at the next one, except your playbook: one-line rules, each "
-        "shown as [number +helpful -harmful], in at most {cap} characters. Change it by small edits, and mark "
-        f"the rules that helped or misled you. A rule is pruned once harmful exceeds helpful by {PRUNED_AT}."
+        "You will remember nothing of this wake at the next one, except your playbook: one-line rules, "
+        "each shown as [number +helpful -harmful], in at most {cap} characters. Change it by small edits, "
+        "and mark the rules that helped or misled you. A rule is pruned once harmful exceeds helpful by "
+        f"{PRUNED_AT}."
     )
 
     def edit_playbook(
@@ -68,7 +69,7 @@ class Playbook(Strategy):
         return {int(n): Rule(text, int(up), int(down)) for n, up, down, text in _RULE.findall(self.text)}
 
     def closing_prompt(self, result: str) -> str:
-        return "This wake is over, and only edit_playbook works now. Mark the rules that you used, and add any new."
+        return "This wake is over, and only edit_playbook works now. Mark the rules you used; add new ones."
 
     def adopt(self, files: Mapping[str, str]) -> None:
         """Another playbook is taken as it is. In any other notes, each line is a rule."""

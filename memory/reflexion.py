@@ -15,8 +15,8 @@ class Reflexion(Strategy):
 
     main_file = "reflections.md"
     instructions = (
-        "You will remember nothing of this wake at the next one, except your latest three reflections. At the "
-        "end of each wake, reflect on how it went and on what to do differently."
+        "You will remember nothing of this wake at the next one, except your latest three reflections. At "
+        "the end of each wake, reflect on how it went and on what to do differently."
     )
 
     def reflect(self, text: str) -> str:
@@ -42,7 +42,7 @@ class Reflexion(Strategy):
 
     def closing_prompt(self, result: str) -> str:
         told = f"This is how it turned out:\n{result}" if result else "There is no word of how it turned out."
-        return f"This wake is over. {told}\n\nNow call reflect: what worked, what did not, and what to do next time."
+        return f"This wake is over. {told}\n\nNow call reflect: what worked, what did not, what next."
 
     def keep(self, call: Call, lines: Sequence[str], changes: Sequence[str]) -> None:
         staying = "\n".join(self._earlier).split("\n")

@@ -18,11 +18,11 @@ CHARACTERS_A_TOKEN = 3.5
 OUTPUT_A_TURN = 250
 WAKES_SAMPLED = 10
 ASSUMPTIONS = (
-    f"A model is assumed to make the calls that the scripted apprentice makes in the first {WAKES_SAMPLED} wakes, "
-    f"one to a turn, and half as many again; to write {OUTPUT_A_TURN} tokens a turn; and to keep its notes "
-    f"three quarters full. A token is taken as {CHARACTERS_A_TOKEN} characters. With caching, each turn reads "
-    "all that the turn before it sent from the cache. A model that thinks at length costs more: run a pilot, "
-    "then `daybook plan`."
+    "A model is assumed to make the calls that the scripted apprentice makes in the first "
+    f"{WAKES_SAMPLED} wakes, one to a turn, and half as many again; to write {OUTPUT_A_TURN} tokens a turn; "
+    f"and to keep its notes three quarters full. A token is taken as {CHARACTERS_A_TOKEN} characters. With "
+    "caching, each turn reads all that the turn before it sent from the cache. A model that thinks at length "
+    "costs more: run a pilot, then `daybook plan`."
 )
 
 

@@ -1,6 +1,7 @@
 """Sets a run folder up for a study: new, extended, or as it was left."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +36,9 @@ def open_store(folder: Path) -> Store:
     if (folder / LEDGER).exists():
         from ledger.connection import format_of
 
-        try:
+        # The spool has its own format number, and a run does not need the ledger.
+        with suppress(LedgerHeld):
             format_of(folder / LEDGER, patience=0)
-        except LedgerHeld:
-            pass  # The spool has its own format number, and a run does not need the ledger.
     restore(folder)
     return Store(folder)
 

@@ -115,7 +115,11 @@ def test_reflexion_is_told_the_result_and_shows_three(open_wake):
         wake.call("reflect", text="draft")
         wake.call("reflect", text=f"thought {day}")
         files = wake.notes.files
-    assert [line for line in wake.notes.show().split("\n") if line[:1] not in "#"] == ["thought 3", "thought 4", "thought 5"]
+    assert [line for line in wake.notes.show().split("\n") if line[:1] not in "#"] == [
+        "thought 3",
+        "thought 4",
+        "thought 5",
+    ]
 
 
 @pytest.mark.parametrize("index", ["shown", "asked"])
@@ -128,7 +132,9 @@ def test_a_skill_is_indexed_by_its_description_and_opened_by_name(open_wake, ind
     assert "runs hot" in wake.call("open_skill", name="ovens").text
 
 
-@pytest.mark.parametrize("path", ["../x", "/etc/x", "a/../../x", "a\\..\\x", "", ".", "a/", "a\0b", "A.MD", "a.md/b"])
+@pytest.mark.parametrize(
+    "path", ["../x", "/etc/x", "a/../../x", "a\\..\\x", "", ".", "a/", "a\0b", "A.MD", "a.md/b"]
+)
 def test_a_workspace_path_cannot_leave_the_notes_or_clash(open_wake, path):
     wake = open_wake("skills", {"a.md": "kept"})
     assert not wake.call("write_workspace_file", path=path, text="x").ok
@@ -140,4 +146,6 @@ def test_the_transcript_keeps_what_was_seen_said_and_done(open_wake):
     wake.hear("Nothing to change.")
     wake.call("bake", loaves={})
     wake.close()
-    assert all(part in wake.notes.show() for part in (wake.situation, "Nothing to change.", "The ovens are set"))
+    assert all(
+        part in wake.notes.show() for part in (wake.situation, "Nothing to change.", "The ovens are set")
+    )

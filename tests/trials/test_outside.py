@@ -14,7 +14,21 @@ import trials
 
 @pytest.fixture
 def waiting(daybook, bakery):
-    done = daybook("run", "--business", bakery, "--agent", "outside", "--days", 2, "--seeds", 4711, "--out", "r", "--workers", 0)
+    done = daybook(
+        "run",
+        "--business",
+        bakery,
+        "--agent",
+        "outside",
+        "--days",
+        2,
+        "--seeds",
+        4711,
+        "--out",
+        "r",
+        "--workers",
+        0,
+    )
     assert "daybook wake r" in done.err
     return daybook
 
@@ -26,7 +40,10 @@ def test_a_trial_is_played_through_wake_and_call_with_only_notes_carried_over(wa
     assert "Refused" in waiting("call", "r", "bake", "{oops").out
     waiting("call", "r", "append_notes", '{"text": "mind the \\u001b[31m oven"}')
     assert "> bake" in waiting("wake", "r").out
-    assert trials.Run("r").sql("SELECT tool, ok FROM actions ORDER BY seq").rows() == [("bake", False), ("append_notes", True)]
+    assert trials.Run("r").sql("SELECT tool, ok FROM actions ORDER BY seq").rows() == [
+        ("bake", False),
+        ("append_notes", True),
+    ]
     waiting("call", "r", "end_wake", '{"summary": "a secret"}')
     second = waiting("wake", "r").out
     assert "Day 2 of 2" in second
@@ -49,7 +66,11 @@ def test_a_call_with_an_id_happens_once_even_if_it_ended_the_wake(waiting):
 
 def test_calls_from_several_processes_at_once_are_each_taken_once(waiting, process):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: process("call", "r", "append_notes", "-", typed=f'{{"text": "{n}"}}'), range(4)))
+        list(
+            pool.map(
+                lambda n: process("call", "r", "append_notes", "-", typed=f'{{"text": "{n}"}}'), range(4)
+            )
+        )
     waiting("call", "r", "end_wake")
     assert sorted(trials.Run("r").sql("SELECT text FROM notes").item().split()) == list("0123")
 
@@ -81,7 +102,9 @@ async def play_over_mcp(client):
 
 
 def test_a_trial_is_an_mcp_server_on_stdio(waiting, program):
-    asyncio.run(play_over_mcp(Client(StdioServerParameters(command=program, args=["mcp", str(Path("r").resolve())]))))
+    asyncio.run(
+        play_over_mcp(Client(StdioServerParameters(command=program, args=["mcp", str(Path("r").resolve())])))
+    )
     assert trials.Run("r").sql("SELECT count(*) FROM actions").item() == 3
 
 
@@ -91,7 +114,9 @@ def test_a_trial_is_an_mcp_server_on_loopback_that_needs_its_token(waiting, prog
             address = json.loads(server.stdout.readline())
             assert address["url"].startswith("http://127.0.0.1:")
             assert httpx2.post(address["url"], json={}, timeout=30, trust_env=False).status_code == 401
-            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {address['token']}"}, trust_env=False)
+            http = httpx2.AsyncClient(
+                headers={"Authorization": f"Bearer {address['token']}"}, trust_env=False
+            )
             asyncio.run(play_over_mcp(Client(streamable_http_client(address["url"], http_client=http))))
         finally:
             server.terminate()

@@ -13,7 +13,9 @@ import trials
 @pytest.fixture
 def run(tmp_path, bakery):
     def go(agent, **keys):
-        return trials.run(**{"businesses": bakery, "days": 3, "workers": 0, **keys}, agents=agent, out=tmp_path / "r")
+        return trials.run(
+            **{"businesses": bakery, "days": 3, "workers": 0, **keys}, agents=agent, out=tmp_path / "r"
+        )
 
     return go
 
@@ -37,7 +39,9 @@ class Waiter(trials.Agent):
 def test_a_class_is_built_anew_for_each_wake_and_remembers_through_its_notes(run):
     done = run([{"name": Counter, "word": "day"}, Waiter])
     assert done.sql("SELECT text FROM notes WHERE day = 3 AND text <> ''").item() == "day 1\nday 2\nday 3"
-    assert set(done.sql("SELECT DISTINCT agent, ended_by FROM wakes JOIN trials USING (trial_id)").rows()) == {
+    assert set(
+        done.sql("SELECT DISTINCT agent, ended_by FROM wakes JOIN trials USING (trial_id)").rows()
+    ) == {
         ("counter", "exit"),
         ("waiter", "end_wake"),
     }
@@ -143,7 +147,9 @@ def test_a_command_starts_afresh_in_an_empty_folder_and_learns_nothing_of_the_ru
 
 
 def test_a_command_past_its_deadline_is_ended_with_its_children(run, tmp_path):
-    done = run({"command": ["sh", "-c", f"sleep 300 & echo $! > '{tmp_path}/pid'; wait"]}, days=1, max_wake_seconds=1)
+    done = run(
+        {"command": ["sh", "-c", f"sleep 300 & echo $! > '{tmp_path}/pid'; wait"]}, days=1, max_wake_seconds=1
+    )
     assert done.sql("SELECT ended_by FROM wakes").item() == "time_limit"
     pid = int((tmp_path / "pid").read_text())
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE

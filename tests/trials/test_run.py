@@ -33,7 +33,9 @@ def test_a_study_is_recorded_whole_and_its_regrets_add_up(played):
     )
     assert len(gaps) == 8
     assert all(gap == regret for gap, regret in gaps)
-    ((notes,),) = sql("SELECT text FROM notes WHERE trial_id = 'bakery-apprentice-scratchpad-s1' AND day = 21")
+    ((notes,),) = sql(
+        "SELECT text FROM notes WHERE trial_id = 'bakery-apprentice-scratchpad-s1' AND day = 21"
+    )
     assert Path("r/notes/bakery-apprentice-scratchpad-s1/notes.md").read_text() == notes != ""
 
     shown = played("show", "r", "idle-scratchpad-s0", "--day", 12).out

@@ -63,7 +63,11 @@ def test_a_study_as_people_save_it_means_the_same(tmp_path, typed):
         ('"fleet"', '"missing.py:World"', "there is no file"),
         ("seeds", 'every = "often"\nseeds', "not a duration"),
         ("seeds", 'cron = "61 * * * *"\nseeds', "crontab"),
-        ("[settings]", '[analysis]\ncomparisons = [["none", "jurnal"]]\n[settings]', "Did you mean 'journal'"),
+        (
+            "[settings]",
+            '[analysis]\ncomparisons = [["none", "jurnal"]]\n[settings]',
+            "Did you mean 'journal'",
+        ),
     ],
 )
 def test_a_bad_study_exits_2_naming_its_file_and_cause_and_creates_nothing(daybook, old, new, named):
@@ -113,7 +117,9 @@ def test_the_resolved_study_stands_alone(daybook, bakery):
 
 
 def test_a_dry_run_estimates_cost_with_no_key_and_creates_nothing(daybook):
-    Path("s.toml").write_text('agents = [{ name = "openai-chat:m", prices = { input = 3, output = 15, cached = 0.3 } }]')
+    Path("s.toml").write_text(
+        'agents = [{ name = "openai-chat:m", prices = { input = 3, output = 15, cached = 0.3 } }]'
+    )
     one, ten = (daybook("run", "s.toml", "--dry-run", "--seeds", seeds).out for seeds in ("0", "0-9"))
     cost = [float(text.partition("Estimated cost: $")[2].partition(". ")[0]) for text in (one, ten)]
     assert "280 wakes" in ten

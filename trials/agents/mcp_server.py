@@ -23,7 +23,7 @@ from trials.toolbox import to_json
 
 WAKE = ToolInfo(
     "wake",
-    "Call this first. It gives your job, your notes, today's situation and any calls made so far in this wake.",
+    "Call this first. It gives your job, your notes, today's situation and your calls so far in this wake.",
     {"type": "object", "properties": {}},
 )
 
@@ -60,7 +60,7 @@ def build(
     return Server(
         "daybook",
         version=VERSION,
-        instructions="Call `wake` to learn your job, do the work, write your notes, then call `end_wake` and stop.",
+        instructions="Call `wake` to learn your job. Do it, write your notes, call `end_wake` and stop.",
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -44,7 +44,7 @@ def list_parts(as_json: Json = False) -> None:
         | {name: about(catalog.agent(name)) for name in catalog.installed(catalog.AGENTS)}
         | {
             "outside": "Anything that runs `daybook wake` and `daybook call`, or speaks MCP.",
-            "PROVIDER:MODEL": "A model, as anthropic:NAME, openai:NAME, openai-chat:NAME, google:NAME or ollama:NAME.",
+            "PROVIDER:MODEL": "A model of anthropic, openai, openai-chat, google, ollama or another provider.",
             "FILE.py:Name": "Your own Python class.",
             "command:CMD": "A program, started afresh for each wake.",
         },
@@ -94,7 +94,7 @@ def check(
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Prove that a business is repeatable, fair, sound and solvable, and that notes matter. Exits 1 if not."""
+    """Prove that a business is repeatable, fair, sound and solvable, and that notes matter, or exit 1."""
     import json
 
     from trials import plans

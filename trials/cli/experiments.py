@@ -136,7 +136,8 @@ def probe(
             interval = f"95% interval {worth.low:,.2f} to {worth.high:,.2f}"
             verdict = "they help" if worth.low > 0 else "they hurt" if worth.high < 0 else "undecided"
         print(
-            f"Against {worth.against} notes, the kept ones save {worth.saved:,.2f} {found.unit} a wake ({interval}): {verdict}."
+            f"Against {worth.against} notes, the kept ones save {worth.saved:,.2f} {found.unit} a wake "
+            f"({interval}): {verdict}."
         )
     return print("This speaks for this trial's mornings, not for other seeds.")
 
@@ -180,7 +181,8 @@ def blame(
         unexplored = [line._asdict() for line in found.unexplored]
         return print(json.dumps(found._asdict() | {"culprits": culprits, "unexplored": unexplored}))
     print(
-        f"With its notes whole, the wake's regret is {found.regret:,.2f} {found.unit} ({found.wakes_played} wakes played)."
+        f"With its notes whole, the wake's regret is {found.regret:,.2f} {found.unit} "
+        f"({found.wakes_played} wakes played)."
     )
     for each in culprits:
         print(

@@ -9,7 +9,7 @@ from reports.text import printable
 from trials.agents.outside import OutsideTrial
 from trials.toolbox import signature, to_json
 
-HELP = """Type a tool's name, then its arguments as name=value or as JSON. A tool's first argument needs no name:
+HELP = """Type a tool's name, then its arguments as name=value or as JSON. A lone argument needs no name:
   append_notes Mill Lane floods
   message to=Ana text="Which roads are bad?"
 `look` shows the wake again, `tools` lists the tools, and `quit` stops for now."""
