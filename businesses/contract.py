@@ -245,8 +245,8 @@ class Business(ABC, Generic[S]):
         parts = [self.job()]
         if self.settings.ask_hint and self.people():
             parts.append(
-                "You can message the people here, and they answer at once. Each has only so much time for you "
-                f"in a week. A message takes about five minutes of it, at {money(self.minute_cost)} "
+                "You can message the people here, and they answer at once. Each has only so much time for "
+                f"you in a week. A message takes about five minutes of it, at {money(self.minute_cost)} "
                 f"{self.unit} a minute."
             )
         if self.settings.house_rules == "stated" and (rules := self.house_rules()):

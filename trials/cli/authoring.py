@@ -44,7 +44,7 @@ def list_parts(as_json: Json = False) -> None:
         | {name: about(catalog.agent(name)) for name in catalog.installed(catalog.AGENTS)}
         | {
             "outside": "Anything that runs `daybook wake` and `daybook call`, or speaks MCP.",
-            "PROVIDER:MODEL": "A model of anthropic, openai, openai-chat, google, ollama or another provider.",
+            "PROVIDER:MODEL": "A model of anthropic, openai, openai-chat, google, ollama or another.",
             "FILE.py:Name": "Your own Python class.",
             "command:CMD": "A program, started afresh for each wake.",
         },

@@ -1,0 +1,26 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import trials
+
+ROOT = Path(__file__).parents[2]
+ROW = r"`daybook run examples/([\w-]+)\.toml[^`]*` \| ([\d,]+) \| \$(\d+) \| `(.+)` \|"
+LISTED = {name: rest for name, *rest in re.findall(ROW, (ROOT / "docs" / "studies.md").read_text())}
+
+
+def test_the_docs_list_every_ready_study():
+    assert LISTED.keys() == {path.stem for path in (ROOT / "examples").glob("*.toml")}
+
+
+@pytest.mark.parametrize("name", LISTED)
+def test_a_ready_study_is_the_size_that_the_docs_say_and_its_sql_answers(daybook, name):
+    wakes, _, query = LISTED[name]
+    study = ROOT / "examples" / f"{name}.toml"
+    assert f", {wakes} wakes." in daybook("run", study, "--dry-run").out
+    run = trials.run(study, agents="apprentice", seeds=0, out="r", workers=0, regret=False)
+    assert set(run.trials["status"]) == {"finished"}
+    answer = run.sql(query)
+    assert answer.height >= 1
+    assert answer[:, 1].null_count() < answer.height
