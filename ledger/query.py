@@ -1,5 +1,6 @@
 """A user's own SQL over one or more ledgers, and its answer as a file."""
 
+import re
 from pathlib import Path
 
 import duckdb
@@ -10,48 +11,89 @@ from ledger.reading import Reader
 FORMATS = ("csv", "json", "parquet")
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"[+\-]?\d+(\.\d+)?"
+_NEVER_A_FORMULA = re.compile(
+    r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*|BOOLEAN|DATE|TIME.*"
+)
+_STRING_OR_NOT_FINITE = re.compile(r'("(?:[^"\\]|\\.)*")|-?Infinity|-?NaN')
 
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def relations(reader: Reader) -> list[str]:
-    """The names of the ledger's tables and views."""
-    query = "SELECT table_name FROM information_schema.tables WHERE table_catalog = 'run1' ORDER BY ALL"
-    return [name for (name,) in reader.connection.execute(query).fetchall()]
+def relations(reader: Reader, run: int = 1) -> list[str]:
+    """The names of a ledger's tables and views."""
+    query = "SELECT table_name FROM information_schema.tables WHERE table_catalog = ? ORDER BY ALL"
+    return [name for (name,) in reader.connection.execute(query, [f"run{run}"]).fetchall()]
 
 
 def select(reader: Reader, text: str) -> duckdb.DuckDBPyRelation:
-    """The answer to one query. Over several runs, each table and view has all their rows, and a `run` column."""
+    """The answer to one query. Over several runs, each table and view has all their rows, named by `run`."""
     connection = reader.connection
     statements = connection.extract_statements(text)
-    if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-        raise LedgerError("give one query that only reads, such as SELECT, FROM, DESCRIBE or SUMMARIZE.")
+    kinds = [statement.type.name for statement in statements]
+    if kinds == ["MULTI"]:
+        # Any statement with a PIVOT in it has this type, and only a query can stand in brackets.
+        text = f"FROM (\n{statements[0].query.rstrip().rstrip(';')}\n)"
+    elif kinds != ["SELECT"]:
+        raise LedgerError(
+            "give one query that only reads, such as SELECT, FROM, PIVOT, DESCRIBE or SUMMARIZE."
+        )
     if len(reader.folders) > 1:
-        for name in map(identifier, relations(reader)):
-            parts = (
-                f"SELECT {quoted(folder)} AS run, * FROM run{number}.{name}"
-                for number, folder in enumerate(reader.folders, 1)
-            )
-            connection.execute(f"CREATE OR REPLACE VIEW memory.{name} AS {' UNION ALL BY NAME '.join(parts)}")
-        connection.execute("USE memory")
+        _pool(reader)
     return connection.sql(text)
 
 
-def write(result: duckdb.DuckDBPyRelation, path: Path, form: str) -> None:
-    """In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    if form == "csv":
-        cells = (
-            f"{_inert(f'#{number}') if str(kind) in ('VARCHAR', 'JSON') else f'#{number}'} AS {identifier(name)}"
-            for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1)
+def _pool(reader: Reader) -> None:
+    """A ledger that an older Daybook wrote may lack a view, and then adds no rows to it."""
+    parts: dict[str, list[str]] = {}
+    for number, folder in enumerate(reader.folders, 1):
+        for name in map(identifier, relations(reader, number)):
+            parts.setdefault(name, []).append(f"SELECT {quoted(folder)} AS run, * FROM run{number}.{name}")
+    for name, selects in parts.items():
+        reader.connection.execute(
+            f"CREATE OR REPLACE VIEW memory.{name} AS {' UNION ALL BY NAME '.join(selects)}"
         )
-        result = result.query("answer_rows", f"SELECT {', '.join(cells)} FROM answer_rows")
-    options = "FORMAT json, ARRAY true" if form == "json" else f"FORMAT {form}"
-    result.query("answer", f"COPY answer TO {quoted(path)} ({options})")
+    reader.connection.execute("USE memory")
+
+
+def write(result: duckdb.DuckDBPyRelation, path: Path, form: str) -> None:
+    if form == "csv":
+        _write_csv(result, path)
+    elif form == "json":
+        _write_json(result, path)
+    else:
+        result.write_parquet(str(path))
+
+
+def _write_csv(result: duckdb.DuckDBPyRelation, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe, in the header too."""
+    cells = []
+    for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1):
+        cell = f"#{number}" if _NEVER_A_FORMULA.fullmatch(str(kind)) else _inert(f"#{number}")
+        runs = re.search(_FORMULA, name) and not re.fullmatch(_NUMBER, name)
+        heading = f"'{name}" if runs else name
+        cells.append(f"{cell} AS {identifier(heading)}")
+    result.project(", ".join(cells)).write_csv(str(path))
 
 
 def _inert(cell: str) -> str:
     text = f"{cell}::VARCHAR"
     runs = f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
     return f"CASE WHEN {runs} THEN '''' || {text} ELSE {text} END"
+
+
+def _write_json(result: duckdb.DuckDBPyRelation, path: Path) -> None:
+    """A list of row objects. DuckDB writes NaN and Infinity, which are not JSON, so they become null."""
+    lines = path.with_name(f"{path.name}.lines")
+    objects = result.set_alias("answer row").project('to_json("answer row")')
+    objects.write_csv(str(lines), header=False, quotechar="", escapechar="", sep="\t")
+    with lines.open(encoding="utf-8") as rows, path.open("w", encoding="utf-8") as file:
+        file.write("[")
+        for number, line in enumerate(rows):
+            row = line.removesuffix("\n")
+            if "NaN" in row or "Infinity" in row:
+                row = _STRING_OR_NOT_FINITE.sub(lambda found: found[1] or "null", row)
+            file.write(f"{',' if number else ''}\n{row}")
+        file.write("\n]\n")
+    lines.unlink()

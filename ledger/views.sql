@@ -1,6 +1,250 @@
 -- Views for the common questions. They are stored in each ledger, so any DuckDB client has them.
+-- They name no catalog, so that a ledger can be attached under any name, and use only DuckDB 1.4's SQL.
+
+CREATE OR REPLACE VIEW seed_results AS
+SELECT arm, business, business_version, settings, agent, memory, strategy, seed, count(*) AS repeats,
+    avg(score) AS score, avg(outcome) AS outcome, avg(perfect::INT) AS perfect,
+    avg(cost_usd)::DECIMAL(18, 8) AS cost_usd
+FROM trials
+WHERE kind = 'trial' AND status = 'finished'
+GROUP BY ALL;
+COMMENT ON VIEW seed_results IS
+    'One row an arm and seed: the mean of its finished repeats. Start statistics here.';
+COMMENT ON COLUMN seed_results.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN seed_results.business IS 'Name of the business.';
+COMMENT ON COLUMN seed_results.business_version IS 'Version of the business.';
+COMMENT ON COLUMN seed_results.settings IS 'All of the business''s settings.';
+COMMENT ON COLUMN seed_results.agent IS 'Label of the agent.';
+COMMENT ON COLUMN seed_results.memory IS 'Label of the note-taking strategy.';
+COMMENT ON COLUMN seed_results.strategy IS 'The strategy behind that label. `none` is the control.';
+COMMENT ON COLUMN seed_results.seed IS 'Seed of the world.';
+COMMENT ON COLUMN seed_results.repeats IS 'Finished trials on this seed.';
+COMMENT ON COLUMN seed_results.score IS '0 is idle and 1 is the expert.';
+COMMENT ON COLUMN seed_results.outcome IS 'The final result.';
+COMMENT ON COLUMN seed_results.perfect IS 'Share of the repeats that passed every check.';
+COMMENT ON COLUMN seed_results.cost_usd IS 'Cost of one trial. NULL if the price is unknown.';
+
+CREATE OR REPLACE VIEW leaderboard AS
+WITH progress AS (
+    SELECT arm, business, business_version, agent, memory, unit, count(*) AS trials,
+        count(*) FILTER (status = 'finished') AS finished
+    FROM trials WHERE kind = 'trial' GROUP BY ALL
+), results AS (
+    SELECT arm, business_version, count(*) AS seeds, avg(score) AS score,
+        stddev_samp(score) / sqrt(count(score)) AS score_se, avg(outcome)::DECIMAL(18, 2) AS outcome,
+        avg(perfect) AS perfect, avg(cost_usd)::DECIMAL(18, 8) AS cost_usd
+    FROM seed_results GROUP BY ALL
+)
+SELECT arm, business, agent, memory, trials, finished, coalesce(seeds, 0) AS seeds, score, score_se,
+    outcome, unit, perfect, cost_usd
+FROM progress LEFT JOIN results USING (arm, business_version)
+ORDER BY business, score DESC NULLS LAST, outcome DESC NULLS LAST, arm;
+COMMENT ON VIEW leaderboard IS
+    'One row an arm, best first. Only finished trials are scored, and each seed counts once.';
+COMMENT ON COLUMN leaderboard.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN leaderboard.business IS 'Name of the business.';
+COMMENT ON COLUMN leaderboard.agent IS 'Label of the agent.';
+COMMENT ON COLUMN leaderboard.memory IS 'Label of the note-taking strategy.';
+COMMENT ON COLUMN leaderboard.trials IS 'Trials in the arm, whatever their status.';
+COMMENT ON COLUMN leaderboard.finished IS 'Those that have finished.';
+COMMENT ON COLUMN leaderboard.seeds IS 'Seeds with a finished trial.';
+COMMENT ON COLUMN leaderboard.score IS 'Mean score: 0 is idle and 1 is the expert.';
+COMMENT ON COLUMN leaderboard.score_se IS 'Its standard error over seeds. NULL for one seed.';
+COMMENT ON COLUMN leaderboard.outcome IS 'Mean final result.';
+COMMENT ON COLUMN leaderboard.unit IS 'What the business counts in.';
+COMMENT ON COLUMN leaderboard.perfect IS 'Share of trials that passed every check.';
+COMMENT ON COLUMN leaderboard.cost_usd IS 'Mean cost of a finished trial.';
+
+CREATE OR REPLACE VIEW memory_gain AS
+SELECT noted.arm, control.arm AS control, count(*) AS seeds,
+    count(*) FILTER (noted.outcome > control.outcome) AS seeds_ahead,
+    avg(noted.score - control.score) AS score_gain,
+    stddev_samp(noted.score - control.score) / sqrt(count(noted.score - control.score)) AS score_gain_se,
+    avg(noted.outcome - control.outcome)::DECIMAL(18, 2) AS outcome_gain
+FROM seed_results AS noted
+JOIN seed_results AS control USING (business, business_version, settings, agent, seed)
+WHERE noted.strategy <> 'none' AND control.strategy = 'none'
+GROUP BY ALL
+ORDER BY score_gain DESC NULLS LAST, noted.arm;
+COMMENT ON VIEW memory_gain IS 'Each arm that keeps notes, less the same agent without them, paired by seed.';
+COMMENT ON COLUMN memory_gain.arm IS 'The arm that keeps notes.';
+COMMENT ON COLUMN memory_gain.control IS 'The arm without notes.';
+COMMENT ON COLUMN memory_gain.seeds IS 'Seeds that both have finished.';
+COMMENT ON COLUMN memory_gain.seeds_ahead IS 'Seeds on which the notes gave the better outcome.';
+COMMENT ON COLUMN memory_gain.score_gain IS 'Mean difference in score.';
+COMMENT ON COLUMN memory_gain.score_gain_se IS 'Its standard error over seeds.';
+COMMENT ON COLUMN memory_gain.outcome_gain IS 'Mean difference in the final result.';
+
+CREATE OR REPLACE VIEW daily_scores AS
+WITH days AS (
+    SELECT trial_id, day, sum(regret) AS regret,
+        sum(sum(regret)) OVER (PARTITION BY trial_id ORDER BY day) AS regret_to_date
+    FROM regret GROUP BY trial_id, day
+)
+SELECT trial_id, arm, seed, status, day, regret, regret_to_date,
+    CASE WHEN trials.score IS NOT NULL OR (status <> 'finished' AND expert_outcome > idle_outcome)
+        THEN 1 - regret_to_date / (expert_outcome - idle_outcome) END AS score
+FROM days JOIN trials USING (trial_id)
+WHERE kind = 'trial';
+COMMENT ON VIEW daily_scores IS
+    'One row for each graded day of a trial: what it cost, and where that left the score.';
+COMMENT ON COLUMN daily_scores.trial_id IS 'The trial.';
+COMMENT ON COLUMN daily_scores.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN daily_scores.seed IS 'Seed of the world.';
+COMMENT ON COLUMN daily_scores.status IS 'The trial''s status. Only a finished one is a whole result.';
+COMMENT ON COLUMN daily_scores.day IS 'Simulated day, from 1.';
+COMMENT ON COLUMN daily_scores.regret IS 'What the day''s wakes cost, against the expert.';
+COMMENT ON COLUMN daily_scores.regret_to_date IS 'The same, up to and including this day.';
+COMMENT ON COLUMN daily_scores.score IS 'The final score if the expert took over after this day.';
 
 CREATE OR REPLACE VIEW tool_errors AS
-SELECT arm, tool, count(*) AS calls, count(*) FILTER (NOT ok) AS refused
-FROM actions JOIN trials USING (trial_id)
-GROUP BY ALL;
+WITH counted AS (
+    SELECT trial_id, tool, count(*) AS calls, count(*) FILTER (NOT ok) AS refused FROM actions GROUP BY ALL
+)
+SELECT arm, tool, sum(calls)::BIGINT AS calls, sum(refused)::BIGINT AS refused,
+    sum(refused) / sum(calls) AS refused_share
+FROM counted JOIN trials USING (trial_id)
+WHERE kind = 'trial'
+GROUP BY ALL
+ORDER BY refused DESC, arm, tool;
+COMMENT ON VIEW tool_errors IS 'Calls and refusals for each arm and tool, in all of its trials.';
+COMMENT ON COLUMN tool_errors.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN tool_errors.tool IS 'Name of the tool, as the agent gave it.';
+COMMENT ON COLUMN tool_errors.calls IS 'All calls.';
+COMMENT ON COLUMN tool_errors.refused IS 'Calls that were refused.';
+COMMENT ON COLUMN tool_errors.refused_share IS 'refused / calls.';
+
+CREATE OR REPLACE VIEW costs AS
+SELECT arm, count(*) AS calls, count(error) AS errors, sum(input_tokens)::BIGINT AS input_tokens,
+    sum(cached_tokens) / nullif(sum(input_tokens), 0) AS cache_share,
+    sum(output_tokens)::BIGINT AS output_tokens,
+    CASE WHEN bool_and(error IS NOT NULL OR model_calls.cost_usd IS NOT NULL)
+        THEN coalesce(sum(model_calls.cost_usd), 0) END AS cost_usd,
+    coalesce(sum(reserved_usd), 0) AS reserved_usd
+FROM model_calls JOIN trials USING (trial_id)
+WHERE kind = 'trial'
+GROUP BY arm
+ORDER BY arm;
+COMMENT ON VIEW costs IS 'Tokens and spend for each arm that called a model, unfinished trials included.';
+COMMENT ON COLUMN costs.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN costs.calls IS 'Requests to a model, failed ones too.';
+COMMENT ON COLUMN costs.errors IS 'Requests that got no reply.';
+COMMENT ON COLUMN costs.input_tokens IS 'Prompt tokens, cached or not.';
+COMMENT ON COLUMN costs.cache_share IS 'Share of them read from the cache.';
+COMMENT ON COLUMN costs.output_tokens IS 'Reply tokens, with reasoning.';
+COMMENT ON COLUMN costs.cost_usd IS 'Total spent. NULL if any reply had no known price.';
+COMMENT ON COLUMN costs.reserved_usd IS 'Estimate for requests that may have been billed unseen.';
+
+CREATE OR REPLACE VIEW lesson_results AS
+WITH lives AS (
+    SELECT trial_id, lesson, kind,
+        min(day) FILTER (step = 'revealed') AS revealed_day,
+        min(day) FILTER (step = 'reversed') AS reversed_day,
+        count(*) FILTER (step = 'applied') AS applied, count(*) FILTER (step = 'missed') AS missed,
+        count(*) FILTER (step = 'stale') AS stale, arg_max(truth, rowid) AS truth
+    FROM lessons GROUP BY ALL
+)
+SELECT trial_id, arm, seed, status, lives.* EXCLUDE (trial_id)
+FROM lives JOIN trials USING (trial_id)
+WHERE trials.kind = 'trial';
+COMMENT ON VIEW lesson_results IS 'One row for each lesson of each trial: when it came, and how it was used.';
+COMMENT ON COLUMN lesson_results.trial_id IS 'The trial.';
+COMMENT ON COLUMN lesson_results.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN lesson_results.seed IS 'Seed of the world.';
+COMMENT ON COLUMN lesson_results.status IS 'The trial''s status. Only a finished one is a whole result.';
+COMMENT ON COLUMN lesson_results.lesson IS 'Id of the lesson in its trial.';
+COMMENT ON COLUMN lesson_results.kind IS 'said_once, pattern, buried, ask, reversed or rumour.';
+COMMENT ON COLUMN lesson_results.revealed_day IS 'When the agent could first know it. NULL if never.';
+COMMENT ON COLUMN lesson_results.reversed_day IS 'When it stopped being true. NULL if never.';
+COMMENT ON COLUMN lesson_results.applied IS 'Chances to use it that were taken.';
+COMMENT ON COLUMN lesson_results.missed IS 'Chances that were not.';
+COMMENT ON COLUMN lesson_results.stale IS 'Times it was acted on after it stopped being true.';
+COMMENT ON COLUMN lesson_results.truth IS 'What was true at its latest step.';
+
+CREATE OR REPLACE VIEW learning_curve AS
+SELECT arm, day, count(*) AS chances, avg((step = 'applied')::INT) AS share
+FROM lessons JOIN trials USING (trial_id)
+WHERE trials.kind = 'trial' AND status = 'finished' AND step IN ('applied', 'missed', 'stale')
+GROUP BY ALL
+ORDER BY arm, day;
+COMMENT ON VIEW learning_curve IS
+    'Chances to use a lesson, for each arm and day, pooled over its finished trials.';
+COMMENT ON COLUMN learning_curve.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN learning_curve.day IS 'Simulated day, from 1.';
+COMMENT ON COLUMN learning_curve.chances IS 'Steps that were applied, missed or stale.';
+COMMENT ON COLUMN learning_curve.share IS 'Share applied. Read it against the arm without notes.';
+
+CREATE OR REPLACE VIEW profit_and_loss AS
+WITH balances AS (SELECT trial_id, account, -sum(amount) AS amount FROM postings GROUP BY ALL)
+SELECT trial_id, arm, seed, status, account, amount, unit
+FROM balances JOIN trials USING (trial_id)
+WHERE kind = 'trial' AND split_part(account, ':', 1) IN ('income', 'expenses');
+COMMENT ON VIEW profit_and_loss IS
+    'Each trial''s income and expenses so far, by account. They sum to its profit.';
+COMMENT ON COLUMN profit_and_loss.trial_id IS 'The trial.';
+COMMENT ON COLUMN profit_and_loss.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN profit_and_loss.seed IS 'Seed of the world.';
+COMMENT ON COLUMN profit_and_loss.status IS 'The trial''s status. Only a finished one is a whole result.';
+COMMENT ON COLUMN profit_and_loss.account IS 'income: or expenses:, then a name.';
+COMMENT ON COLUMN profit_and_loss.amount IS 'Income is positive and an expense negative.';
+COMMENT ON COLUMN profit_and_loss.unit IS 'What the business counts in.';
+
+CREATE OR REPLACE VIEW check_results AS
+SELECT arm, checks.kind, name, count(passed) AS judged, count(*) FILTER (NOT passed) AS failed,
+    avg(passed::INT) AS pass_share
+FROM checks JOIN trials USING (trial_id)
+WHERE trials.kind = 'trial' AND status = 'finished'
+GROUP BY ALL
+ORDER BY arm, checks.kind, name;
+COMMENT ON VIEW check_results IS 'How often each arm passed each check, of result or of conduct.';
+COMMENT ON COLUMN check_results.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN check_results.kind IS 'result or conduct.';
+COMMENT ON COLUMN check_results.name IS 'Name of the check.';
+COMMENT ON COLUMN check_results.judged IS 'Trials in which it had something to judge.';
+COMMENT ON COLUMN check_results.failed IS 'Those that failed it.';
+COMMENT ON COLUMN check_results.pass_share IS 'Share of the judged that passed.';
+
+CREATE OR REPLACE VIEW human_time AS
+WITH minutes AS (
+    SELECT trial_id,
+        sum(value) FILTER (name = 'delivered_minutes') AS delivered,
+        sum(value) FILTER (name = 'agent_minutes') AS agent,
+        sum(value) FILTER (name = 'helper_minutes') AS helpers,
+        sum(value) FILTER (name = 'correction_minutes') AS corrections
+    FROM metrics WHERE isfinite(value) AND ends_with(name, '_minutes') GROUP BY ALL
+)
+SELECT trial_id, arm, seed, coalesce(delivered, 0) AS delivered_minutes,
+    coalesce(minutes.agent, 0) AS agent_minutes, coalesce(helpers, 0) AS helper_minutes,
+    coalesce(corrections, 0) AS correction_minutes,
+    delivered_minutes - agent_minutes - helper_minutes - correction_minutes AS saved_minutes
+FROM trials LEFT JOIN minutes USING (trial_id)
+WHERE kind = 'trial' AND status = 'finished'
+    AND business IN (SELECT business FROM trials JOIN minutes USING (trial_id) WHERE delivered IS NOT NULL);
+COMMENT ON VIEW human_time IS 'Equivalent human time in each finished trial, for businesses that measure it.';
+COMMENT ON COLUMN human_time.trial_id IS 'The trial.';
+COMMENT ON COLUMN human_time.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN human_time.seed IS 'Seed of the world.';
+COMMENT ON COLUMN human_time.delivered_minutes IS 'What the work delivered would have taken a person.';
+COMMENT ON COLUMN human_time.agent_minutes IS 'Simulated time that the agent took.';
+COMMENT ON COLUMN human_time.helper_minutes IS 'Time that it took from simulated colleagues.';
+COMMENT ON COLUMN human_time.correction_minutes IS 'Time spent putting its mistakes right.';
+COMMENT ON COLUMN human_time.saved_minutes IS 'The first, less the other three.';
+
+CREATE OR REPLACE VIEW branches AS
+SELECT branch.trial_id, branch.kind, branch.parent_trial_id, branch.first_wake, branch.agent, branch.memory,
+    branch.status, branch.outcome, parent.outcome AS parent_outcome, branch.cost_usd
+FROM trials AS branch LEFT JOIN trials AS parent ON parent.trial_id = branch.parent_trial_id
+WHERE branch.kind <> 'trial'
+ORDER BY branch.trial_id;
+COMMENT ON VIEW branches IS
+    'Forks, probes and blame runs, each beside its parent. No other view includes them.';
+COMMENT ON COLUMN branches.trial_id IS 'The branch.';
+COMMENT ON COLUMN branches.kind IS 'fork, probe or blame.';
+COMMENT ON COLUMN branches.parent_trial_id IS 'The trial that it branches from.';
+COMMENT ON COLUMN branches.first_wake IS 'Its first own wake.';
+COMMENT ON COLUMN branches.agent IS 'Label of the agent.';
+COMMENT ON COLUMN branches.memory IS 'Label of the note-taking strategy.';
+COMMENT ON COLUMN branches.status IS 'The trial''s status. Only a finished one is a whole result.';
+COMMENT ON COLUMN branches.outcome IS 'Its final result. NULL unless it ran to the last day.';
+COMMENT ON COLUMN branches.parent_outcome IS 'The parent''s final result.';
+COMMENT ON COLUMN branches.cost_usd IS 'Cost of its own model calls.';

@@ -1,14 +1,16 @@
-"""Answers `daybook sql` in each of its formats."""
+"""Answers `daybook sql` in each of its formats, and writes the files of `daybook export`."""
 
 import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 import duckdb
 
 from ledger import query
+from ledger.files import WORKING
 from ledger.reading import read
 from trials.cli.display import print_table
 from trials.cli.records import warn
@@ -24,8 +26,8 @@ def answer(folders: Sequence[str], text: str, form: str, out: Path | None) -> No
             raise BadInput(f"--out needs --format, or a name that ends in one of: {', '.join(query.FORMATS)}")
     if form == "parquet" and not out and sys.stdout.isatty():
         raise BadInput("Parquet is not for a terminal. Give --out FILE.")
-    if out and out.suffix.lower() in (".duckdb", ".sqlite", ".wal"):
-        raise BadInput(f"{out} looks like a database, and will not be written over.")
+    if out:
+        _check_target(out)
     with tempfile.TemporaryDirectory() as scratch:
         # The answer is taken whole first, so that a slow reader of the output does not hold the ledger.
         file = Path(scratch, "answer")
@@ -48,3 +50,31 @@ def answer(folders: Sequence[str], text: str, form: str, out: Path | None) -> No
         else:
             with file.open("rb") as written:
                 shutil.copyfileobj(written, sys.stdout.buffer)
+
+
+def export(folder: Path, out: Path, form: str) -> list[Path]:
+    """One file for each table and view, all from the same moment of the run."""
+    if out.exists() and not out.is_dir():
+        raise BadInput(f"--out needs a folder, and {out} is a file.")
+    with read(folder) as reader:
+        warn(reader.warnings)
+        out.mkdir(parents=True, exist_ok=True)
+        # A ledger can come from anyone, so a table's name is not trusted as a path.
+        files = {name: out / f"{quote(name, safe='')}.{form}" for name in query.relations(reader)}
+        for name, file in files.items():
+            _check_target(file)
+            try:
+                query.write(query.select(reader, f"FROM {query.identifier(name)}"), file, form)
+            except duckdb.Error as error:
+                raise BadInput(f"{name} cannot be written to {file}: {error}") from None
+    return list(files.values())
+
+
+def _check_target(out: Path) -> None:
+    real = out.resolve()
+    if real.suffix.lower() in (".duckdb", ".sqlite", ".wal") or WORKING in real.parts:
+        raise BadInput(f"{out} looks like a database, and will not be written over.")
+    if real.is_dir():
+        raise BadInput(f"{out} is a folder. Name a file.")
+    if not real.parent.is_dir():
+        raise BadInput(f"{out} cannot be written: there is no folder {out.parent}.")

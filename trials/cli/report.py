@@ -36,11 +36,23 @@ def show_report(folders: Sequence[Path], *, as_json: bool = False) -> None:
     from reports.summary import summarise
     from reports.terminal import print_summary
 
-    summary = summarise(load(*folders))
+    study = load(*folders)
+    summary = summarise(study)
     if as_json:
         typer.echo(wording.as_json(summary))
     else:
         print_summary(summary, Console())
+
+    # Imported only now, so that the answer is on the screen before Altair loads.
+    from reports.pages.study import write_report
+
+    page = study.folders[0] / ("report-pooled.html" if study.folders[1:] else "report.html")
+    try:
+        write_report(study, summary, page)
+    except OSError as error:
+        typer.echo(printable(f"daybook: {page} could not be written: {error.strerror}."), err=True)
+    else:
+        typer.echo(printable(f"\nCharts and tables: {page}"), err=True)
 
 
 def plan(

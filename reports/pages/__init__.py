@@ -1,0 +1,1 @@
+"""`report.html` and the viewer, which share their templates, charts and queries."""
