@@ -27,6 +27,8 @@ def message(world: Business[Any], to: str, text: Annotated[str, Field(min_length
         if knowledge.lesson:
             world.lessons.reveal(knowledge.lesson, f"told by {person.name}")
     answers = [knowledge.answer for knowledge in told]
+    if answers:
+        answers.append("That is all I know about anything you name.")
     if reaction := world.on_message(person, text, told, minutes):
         answers.append(reaction)
     return "\n".join(f"{person.name}: {answer}" for answer in answers or [_refer(world, person, text)])
