@@ -78,7 +78,10 @@ class Wake:
         """What follows the brief and the tools: the notes, then today."""
         if not (self.notes.tools or self.notes_shown):
             return f"# Today\n\n{self.situation}"
-        return f"# Your notes\n\n{self.notes_shown or '(empty)'}\n\n# Today\n\n{self.situation}"
+        notes = (
+            f"{self.notes_shown}\n\n({len(self.notes_shown):,} characters)" if self.notes_shown else "(empty)"
+        )
+        return f"# Your notes\n\n{notes}\n\n# Today\n\n{self.situation}"
 
     @property
     def prompt(self) -> str:

@@ -37,7 +37,7 @@ def test_a_trial_is_played_through_wake_and_call_with_only_notes_carried_over(wa
     first = waiting("wake", "r").out
     assert "Day 1 of 2" in first
     assert "4711" not in first
-    assert "Refused" in waiting("call", "r", "bake", "{oops").out
+    assert "Refused" in waiting("call", "r", "bake", "{oops", code=1).out
     waiting("call", "r", "append_notes", '{"text": "mind the \\u001b[31m oven"}')
     assert "> bake" in waiting("wake", "r").out
     assert trials.Run("r").sql("SELECT tool, ok FROM actions ORDER BY seq").rows() == [
@@ -51,7 +51,7 @@ def test_a_trial_is_played_through_wake_and_call_with_only_notes_carried_over(wa
     assert "a secret" not in second
     assert "> bake" not in second
     assert "trial is over" in waiting("call", "r", "end_wake").out
-    assert "Refused" in waiting("call", "r", "end_wake").out
+    assert "Refused" in waiting("call", "r", "end_wake", code=1).out
     waiting("resume", "r", "--no-report")
     assert trials.Run("r").sql("SELECT count(*) FROM regret").item() == 2
     waiting("verify", "r", "--workers", 0)
@@ -61,7 +61,7 @@ def test_a_call_with_an_id_happens_once_even_if_it_ended_the_wake(waiting):
     answers = [waiting("call", "r", "end_wake", "--id", "a").out for _ in range(2)]
     assert answers[0] == answers[1]
     assert "Day 2 of 2" in waiting("wake", "r").out
-    assert "another call" in waiting("call", "r", "append_notes", '{"text": "x"}', "--id", "a").out
+    assert "another call" in waiting("call", "r", "append_notes", '{"text": "x"}', "--id", "a", code=1).out
 
 
 def test_calls_from_several_processes_at_once_are_each_taken_once(waiting, process):

@@ -15,7 +15,7 @@ HOW_TO_ACT = """# How to act
 
 Call a tool with: daybook call {where} TOOL '{{"name": "value"}}'
 Leave the JSON out if there are no arguments. Give - in its place to read it from standard input, which saves
-quoting. end_wake closes the wake at once, so write any notes before it."""
+quoting. A refused call exits 1. end_wake closes the wake at once, so see your notes saved before it."""
 
 
 def wake(folder: Folder, trial: WhichTrial = None) -> None:
@@ -42,12 +42,14 @@ def call(
         str | None, Option("--id", metavar="ID", help="Makes the call safe to repeat. Unique in the trial.")
     ] = None,
 ) -> None:
-    """Call one tool in the waiting wake. A refusal is a result, and exits 0. end_wake advances the day."""
+    """Call one tool in the waiting wake. A refusal is printed too, and exits 1. end_wake advances the day."""
     from trials.agents.outside import OutsideTrial
 
     if arguments == "-":
         arguments = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
-    print(printable(OutsideTrial(run_folder(folder), trial).send(tool, arguments, call_id).text))
+    reply = OutsideTrial(run_folder(folder), trial).send(tool, arguments, call_id)
+    print(printable(reply.text))
+    raise Exit(0 if reply.ok else 1)
 
 
 def play(
