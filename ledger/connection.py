@@ -108,12 +108,16 @@ def create(path: Path) -> None:
         connection.execute("COMMIT")
 
 
-def format_of(path: Path, patience: float) -> int:
-    """Read without writing, so that a ledger from a newer Daybook is refused untouched."""
+def marks_of(path: Path, patience: float) -> tuple[int, int]:
+    """The format, and the last batch folded. It only reads, so a newer ledger is refused untouched."""
     with connect(path, patience=patience) as connection:
-        found = int(read_meta(connection)["format"])
-    refuse_newer(path, found)
-    return found
+        meta = read_meta(connection)
+    refuse_newer(path, int(meta["format"]))
+    return int(meta["format"]), int(meta["folded"])
+
+
+def format_of(path: Path, patience: float) -> int:
+    return marks_of(path, patience)[0]
 
 
 def migrate(path: Path, found: int, patience: float) -> None:

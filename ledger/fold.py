@@ -1,7 +1,7 @@
 """Moves rows from the spool to the ledger, each exactly once."""
 
 import json
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import duckdb
@@ -14,8 +14,8 @@ from ledger.connection import (
     connect,
     create,
     format_of,
+    marks_of,
     migrate,
-    read_meta,
     refresh_views,
     write_meta,
 )
@@ -34,22 +34,31 @@ def fold(folder: Path, patience: float = 5) -> None:
         return
     (folder / WORKING).mkdir(exist_ok=True)
     try:
-        with FileLock(folder / WORKING / "fold.lock", timeout=120):
-            if not path.exists():
+        with FileLock(folder / WORKING / "fold.lock", timeout=120), ExitStack() as stack:
+            spool = stack.enter_context(closing(Spool(folder))) if spooled else None
+            if spool and not path.exists():
+                if not spool.continues(0):
+                    raise LedgerError(f"{path} is missing. Put it back, or start afresh in an empty folder.")
                 create(path)
-            found = format_of(path, patience)
-            if spooled:
-                with closing(Spool(folder)) as spool:
-                    _drain(spool, path, patience, current=found == layout.FORMAT)
+            found, folded = marks_of(path, patience)
+            if spool:
+                _drain(spool, path, folded, patience, current=found == layout.FORMAT)
             if found < layout.FORMAT:
                 migrate(path, found, patience)
+            if spool and spool.format < layout.FORMAT:
+                spool.format = layout.FORMAT
     except Timeout:
         raise LedgerHeld(f"{path} is being written by another Daybook process.") from None
-    except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+    except duckdb.Error as error:
         raise LedgerError(f"{path} cannot be written: {error}") from error
 
 
-def _drain(spool: Spool, path: Path, patience: float, *, current: bool) -> None:
+def _drain(spool: Spool, path: Path, folded: int, patience: float, *, current: bool) -> None:
+    if not spool.continues(folded):
+        raise LedgerError(
+            f"{path} does not belong with the spool beside it. Put the right one back, or delete "
+            f"{path.with_name(WORKING)} to go on from this ledger."
+        )
     if spool.waiting_since() is None:
         return
     last = spool.last_id()
@@ -58,13 +67,7 @@ def _drain(spool: Spool, path: Path, patience: float, *, current: bool) -> None:
         if current:
             refresh_views(connection)
         shapes = _shapes(connection)
-        folded = int(read_meta(connection)["folded"])
-        while folded != last:
-            batches = spool.batches(folded, last, BATCH_BYTES)
-            if not batches or batches[0][0] != folded + 1:
-                raise LedgerError(
-                    f"{path} does not belong with the spool beside it. Was one of them replaced?"
-                )
+        while batches := spool.batches(folded, last, BATCH_BYTES):
             folded = batches[-1][0]
             # The rows and the mark of how far they go commit together.
             connection.execute("BEGIN")

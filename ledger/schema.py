@@ -16,6 +16,9 @@ def create_tables(connection: duckdb.DuckDBPyConnection) -> None:
     for _, model in inspect.getmembers(tables, inspect.isclass):
         if issubclass(model, tables.Table) and hasattr(model, "__table__"):
             table = SQLModel.metadata.tables[str(model.__tablename__)]
+            for column in table.columns:
+                # One missing value from a user's business must not bar every later row from the ledger.
+                column.nullable = True
             statements = [
                 str(CreateTable(table).compile(dialect=dialect)),
                 f"COMMENT ON TABLE {table.name} IS {quoted(' '.join(str(model.__doc__).split()))}",

@@ -8,18 +8,19 @@ from typing import Any
 
 import msgspec
 
-from ledger.files import FORMAT, refuse_newer, spool_path
+from ledger import files
+from ledger.files import refuse_newer, spool_path
 
 Rows = Mapping[str, Sequence[Mapping[str, Any]]]
 """New rows by table. JSON columns are given as JSON text, and money as text or Decimal."""
 
-_SCHEMA = f"""
+_SCHEMA = """
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, made REAL, rows BLOB);
 CREATE TABLE IF NOT EXISTS kept (kind TEXT, key TEXT, seq INTEGER, value BLOB, PRIMARY KEY (kind, key, seq));
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = {format};
 COMMIT;
 """
 
@@ -31,11 +32,19 @@ class Spool:
         path = spool_path(folder)
         path.parent.mkdir(parents=True, exist_ok=True)
         self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
-        found = self._db.execute("PRAGMA user_version").fetchone()[0]
-        refuse_newer(path, found)
-        if not found:
-            self._db.executescript(_SCHEMA)
+        refuse_newer(path, self.format)
+        if not self.format:
+            self._db.executescript(_SCHEMA.format(format=files.FORMAT))
         self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000")
+
+    @property
+    def format(self) -> int:
+        """The format of the ledger that its rows are meant for."""
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    @format.setter
+    def format(self, number: int) -> None:
+        self._db.execute(f"PRAGMA user_version = {number:d}")
 
     def close(self) -> None:
         self._db.close()
@@ -82,6 +91,11 @@ class Spool:
         """When the oldest batch that is still here was made."""
         oldest = self._db.execute("SELECT made FROM batches ORDER BY id LIMIT 1").fetchone()
         return oldest[0] if oldest else None
+
+    def continues(self, folded: int) -> bool:
+        """Whether it has all that comes after a ledger that is folded so far."""
+        query = "SELECT coalesce(min(id) - 1, (SELECT max(seq) FROM sqlite_sequence), 0) FROM batches"
+        return bool(self._db.execute(query).fetchone()[0] <= folded <= self.last_id())
 
     def batches(self, after: int, up_to: int, size: int) -> list[tuple[int, bytes]]:
         """The next batches, until they come to `size` bytes."""

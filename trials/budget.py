@@ -25,7 +25,7 @@ class Budget:
         progress: Mapping[str, Progress],
     ) -> None:
         self.cap, self._trial_cap, self._guesses = cap, trial_cap, guesses
-        self.spent = sum((each.spent for each in progress.values()), Decimal(0))
+        self.spent = sum((each.spent + each.in_flight for each in progress.values()), Decimal(0))
         self._reserved = Decimal(0)
         self._reached = False
         self._noted, self._released = asyncio.Event(), asyncio.Event()
@@ -55,8 +55,11 @@ class Budget:
 
     async def turn_of(self, spec: TrialSpec) -> None:
         """Hold a wake back until the earlier seeds have finished, unless there is money for all of them."""
-        while spec.agent.label in self._guesses and not self._reached and not self._affordable(spec):
+        while self.holds_back(spec):
             await _next(self._noted)
+
+    def holds_back(self, spec: TrialSpec) -> bool:
+        return spec.agent.label in self._guesses and not self._reached and not self._affordable(spec)
 
     def _affordable(self, spec: TrialSpec) -> bool:
         rounds = [trials for rank, trials in self._left.items() if rank <= (spec.seed, spec.repeat)]

@@ -1,5 +1,7 @@
 """Errors that the user, not the program, must act on."""
 
+import errno
+import sqlite3
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -10,6 +12,17 @@ class BadInput(Exception):
 
 class Pause(Exception):
     """A trial cannot go on for now, through no fault of its agent. It can be resumed."""
+
+
+def disk_trouble(error: BaseException) -> str | None:
+    """The cause for a pause, if the error says that the run folder cannot be written."""
+    of_disk = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+    of_spool = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_BUSY")
+    if (isinstance(error, OSError) and error.errno in of_disk) or (
+        isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorname", "").startswith(of_spool)
+    ):
+        return f"The run folder cannot be written: {error}. Is the disk full?"
+    return None
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -39,7 +39,18 @@ def runner(folder: Path) -> str | None:
 
 def _holder(folder: Path) -> str:
     note = folder / WORKING / "runner"
-    return note.read_text("utf-8") if note.exists() else "a process that is starting"
+    return (note.exists() and note.read_text("utf-8").partition("\n")[0]) or "a process that is starting"
+
+
+def leave_word(folder: Path, cause: str) -> None:
+    """Say why the runner ends when the spool cannot. It fits the note's disk block, so it needs no room."""
+    with suppress(OSError), (folder / WORKING / "runner").open("a", encoding="utf-8") as note:
+        note.write(f"\n{cause[:300]}")
+
+
+def last_word(folder: Path) -> str:
+    note = folder / WORKING / "runner"
+    return note.read_text("utf-8").partition("\n")[2] if note.exists() else ""
 
 
 def on_trial(folder: Path, trial_id: str) -> FileLock:

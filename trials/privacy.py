@@ -2,19 +2,31 @@
 
 import os
 import re
+from base64 import b64encode
 from urllib.parse import unquote, urlsplit
 
 HIDDEN = "***"
 _KEY_LIKE = re.compile(r"\b(?:sk-|sk_|gsk_|xai-|hf_|AIza)[\w-]{8,}")
 _KEY_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_VARIABLE = re.compile(r"\$\{?(\w+)")
+_RANDOM_LOOKING = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{20}")
 
 
 def secrets_of(url: str | None, key_variable: str | None) -> list[str]:
     """Every text that might be a key: the usual variables' values, and the private parts of the URL."""
-    found = [value for name, value in os.environ.items() if _KEY_VARIABLE.search(name) and len(value) >= 8]
+    named = _VARIABLE.findall(url or "")
+    found = [
+        value
+        for name, value in os.environ.items()
+        if (_KEY_VARIABLE.search(name) or name in named) and len(value) >= 8
+    ]
     found.append(os.environ.get(key_variable or "", ""))
-    parts = urlsplit(url or "")
-    found += [parts.password or parts.username or "", *re.findall(r"=([^&]{8,})", parts.query)]
+    parts = urlsplit(os.path.expandvars(url or ""))
+    found += [parts.password or parts.username or "", *re.findall(r"(?<!version)=([^&]{8,})", parts.query)]
+    found += filter(_RANDOM_LOOKING.search, parts.path.split("/"))
+    if parts.username:
+        # The client sends these in a header, which a server may echo.
+        found.append(b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode())
     return sorted({form for text in found for form in (text, unquote(text)) if len(text) >= 4}, key=len)[::-1]
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ledger.files import LEDGER, WORKING, LedgerHeld, spool_path
+from ledger.files import LEDGER, WORKING, LedgerError, LedgerHeld, spool_path
 from trials import catalog, rows
 from trials.grading import Position
 from trials.replay import Diverged, read_notes, read_past, read_specs, replay
@@ -32,7 +32,13 @@ def restore(folder: Path) -> None:
         store.spool.start_after(int(read_meta(ledger)["folded"]))
         specs = read_specs(ledger)
         for spec in specs.values():
-            _restore_trial(store, ledger, specs, spec)
+            try:
+                _restore_trial(store, ledger, specs, spec)
+            except Diverged as difference:
+                raise LedgerError(f"{spec.trial_id} cannot be taken up, because {difference}.") from None
+    for ending in ("-wal", "-shm"):
+        # SQLite would apply what a lost spool left behind to the new one.
+        Path(f"{spool_path(folder)}{ending}").unlink(missing_ok=True)
     spool_path(draft).replace(spool_path(folder))
     shutil.rmtree(draft)
 
@@ -77,7 +83,8 @@ def _restore_trial(store: Store, ledger: "Connection", specs: dict[str, TrialSpe
 
     open_wake = "WHERE trial_id = ? AND wake = ?"
     if spec.agent.kind == "model":
-        query = f"SELECT * FROM model_calls {open_wake} AND reply IS NOT NULL ORDER BY turn"
+        settled = "(reply IS NOT NULL OR finish_reason IS NOT NULL)"
+        query = f"SELECT * EXCLUDE (called_at) FROM model_calls {open_wake} AND {settled} ORDER BY turn"
         entries: list[Any] = _records(ledger, query, trial_id, done + 1)
     else:
         query = f"SELECT {', '.join(Action._fields)} FROM actions {open_wake} ORDER BY seq"

@@ -22,6 +22,8 @@ def now() -> datetime:
 
 
 def amount(hundredths: int | None) -> str | None:
+    if hundredths is not None and not abs(hundredths) < 10**18:
+        raise ValueError(f"the ledger cannot hold an amount of {hundredths} hundredths")
     return None if hundredths is None else money(hundredths).replace(",", "")
 
 

@@ -1,13 +1,12 @@
 """The coordinator: APScheduler wakes every trial, until each has finished, paused or failed."""
 
 import asyncio
-import errno
 import logging
 import sqlite3
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -17,7 +16,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from trials.agents import python
 from trials.agents.live import LiveWake
 from trials.budget import Budget
-from trials.errors import Pause
+from trials.errors import Pause, disk_trouble
 from trials.spec import Baselines, Progress, Status, TrialSpec
 from trials.status import Pace
 from trials.store import Store
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
 
 SCRIPTED_WAKES_A_TASK = 100
 STOPPED = "The runner was stopped."
+HELD_BACK = "It waits for earlier seeds to finish, since --max-cost may not cover them all."
 
 log = logging.getLogger("daybook")
 
@@ -59,7 +59,7 @@ class Runner:
         self._waiting: dict[str, deque[TrialSpec]] = defaultdict(deque)
         self._admitted: dict[str, dict[str, TrialSpec]] = defaultdict(dict)
         self._waking: set[asyncio.Task[Any]] = set()
-        self._idle = asyncio.Event()
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._study = study
         self.trouble: str | None = None
 
@@ -72,11 +72,18 @@ class Runner:
             self._budget.note(everything[trial_id], progress[trial_id], going=False)
         done = sum(progress[key].wakes_done - spec.first_wake + 1 for key, spec in everything.items())
         priced_cap = cap if self._guesses() else None
-        self._store.keep("pace", "", Pace(time.time(), done, self._timetable.mean_period(), priced_cap))
-        self._scheduler.start()
-        # The event loop's timers stand still while the machine sleeps. This makes it look at the clock.
-        self._scheduler.add_job(_tick, "interval", seconds=5, coalesce=True)
-        try:
+        with self._store.spool.transaction():
+            self._store.keep("pace", "", Pace(time.time(), done, self._timetable.mean_period(), priced_cap))
+            for spec in specs:
+                if spec.agent.kind != "outside" and progress[spec.trial_id].status != "pending":
+                    self._store.set_status(spec, "pending")  # Whatever paused it before is past.
+        async with AsyncExitStack() as stack:
+            for provider in self._providers.values():
+                await stack.enter_async_context(provider)
+            self._scheduler.start()
+            stack.push_async_callback(self._wind_down)
+            # The event loop's timers stand still while the machine sleeps. This makes it look at the clock.
+            self._scheduler.add_job(_tick, "interval", seconds=5, coalesce=True)
             if self._grader:
                 self._grader.start_waiting()
             for spec in specs:
@@ -85,10 +92,8 @@ class Runner:
                 elif not progress[spec.trial_id].baselines:
                     await self._prepare_outside(spec)
             self._admit()
-            await self._idle.wait()
+            await self._ended
             return await self._grader.finish() if self._grader else []
-        finally:
-            await self._wind_down()
 
     def _guesses(self) -> dict[str, Decimal]:
         return {
@@ -98,6 +103,7 @@ class Runner:
         }
 
     async def _wind_down(self) -> None:
+        self._ended.cancel()
         self._scheduler.pause()
         self._waiting.clear()
         self._scheduler.shutdown(wait=False)
@@ -124,63 +130,79 @@ class Runner:
             self._store.announce(spec, progress)
 
     def _admit(self) -> None:
-        """Start waiting trials, seed by seed, as far as there is room. By the wall clock all start at once."""
+        """Start waiting trials, seed by seed, while there is room. By the wall clock all start at once."""
         for lane, waiting in self._waiting.items():
             while waiting and (self._timetable.paced or len(self._admitted[lane]) < self._limits[lane]):
                 spec = waiting.popleft()
                 self._admitted[lane][spec.trial_id] = spec
                 self._schedule(spec, self._store.progress(spec.trial_id), first=True)
-        if not any(self._admitted.values()):
-            self._idle.set()
+        if not any(self._admitted.values()) and not self._ended.done():
+            self._ended.set_result(None)
 
     def _schedule(self, spec: TrialSpec, progress: Progress, *, first: bool = False) -> None:
         due = self._timetable.due(progress.woke_at, time.time())
         if first or self._timetable.paced:
-            progress.status, progress.cause = "running", None
+            progress.status, progress.cause, progress.waiting = "running", None, None
             progress.next_wake_at = due if self._timetable.paced else None
             with suppress(sqlite3.OperationalError), self._store.spool.transaction():
                 # If the disk is full, the wake itself will find that out and pause.
                 self._store.announce(spec, progress)
         when = datetime.fromtimestamp(due, UTC)
-        self._scheduler.add_job(self._wake, "date", run_date=when, args=(spec, progress, due))
+        self._scheduler.add_job(self._attend, "date", run_date=when, args=(spec, progress, due))
 
-    async def _wake(self, spec: TrialSpec, progress: Progress, due: float) -> None:
+    async def _attend(self, spec: TrialSpec, progress: Progress, due: float) -> None:
+        """The scheduler's job. The scheduler would only log a bug here, and the run would never end."""
         task = asyncio.current_task()
-        assert task
+        if not task or self._ended.done():
+            return
         self._waking.add(task)
         try:
-            await self._budget.turn_of(spec)
-            async with self._room[_lane(spec)]:
-                woke_at = self._timetable.counted(due, time.time())
-                scale = None if progress.baselines or spec.kind in ("probe", "blame") else self._scale(spec)
-                commit, fault = await self._play(spec, progress)
-                if commit:
-                    progress = commit.progress
-                    progress.woke_at, progress.next_wake_at = woke_at, None
-                    if scale and (scale.done() or progress.status == "finished"):
-                        progress.baselines = await asyncio.shield(scale)
-                    self._store.commit(spec, commit)
-                    if self._grader:
-                        self._grader.start(spec)
-            if fault:
-                self._stop(spec, "failed", fault)
-            elif progress.status == "finished":
-                self._leave(spec, progress)
-            else:
-                self._budget.note(spec, progress, going=True)
-                self._on_change(spec, progress)
-                self._schedule(spec, progress)
-        except Pause as pause:
-            self._stop(spec, "paused", str(pause))
+            await self._wake(spec, progress, due)
         except asyncio.CancelledError:
             pass  # The runner is winding down, and will say so.
         except Exception as error:
-            if is_disk_trouble(error):
-                self._stop(spec, "paused", f"The run folder cannot be written: {error}")
-            else:
-                self._stop(spec, "failed", describe(error))
+            if not self._ended.done():
+                self._ended.set_exception(error)
         finally:
             self._waking.discard(task)
+
+    async def _wake(self, spec: TrialSpec, progress: Progress, due: float) -> None:
+        try:
+            progress, fault = await self._advance(spec, progress, due)
+        except Pause as pause:
+            return self._stop(spec, "paused", str(pause))
+        except (Exception, asyncio.CancelledError, SystemExit) as error:
+            if self._ended.done():
+                raise
+            cause = disk_trouble(error)
+            return self._stop(spec, "paused" if cause else "failed", cause or describe(error))
+        if fault:
+            return self._stop(spec, "failed", fault)
+        if progress.status == "finished":
+            return self._leave(spec, progress)
+        self._budget.note(spec, progress, going=True)
+        self._on_change(spec, progress)
+        return self._schedule(spec, progress)
+
+    async def _advance(self, spec: TrialSpec, progress: Progress, due: float) -> tuple[Progress, str | None]:
+        """Play and commit. Gives the trial's new progress, and the traceback of any bug that cut it short."""
+        if self._budget.holds_back(spec):
+            self._store.set_status(spec, "pending", HELD_BACK)
+            await self._budget.turn_of(spec)
+            self._store.set_status(spec, "running")
+        async with self._room[_lane(spec)]:
+            woke_at = self._timetable.counted(due, time.time())
+            scale = None if progress.baselines or spec.kind in ("probe", "blame") else self._scale(spec)
+            commit, fault = await self._play(spec, progress)
+            if commit:
+                progress = commit.progress
+                progress.woke_at, progress.next_wake_at = woke_at, None
+                if scale and (scale.done() or progress.status == "finished"):
+                    progress.baselines = await asyncio.shield(scale)
+                self._store.commit(spec, commit)
+                if self._grader:
+                    self._grader.start(spec)
+        return progress, fault
 
     async def _play(self, spec: TrialSpec, progress: Progress) -> tuple[Commit | None, str | None]:
         snapshot = self._store.snapshot(spec.trial_id)
@@ -221,7 +243,7 @@ class Runner:
         try:
             progress = self._store.set_status(spec, status, cause)
         except sqlite3.Error as error:
-            self.trouble = f"The run folder cannot be written: {error}"
+            self.trouble = disk_trouble(error) or describe(error)
             progress = Progress("paused", self.trouble)
         self._leave(spec, progress)
 
@@ -238,13 +260,3 @@ def _lane(spec: TrialSpec) -> str:
 
 async def _tick() -> None:
     """Nothing: being due is its whole job."""
-
-
-def is_disk_trouble(error: Exception) -> bool:
-    full = isinstance(error, OSError) and error.errno in (
-        errno.ENOSPC,
-        errno.EDQUOT,
-        errno.EFBIG,
-        errno.EROFS,
-    )
-    return full or isinstance(error, sqlite3.OperationalError)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from ledger.files import LedgerError
 from reports.text import printable
 from trials import folder as run_folder
 from trials import locks
-from trials.errors import BadInput
+from trials.errors import BadInput, Pause, disk_trouble
 from trials.grid import Plan
 from trials.restore import retry_failed
 from trials.runner import STOPPED, Runner
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 FOLD_EVERY = 15
 LOG_BYTES = 1_000_000
 HOOK_SECONDS = 60
+MOST_HOOK_CALLS = 10
+"""For each event in one run, so that a thousand failed trials do not send a thousand messages."""
 
 log = logging.getLogger("daybook")
 Watcher = Callable[[TrialSpec, Progress], None]
@@ -58,14 +61,14 @@ def connect(plan: Plan, agents: Sequence[AgentSpec]) -> dict[str, "Provider"]:
     for provider in providers.values():
         if capped and not provider.prices.known:
             raise BadInput(
-                f"the price of {provider.name} is unknown, so a cost cap could not hold. In the study file, give "
-                "the agent prices = {input = 3, output = 15}, in dollars for a million tokens."
+                f"the price of {provider.name} is unknown, so a cost cap could not hold. In the study "
+                "file, give the agent prices = {input = 3, output = 15}, in dollars for a million tokens."
             )
     return providers
 
 
 class Session:
-    """Holds a run folder from `with` to its end. Nothing is created until the plan is known to be runnable."""
+    """Holds a run folder from `with` to its end. Nothing is created unless the plan can be run."""
 
     def __init__(
         self,
@@ -81,7 +84,7 @@ class Session:
         self._guests = [guest] if guest else []
         self.plan, self.folder, self._regret = plan, folder, regret
         self.stop = asyncio.Event()
-        self._hooks: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._hooks: dict[tuple[str, str], asyncio.Task[str | None]] = {}
 
     def __enter__(self) -> "Session":
         plan, study = self.plan, self.plan.study
@@ -89,7 +92,7 @@ class Session:
         self._providers = connect(plan, [*plan.agents.values(), *self._guests])
         # Baselines alone are too little work to be worth the memory of more processes.
         light = not self._regret and all(agent.kind != "scripted" for agent in plan.agents.values())
-        with ExitStack() as stack:
+        with _pausing_if_full(), ExitStack() as stack:
             count = 0 if light and study.workers is None else study.workers
             self._workers = stack.enter_context(Workers.choose(count, study.cluster))
             stack.enter_context(locks.as_runner(self.folder))
@@ -120,7 +123,8 @@ class Session:
         def on_change(spec: TrialSpec, progress: Progress) -> None:
             self._tell(spec, progress)
             if watcher:
-                watcher(spec, progress)
+                with suppress(OSError):  # A closed terminal or pipe is no reason to stop.
+                    watcher(spec, progress)
 
         log.debug("Running %d of %d trials.", len(specs), len(progress))
         runner = Runner(store, self._study, self._providers, self._workers, on_change, regret=self._regret)
@@ -132,8 +136,16 @@ class Session:
             for task in (work, stop, folding):
                 task.cancel()
             await asyncio.wait([work, stop, folding])
-        faults = [] if work.cancelled() else work.result()
-        return await self._end(faults, runner.trouble, only, stopped=work.cancelled())
+        faults, trouble = [], runner.trouble
+        try:
+            with _pausing_if_full():
+                faults = [] if work.cancelled() else work.result()
+        except Pause as pause:
+            trouble = str(pause)
+        if trouble:
+            locks.leave_word(self.folder, trouble)
+            self._call_hook("paused", trouble)
+        return await self._end(faults, trouble, only, stopped=work.cancelled())
 
     async def _end(
         self, faults: list[str], trouble: str | None, only: Sequence[str] | None, *, stopped: bool
@@ -147,10 +159,13 @@ class Session:
         )
         unfinished = stopped or trouble or counts.keys() - {"finished", "failed"}
         code = 1 if counts["failed"] or faults else 3 if unfinished else 0
-        if code == 0 and only is None and all(trial.status == "finished" for trial in mine):
+        finished = code == 0 and only is None and all(trial.status == "finished" for trial in mine)
+        if finished and self.store.read("announced", "", int) != [len(mine)]:
             self._call_hook("finished", "")
-        await asyncio.gather(*self._hooks.values())
-        return Ending(status, code, [*faults, *filter(None, [trouble, unfolded])], stopped)
+        failed_hooks = set(await asyncio.gather(*self._hooks.values()))
+        if ("finished", "") in self._hooks and not self._hooks["finished", ""].result():
+            self.store.keep("announced", "", len(mine))
+        return Ending(status, code, [*faults, *filter(None, [trouble, unfolded, *failed_hooks])], stopped)
 
     async def _keep_folding(self) -> None:
         while True:
@@ -177,22 +192,39 @@ class Session:
             self._call_hook(progress.status, cause.rpartition("\n")[2])
 
     def _call_hook(self, event: str, cause: str) -> None:
-        """Run the user's command, once for each cause. It learns of the event only through its environment."""
+        """Run the user's command, once for each cause. The end of a cause often has a request's id in it."""
+        command, key = self.plan.study.hook, (event, cause[:100])
+        called = sum(earlier == event for earlier, _ in self._hooks)
+        if command and key not in self._hooks and called < MOST_HOOK_CALLS:
+            self._hooks[key] = asyncio.create_task(_run_hook(command, event, cause[:2000], self.folder))
 
-        async def call(command: str) -> None:
-            told = {"DAYBOOK_EVENT": event, "DAYBOOK_CAUSE": cause, "DAYBOOK_DIR": str(self.folder.resolve())}
-            process = await asyncio.create_subprocess_shell(
-                command, env=os.environ | told, stdin=asyncio.subprocess.DEVNULL
-            )
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), HOOK_SECONDS)
-            if process.returncode is None:
-                process.kill()
-            if await process.wait():
-                log.warning("The hook failed, with exit code %s.", process.returncode)
 
-        if (command := self.plan.study.hook) and (event, cause) not in self._hooks:
-            self._hooks[event, cause] = asyncio.create_task(call(command))
+async def _run_hook(command: str, event: str, cause: str, folder: Path) -> str | None:
+    """Gives what went wrong, if anything did. The command learns of the event only by its environment."""
+    told = {"DAYBOOK_EVENT": event, "DAYBOOK_CAUSE": cause, "DAYBOOK_DIR": str(folder.resolve())}
+    process = await asyncio.create_subprocess_shell(
+        command, env=os.environ | told, stdin=asyncio.subprocess.DEVNULL, start_new_session=True
+    )
+    try:
+        code = await asyncio.wait_for(process.wait(), HOOK_SECONDS)
+        failure = f"The hook failed, with exit code {code}." if code else None
+    except TimeoutError:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        await process.wait()
+        failure = f"The hook was ended after {HOOK_SECONDS} s."
+    log.debug("%s", failure or f"The hook was told: {event}.")
+    return failure
+
+
+@contextmanager
+def _pausing_if_full() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        if cause := disk_trouble(error):
+            raise Pause(cause) from error
+        raise
 
 
 @contextmanager

@@ -70,7 +70,8 @@ def status_of(folder: Path) -> RunStatus:
 
 def gather(store: Store, *, running: bool) -> RunStatus:
     specs, progress, now = store.specs(), store.all_progress(), time.time()
-    trials = [_trial(spec, progress[key], running=running) for key, spec in specs.items()]
+    ended = None if running else locks.last_word(store.folder) or "The runner ended without warning."
+    trials = [_trial(spec, progress[key], ended) for key, spec in specs.items()]
     costs = [each.cost for each in progress.values() if each.cost is not None]
     latest = max((each.progressed_at or 0 for each in progress.values()), default=0)
     due = [each.next_wake_at for each in progress.values() if each.next_wake_at and each.status == "running"]
@@ -103,10 +104,11 @@ def gather(store: Store, *, running: bool) -> RunStatus:
     )
 
 
-def _trial(spec: TrialSpec, progress: Progress, *, running: bool) -> TrialStatus:
+def _trial(spec: TrialSpec, progress: Progress, ended: str | None) -> TrialStatus:
+    """`ended` is why there is no runner, if there is none."""
     status, cause = progress.status, progress.cause
-    if status == "running" and not running and spec.agent.kind != "outside":
-        status, cause = "paused", "The runner ended without warning."
+    if status == "running" and ended and spec.agent.kind != "outside":
+        status, cause = "paused", ended
     scale, outcome, inherited = progress.baselines, progress.outcome, spec.first_wake - 1
     return TrialStatus(
         trial_id=spec.trial_id,
@@ -120,7 +122,7 @@ def _trial(spec: TrialSpec, progress: Progress, *, running: bool) -> TrialStatus
         score=scale.score(outcome) if scale and outcome is not None else None,
         cost_usd=progress.cost,
         cause=cause,
-        waiting_on_provider=progress.waiting if running else None,
+        waiting_on_provider=None if ended else progress.waiting,
     )
 
 

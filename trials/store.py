@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import msgspec
 from msgspec import msgpack
 
+from ledger import files as layout
 from ledger.spool import Rows, Spool
 from trials.rows import trial_row
 from trials.spec import Moves, Progress, Snapshot, Status, TrialSpec
@@ -21,6 +22,10 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.spool = Spool(folder)
+        if self.spool.format < layout.FORMAT:
+            from ledger.fold import fold
+
+            fold(folder)  # Migrates, so that rows of the new format never meet a ledger of the old.
 
     def __enter__(self) -> Self:
         return self

@@ -54,8 +54,12 @@ class Timetable:
     def due(self, last: float | None, now: float) -> float:
         """When to wake, given when the last wake was `counted`."""
         if self._cron:
-            return next(CronSim(self._cron, datetime.fromtimestamp(last or now, self._zone))).timestamp()
-        return now if last is None else last + self._period
+            # A clock set back by less than a day does not bring the same times round again.
+            after = last if last is not None and last < now + _SECONDS["d"] else now
+            times = CronSim(self._cron, datetime.fromtimestamp(after, self._zone))
+            # In the hour that repeats when summer time ends, the next time on the dial can be in the past.
+            return next(moment.timestamp() for moment in times if moment.timestamp() > after)
+        return now if last is None else min(last, now) + self._period
 
     def mean_period(self) -> float | None:
         """The usual time from one wake to the next."""

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from trials import grading
-from trials.errors import BadInput, Pause
+from trials.errors import BadInput, Pause, disk_trouble
 from trials.spec import TrialSpec
 from trials.store import Store
 
@@ -102,6 +102,7 @@ class Grader:
         self._room = asyncio.Semaphore(2 * workers.count)
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._faults: dict[str, str] = {}
+        self._pause: Pause | None = None
 
     def start(self, spec: TrialSpec) -> None:
         if spec.trial_id not in self._tasks and spec.trial_id not in self._faults:
@@ -119,6 +120,9 @@ class Grader:
                 while task := grading.next_task(self._store, spec):
                     grading.record(self._store, spec, task[2], await self._workers.run(grading.grade, *task))
         except Exception as error:
+            if cause := str(error) if isinstance(error, Pause) else disk_trouble(error):
+                self._pause = Pause(cause)
+                return
             self._faults[spec.trial_id] = f"{spec.trial_id}: regret could not be worked out: {error!r}"
             log.error(self._faults[spec.trial_id])
         finally:
@@ -127,6 +131,8 @@ class Grader:
     async def finish(self) -> list[str]:
         while self._tasks:
             await asyncio.gather(*self._tasks.values())
+        if self._pause and self._store.spool.counts("moves"):
+            raise self._pause
         return list(self._faults.values())
 
     def cancel(self) -> None:

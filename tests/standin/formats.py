@@ -306,7 +306,7 @@ class Format(NamedTuple):
 
 FORMATS = {
     "chat": Format("openai-chat:gpt-4.1", "/v1", "/v1/chat/completions", read_chat, write_chat),
-    "responses": Format("openai:gpt-5", "/v1", "/v1/responses", read_responses, write_responses),
+    "responses": Format("openai:gpt-5.6", "/v1", "/v1/responses", read_responses, write_responses),
     "anthropic": Format("anthropic:claude-sonnet-4-6", "", "/v1/messages", read_anthropic, write_anthropic),
-    "gemini": Format("google:gemini-2.5-pro", "", ":generateContent", read_gemini, write_gemini),
+    "gemini": Format("google:gemini-3.1-pro-preview", "", ":generateContent", read_gemini, write_gemini),
 }

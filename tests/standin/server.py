@@ -57,11 +57,13 @@ class StandIn:
     `turns` is the number of replies before the closing one. `refused` lists why any request was invalid.
     """
 
-    def __init__(self, script=(), *, turns=2, delay=0, failure_rate=0, thinking=False, record=True, port=0):
+    def __init__(
+        self, script=(), *, turns=2, delay=0, failure_rate=0, thinking=False, record=True, port=0, seed=0
+    ):
         self.script, self.turns, self.delay, self.failure_rate = script, turns, delay, failure_rate
         self.thinking, self.record = thinking, record
         self.requests, self.refused, self.counts = [], [], Counter()
-        self._rng = random.Random(0)
+        self._rng = random.Random(seed)
         self._socket = socket.create_server(("127.0.0.1", port), backlog=2048)
         self.port = self._socket.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"

@@ -32,7 +32,7 @@ class Exchange:
 
 @dataclass
 class Ask:
-    """`prompts` are the user's texts: the wake's opening, then perhaps the closing prompt."""
+    """`prompts` are the user's texts: the wake's opening, then any refusal or closing prompt."""
 
     model: str
     brief: str = ""
@@ -47,7 +47,7 @@ class Ask:
 
     @property
     def closing(self):
-        return len(self.prompts) > 1
+        return any(not text.startswith("Refused") for text in self.prompts[1:])
 
     @property
     def results(self):

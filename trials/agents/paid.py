@@ -2,8 +2,11 @@
 
 import asyncio
 import logging
+import math
 import random
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from decimal import Decimal
 from typing import Any
 
@@ -18,24 +21,57 @@ from trials.wake import Wake
 
 LONGEST_WAIT = 300
 """In multiples of `retry_delay`: five minutes by default."""
+ROUNDS_TO_AN_OUTAGE = 3
 MOST_CHARACTERS_A_TOKEN = 8
+STOPPED_IN_FLIGHT = "The runner stopped before the reply came."
 
 log = logging.getLogger("daybook")
+
+
+def _back_off(provider: Provider, failures: int) -> float:
+    steps: int = min(2 ** min(failures - 1, 30), LONGEST_WAIT)
+    return seconds(provider.options.retry_delay) * steps * random.uniform(0.5, 1)
 
 
 class Server:
     """What all the trials on one server know of it, so that they slow down together."""
 
     def __init__(self) -> None:
-        self.answered = False
-        self.not_before = 0.0
+        self.reached = False
         self.broken: dict[Provider, str] = {}
+        self.replied_at: dict[Provider, float] = {}
+        self._rounds_failed = 0
+        self._failed_at = self._not_before = -math.inf
+        self._scout = asyncio.Lock()
 
-    async def ready(self, provider: Provider) -> None:
-        while provider not in self.broken and (wait := self.not_before - time.monotonic()) > 0:
+    @asynccontextmanager
+    async def leave_to_ask(self, provider: Provider) -> AsyncIterator[None]:
+        """Waits out any back-off. In an outage, one request at a time finds out whether it is over."""
+        await self._ready(provider)
+        if self._rounds_failed >= ROUNDS_TO_AN_OUTAGE:
+            async with self._scout:
+                await self._ready(provider)
+                if self._rounds_failed >= ROUNDS_TO_AN_OUTAGE:
+                    yield
+                    return
+        yield
+
+    async def _ready(self, provider: Provider) -> None:
+        while provider not in self.broken and (wait := self._not_before - time.monotonic()) > 0:
             await asyncio.sleep(wait * random.uniform(1, 1.25))
         if provider in self.broken:
             raise Pause(self.broken[provider])
+
+    def replied(self, provider: Provider) -> None:
+        self.reached, self._rounds_failed, self.replied_at[provider] = True, 0, time.monotonic()
+
+    def failed(self, provider: Provider, sent_at: float, asked_to_wait: float) -> None:
+        """Requests that were in flight together fail as one round."""
+        now = time.monotonic()
+        if sent_at > self._failed_at:
+            self._rounds_failed, self._failed_at = self._rounds_failed + 1, now
+        wait = max(asked_to_wait, _back_off(provider, max(self._rounds_failed, 1)))
+        self._not_before = max(self._not_before, now + wait)
 
 
 class PaidTurns:
@@ -55,36 +91,43 @@ class PaidTurns:
             row = self._committed[turn - 1]
         else:
             if lost := self._trial.progress.in_flight:
-                self._commit(
-                    {**key, "error": "The runner stopped before the reply came.", "reserved_usd": lost}
-                )
+                # The budget has counted this since the runner started.
+                self._budget.spend(-lost)
+                self._commit({**key, "error": STOPPED_IN_FLIGHT, "reserved_usd": lost})
             row = await self._persist(conversation, key)
         self._last = (row.get("input_tokens") or 0, row.get("output_tokens") or 0, conversation.characters)
         return row
 
     async def _persist(self, conversation: Conversation, key: rows.Row) -> rows.Row:
-        provider, server = self._provider, self._server
-        first_delay, patience = seconds(provider.options.retry_delay), seconds(provider.options.outage_limit)
-        began, steps = time.monotonic(), 1
+        began, failures = time.monotonic(), 0
         while True:
-            await server.ready(provider)
-            try:
-                return await self._attempt(conversation, key)
-            except Failure as failure:
-                cause = f"{provider.name}: {failure.cause}"
-                wait = max(failure.wait or 0, first_delay * steps * random.uniform(0.5, 1))
-                steps = min(2 * steps, LONGEST_WAIT)
-                if failure.verdict == "pause":
-                    raise Pause(cause) from None
-                if failure.verdict == "pause_all" or (
-                    failure.verdict == "unreachable" and not server.answered
-                ):
-                    server.broken[provider] = cause
-                elif time.monotonic() + wait - began > patience:
-                    server.broken[provider] = f"No reply within {provider.options.outage_limit}. {cause}"
-                else:
-                    log.debug("%s: trying again in %.1f s. %s", key["trial_id"], wait, cause)
-                    server.not_before = max(server.not_before, time.monotonic() + wait)
+            async with self._server.leave_to_ask(self._provider):
+                sent_at = time.monotonic()
+                try:
+                    return await self._attempt(conversation, key)
+                except Failure as failure:
+                    failures += 1
+                    wait = max(failure.wait or 0, _back_off(self._provider, failures))
+                    self._pause_if_hopeless(failure, began, wait)
+                    self._server.failed(self._provider, sent_at, failure.wait or 0)
+                    log.debug("%s: trying again in %.1f s. %s", key["trial_id"], wait, failure.cause)
+            await asyncio.sleep(wait)
+
+    def _pause_if_hopeless(self, failure: Failure, began: float, wait: float) -> None:
+        provider, server = self._provider, self._server
+        cause = f"{provider.name}: {failure.cause}"
+        if failure.verdict == "pause":
+            raise Pause(cause)
+        if failure.verdict == "pause_all" or (failure.verdict == "unreachable" and not server.reached):
+            raise Pause(server.broken.setdefault(provider, cause))
+        if time.monotonic() + wait - began > seconds(provider.options.outage_limit):
+            cause = (
+                f"No reply could be had within the outage_limit of {provider.options.outage_limit}. {cause}"
+            )
+            # If others were answered meanwhile, the trouble is with this one request.
+            if server.replied_at.get(provider, -math.inf) < began:
+                cause = server.broken.setdefault(provider, cause)
+            raise Pause(cause)
 
     async def _attempt(self, conversation: Conversation, key: rows.Row) -> rows.Row:
         trial, provider = self._trial, self._provider
@@ -97,21 +140,28 @@ class PaidTurns:
             try:
                 row = {**key, **await provider.request(conversation), "seconds": time.monotonic() - began}
             except Failure as failure:
-                self._server.answered |= failure.verdict != "unreachable"
+                self._server.reached |= failure.verdict != "unreachable"
                 row = {**key, "error": failure.cause, "seconds": time.monotonic() - began}
                 row["reserved_usd"] = reserve if failure.billed and reserve else None
                 if failure.verdict in ("context_overflow", "content_filter"):
                     return self._commit({**row, "finish_reason": failure.verdict}, final=True)
                 self._commit(row)
                 raise
-            self._server.answered = True
+            self._server.replied(provider)
             if tokens := row.get("input_tokens"):
-                # A prompt only grows within a wake, and no tokeniser packs it this tightly.
-                too_few = tokens < conversation.characters / MOST_CHARACTERS_A_TOKEN
-                row["prompt_cut"] = tokens <= self._last[0] or too_few
+                row["prompt_cut"] = self._was_cut(conversation, tokens, prompted=bool(key["prompt"]))
             if row["cost_usd"] is None and reserve:
                 row["reserved_usd"] = reserve
             return self._commit(row, final=True)
+
+    def _was_cut(self, conversation: Conversation, tokens: int, *, prompted: bool) -> bool:
+        """No tokeniser packs text very tightly, and within a wake a prompt only grows.
+
+        The exception is that many servers drop earlier thinking when the user speaks again.
+        """
+        may_shrink = prompted and conversation.has_thinking
+        too_few = tokens < conversation.characters / MOST_CHARACTERS_A_TOKEN
+        return too_few or (tokens <= self._last[0] and not may_shrink)
 
     def _most_it_can_cost(self, conversation: Conversation) -> Decimal:
         """The price if nothing is cached, the new text is dense, and the reply runs to its limit."""
@@ -119,9 +169,7 @@ class PaidTurns:
             return Decimal(0)
         prompt, reply, characters = self._last if self._last[0] else (0, 0, 0)
         tokens = prompt + reply + (conversation.characters - characters) // 2
-        return self._provider.prices.estimate(
-            fresh=0, written=tokens, output=self._provider.options.max_tokens
-        )
+        return self._provider.prices.at_most(tokens, self._provider.max_tokens)
 
     def _commit(self, row: rows.Row, *, final: bool = False) -> rows.Row:
         """Record an attempt. A final one settles its turn, and is never made again."""

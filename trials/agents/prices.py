@@ -49,6 +49,11 @@ class PriceList:
         )
         return self.cost(usage) or Decimal(0)
 
+    def at_most(self, prompt: int, output: int) -> Decimal:
+        """The cost if none of the prompt is read from the cache."""
+        fresh = self.estimate(fresh=prompt, output=output)
+        return max(fresh, self.estimate(fresh=0, written=prompt, output=output))
+
 
 def _listed(model: str) -> Any:
     provider, _, name = model.partition(":")
