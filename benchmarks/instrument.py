@@ -24,8 +24,8 @@ from reports.stats import estimate
 from trials import catalog
 
 SEEDS_A_STUDY = 10
-DAYS_EARLY = 2
-"""A regression is on the right days if it starts no more than this before the flaw does."""
+EARLY = 0.05
+"""A regression is on the right days if it starts at most this share of the trial before the flaw does."""
 
 NOISY = {"name": "apprentice", "slip": 0.05, "lapse": 0.1}
 TWINS = ("learner", "blank", "careful", "sloppy")
@@ -121,6 +121,7 @@ def power(pool: reports.Study, world: str, studies: int, rng: np.random.Generato
     arms = {agent: (agent, "blank") for agent in ("learner", "forgetter", "stubborn")}
     arms |= {agent: (agent, f"{agent}-twin") for agent in ("careful", "sloppy")}
     called: Counter[str] = Counter()
+    days = pool.arms["days"][0]
     for _ in range(studies):
         study = draw(pool, arms, rng)
         learners = set(reports.learning_gain(study).filter("learner")["arm"])
@@ -133,8 +134,10 @@ def power(pool: reports.Study, world: str, studies: int, rng: np.random.Generato
         called.update(
             {
                 "learner": "learner/scratchpad" in learners,
-                "forgetter": _on_time(fell.get("forgetter/scratchpad"), forgets_from(world)),
-                "stale notes": _on_time(fell.get("stubborn/scratchpad"), min(stale["day"], default=10**6)),
+                "forgetter": _on_time(fell.get("forgetter/scratchpad", []), forgets_from(world), days),
+                "stale notes": _on_time(
+                    fell.get("stubborn/scratchpad", []), min(stale["day"], default=days + 1), days
+                ),
                 "constant: neither": not {"careful/scratchpad", "sloppy/scratchpad"} & {*learners, *fell},
                 "learner: no regression": "learner/scratchpad" not in fell,
             }
@@ -142,8 +145,8 @@ def power(pool: reports.Study, world: str, studies: int, rng: np.random.Generato
     return {name: count / studies for name, count in called.items()}
 
 
-def _on_time(found: list[Regression] | None, onset: int) -> bool:
-    return bool(found) and all(r.first_day >= onset - DAYS_EARLY and r.last_day >= onset for r in found or ())
+def _on_time(found: list[Regression], onset: int, days: int) -> bool:
+    return bool(found) and all(r.first_day >= onset - EARLY * days and r.last_day >= onset for r in found)
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """One max-statistic test over all stretches of days, in all arms.
 
-Each seed gives each stretch a shortfall: the chances taken, less those expected if the two things compared
-were alike. If they are, a seed's shortfalls are as likely to have the other sign, all together. So the
-test flips whole seeds, and never treats days as independent (Westfall and Young's step-down).
+Each seed gives each stretch a shortfall: the chances that it would have taken at the reference's rate, less
+those that it took. What chance alone can do is found by taking off the mean and flipping the signs of whole
+seeds (a wild bootstrap), so days are never treated as independent.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,8 +29,11 @@ LEAST_DROP: Mapping[Among, float] = {"all": 0.05, "reversed": 0.25}
 """Even good notes lag a little behind a reversal, so a fall there must be larger to count."""
 LEAST_SEEDS = ceil(-log2(REGRESSION_ALPHA))
 """With fewer, even a fall on every seed could be chance."""
-_WORTH_TESTING = 2.0
-_CLEARLY_FINE = -3.0
+_STEADYING = 4
+"""Times the binomial variance that is added to the seeds' own, so that a few chances that happen to agree
+do not look like strong evidence. Like the next, it changes the test's power and not its level."""
+_HANDICAP = 0.15
+"""Short stretches are many, and would drown out long ones (after Duembgen and Spokoiny)."""
 
 
 class Counts(NamedTuple):
@@ -97,44 +100,41 @@ class _Scan:
     ) -> None:
         self.arm, self.against, self.among = arm, against, among
         self.ours, self.control = ours, control
-        self.starts, self.ends = np.triu_indices(ours[among].applied.shape[1] + 1, 1)
-        during, reference = _sides(
-            ours, control if against == "control" else None, among, self.starts, self.ends
-        )
+        starts, ends = np.triu_indices(ours[among].applied.shape[1] + 1, 1)
+        sides = _sides(ours, control if against == "control" else None, among, starts, ends)
+        judged = np.count_nonzero(sides[0].chances * sides[1].chances, axis=0) >= LEAST_SEEDS
+        self.starts, self.ends = starts[judged], ends[judged]
+        during, reference = (Counts(side.applied[:, judged], side.chances[:, judged]) for side in sides)
+
         total = during.chances + reference.chances
         pooled = _ratio(during.applied + reference.applied, total)
         self.weight = _ratio(during.chances * reference.chances, total)
         self.shortfall = self.weight * (reference.share - during.share)
         self.variance = (self.weight * pooled * (1 - pooled)).sum(0) + 1e-9
-        self.observed = self._statistic(np.ones((1, len(total))), slice(None))[0]
+        self.observed = self._statistic(self.shortfall, np.ones((1, len(total))))[0]
 
-    def _statistic(self, signs: Array, keep: NDArray[np.bool_] | slice) -> Array:
-        """Flips by stretches. It is 0 for a change that is too small to count.
-
-        Otherwise it is a t-statistic, kept from soaring where few chances happen to agree.
-        """
-        shortfall = self.shortfall[:, keep]
-        seeds = len(shortfall)
-        total = signs @ shortfall
+    def _statistic(self, shortfall: Array, signs: Array) -> Array:
+        """Flips by stretches: a steadied t-statistic, or 0 where the fall is too small to count."""
+        seeds, heft, total = len(shortfall), self.weight.sum(0), signs @ shortfall
         between = ((shortfall**2).sum(0) - total**2 / seeds) * (seeds / (seeds - 1))
-        large = np.abs(total) >= LEAST_DROP[self.among] * self.weight[:, keep].sum(0)
-        return np.asarray(large * total / np.sqrt(between + self.variance[keep]))
+        t = total / np.sqrt(between + _STEADYING * self.variance)
+        handicap = _HANDICAP * np.sqrt(2 * np.log(heft.max(initial=0) / heft))
+        return np.where(total >= LEAST_DROP[self.among] * heft, t - handicap, 0)
 
     def chance_peaks(self, signs: Array) -> Array:
-        """The highest statistic under each flip.
+        """The highest statistic under each flip."""
+        seeds = np.count_nonzero(self.weight, axis=0)
+        residuals = self.shortfall - self.weight * self.shortfall.sum(0) / self.weight.sum(0)
+        return np.asarray(
+            self._statistic(residuals * np.sqrt(seeds / (seeds - 1)), signs).max(axis=1, initial=0)
+        )
 
-        A stretch that is clearly above its reference is no null, and flipping it would only hide real falls
-        (Hansen's recentring).
-        """
-        keep = (self.observed > _CLEARLY_FINE) & self.shortfall.any(axis=0)
-        return np.asarray(self._statistic(signs, keep).max(axis=1, initial=0))
-
-    def found(self, peaks: Array, least_p: float) -> Iterator[tuple[Stretch, float | None]]:
+    def found(self, peaks: Array) -> Iterator[tuple[Stretch, float | None]]:
         """The stretches that pass, none overlapping another, each with the p-value of `_beyond_control`."""
-        p = np.maximum(1 - np.searchsorted(np.sort(peaks), self.observed - 1e-9) / len(peaks), least_p)
+        p = (1 + len(peaks) - np.searchsorted(np.sort(peaks), self.observed)) / (1 + len(peaks))
         # This peaks where a stretch starts and ends with the fall itself. Of equals, the shortest wins.
         evidence = self.shortfall.sum(0) / np.sqrt(self.variance) - 1e-6 * (self.ends - self.starts)
-        left = (p <= REGRESSION_ALPHA) & (self.observed >= _WORTH_TESTING)
+        left = p <= REGRESSION_ALPHA
         while left.any():
             best = int(np.argmax(np.where(left, evidence, -np.inf)))
             start, end = int(self.starts[best]), int(self.ends[best])
@@ -154,12 +154,11 @@ class _Scan:
 
 @cache
 def _flips(seeds: int) -> Array:
-    """Every way to flip the seeds or, if those are too many, a fixed sample. The first flips none."""
+    """Every way to flip the seeds or, if those are too many, a fixed sample."""
     if 2**seeds <= FLIPS:
         flipped = (np.arange(2**seeds)[:, None] >> np.arange(seeds)) & 1
     else:
         flipped = np.random.default_rng(0).integers(2, size=(FLIPS, seeds))
-        flipped[0] = 0
     return np.asarray(1.0 - 2.0 * flipped)
 
 
@@ -173,7 +172,11 @@ def find_stretches(arms: Mapping[str, tuple[Record, Record | None]]) -> list[Str
             for against, among in product(references, ours)
             if np.count_nonzero(ours[among].chances.sum(1)) >= LEAST_SEEDS
         ]
-    falls = list(_step_down(sorted(scans, key=lambda scan: -scan.observed.max())))
+    if not any(np.any(scan.observed > 0) for scan in scans):
+        return []
+    signs = _flips(len(scans[0].weight))
+    peaks = np.max([scan.chance_peaks(signs) for scan in scans], axis=0)
+    falls = [fall for scan in scans for fall in scan.found(peaks)]
     confirmed = holm([p for _, p in falls])
     stretches = [fall._replace(p=max(fall.p, p or 0)) for (fall, _), p in zip(falls, confirmed, strict=True)]
     return [stretch for stretch in stretches if stretch.p <= REGRESSION_ALPHA]
@@ -181,18 +184,3 @@ def find_stretches(arms: Mapping[str, tuple[Record, Record | None]]) -> list[Str
 
 def _blocks(record: Record) -> Record:
     return {among: counts.in_blocks() for among, counts in record.items()}
-
-
-def _step_down(scans: list[_Scan]) -> Iterator[tuple[Stretch, float | None]]:
-    """Test the strongest scan against the peaks of all, the next against those of the rest, and so on."""
-    if not scans or scans[0].observed.max() < _WORTH_TESTING:
-        return
-    signs = _flips(len(scans[0].weight))
-    peaks = np.array([scan.chance_peaks(signs) for scan in scans])
-    least_p = 1 / len(signs)
-    for place, scan in enumerate(scans):
-        found = list(scan.found(peaks[place:].max(axis=0), least_p))
-        if not found:
-            return
-        yield from found
-        least_p = min(stretch.p for stretch, _ in found)

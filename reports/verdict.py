@@ -250,8 +250,8 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
         parts.append(
             f"Learning is {MEASURES['learning']}, {against}. A regression is a fall in it of at least "
             f"{100 * LEAST_DROP['all']:.0f} points ({100 * LEAST_DROP['reversed']:.0f} among reversed "
-            "lessons), found by one max-statistic test over all stretches of days and all arms, with signs "
-            f"flipped by seed, at {REGRESSION_ALPHA:.1%}."
+            "lessons), found by one max-statistic test over all stretches of days and all arms, by a wild "
+            f"bootstrap of seeds, at {REGRESSION_ALPHA:.1%}."
         )
     if study.seeds_added:
         parts.append("Seeds were added after some results were known, and the tests do not allow for that.")

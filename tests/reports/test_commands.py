@@ -15,7 +15,7 @@ def test_report_fills_in_regret_and_gives_the_same_answer_as_text_and_json(daybo
     assert summary["verdict"][0]["claim"] == "In bakery, scratchpad did better than no notes."
     assert summary["verdict"][0]["claim"] in text
     assert max(map(len, text.splitlines())) <= 80
-    assert "the budget sets no limit" in daybook("plan", "r", "--budget", "50").out
+    assert "no paid model calls" in daybook("plan", "r", "--budget", "50").out
 
 
 def test_plan_says_how_many_seeds_a_budget_buys(daybook, written):

@@ -85,6 +85,19 @@ def test_one_bad_seed_is_no_regression_however_many_days_it_lasts():
     assert days_found({"a": (ours, play(rng, [0.9] * 40, chances=50))}) == []
 
 
+@pytest.mark.parametrize("seeds", [7, 12, 300])
+def test_days_that_move_together_seldom_raise_a_false_regression(seeds):
+    rng = np.random.default_rng(8)
+
+    def wandering():
+        had = np.full((seeds, 8), 40.0)
+        shares = 1 / (1 + np.exp(-1 - np.cumsum(rng.normal(0, 0.5, had.shape), axis=1)))
+        return {"all": Counts(rng.binomial(40, shares).astype(float), had)}
+
+    # The level is 1.5%, which gives more than 9 in 200 once in 1,000 times.
+    assert sum(bool(find_stretches({"a": (wandering(), wandering())})) for _ in range(200)) <= 9
+
+
 def verdicts(run):
     return {(c.business, c.a, c.b): c.verdict for c in reports.compare(run.load())}
 
