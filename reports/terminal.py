@@ -168,6 +168,7 @@ class _Report:
         heads = ("arm", "not yet\nseen", "never\nwritten", "lost", "written,\nignored", "days to\nunlearn")
         yield from table(heads, body)
         worst = {row.arm: row for row in reversed(self.summary.faults)}
+        worst = {row.truth: row for row in worst.values()}
         yield from bullets(
             f'{row.trial_id}, day {row.fault_day}: "{clipped(row.truth, 70)}" {FAULTS[row.how]}, '
             f"and {counted(row.misses, 'miss', 'misses')} followed."

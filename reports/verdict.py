@@ -1,5 +1,6 @@
 """The answer in plain words, and the paragraph that says how it was reached."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
@@ -46,10 +47,12 @@ def verdict(
         return [Finding("plain", "No trial has finished, so there is no result yet.")]
     label = {arm.arm: arm.label for arm in arms}
     leading = _leading(comparisons, analysis)
-    findings = [_compared(comparison, analysis) for comparison in leading[:SPELT_OUT]]
+    findings = [*_best(comparisons), *(_compared(comparison, analysis) for comparison in leading[:SPELT_OUT])]
+    if more := leading[SPELT_OUT:]:
+        tally = Counter(comparison.verdict for comparison in more)
+        findings.append(Finding("plain", f"Of the others: {listed(f'{n} {v}' for v, n in tally.items())}."))
     if not comparisons:
         findings += _uncompared(arms)
-    findings += _best(comparisons)
     if learners := [row for row in learning if row.learner]:
         best = max(learners, key=lambda row: row.gain.mean or 0)
         who = label[best.arm] if learners[1:] else "It"
@@ -165,7 +168,8 @@ def _best(comparisons: list[Comparison]) -> Iterator[Finding]:
         for name, rivals in leads.items():
             if len(rivals) == len(leads) - 1 and all(lead >= 0 for lead, _ in rivals.values()):
                 if close := [rival for rival, (_, beaten) in rivals.items() if not beaten]:
-                    claim = f"{opening}, none did better than {name}, but it is not clearly ahead of"
+                    came = "came first" if all(lead for lead, _ in rivals.values()) else "came equal first"
+                    claim = f"{opening}, {name} {came}, but is not clearly ahead of"
                     yield Finding("plain", f"{claim} {listed(close)}.")
                 else:
                     yield Finding("good", f"{opening}, {name} is the best: it beat each of the others.")

@@ -25,7 +25,7 @@ def number(value: float | None, measure: str = "score", *, signed: bool = False)
     sign = "+" if signed else ""
     if measure in ("perfect", "learning"):
         return f"{100 * value:+z.0f}" if signed else f"{value:z.0%}"
-    return f"{value:{sign}z,.{0 if measure == 'outcome' and abs(value) >= 100 else 2}f}"
+    return f"{value:{sign}z,.{0 if measure == 'outcome' and abs(value) >= 10 else 2}f}"
 
 
 def interval(found: Estimate, measure: str = "score", *, signed: bool = False) -> str:

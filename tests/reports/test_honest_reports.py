@@ -31,6 +31,14 @@ def test_the_report_leads_with_who_won_by_how_much_how_surely_and_at_what_cost(w
     assert json.loads(as_json(summary))["memory_gain"][0]["outcome"]["mean"] == pytest.approx(300)
 
 
+def test_of_several_strategies_the_first_is_named_with_those_that_it_did_not_clearly_beat(written):
+    written.arm("none", CONTROL)
+    written.arm("journal", BETTER)
+    written.arm("playbook", [score + 0.05 * (-1) ** n + 0.01 for n, score in enumerate(BETTER)])
+    claim = written.summary().verdict[0].claim
+    assert claim == "In shop, playbook came first, but is not clearly ahead of journal."
+
+
 def test_an_empty_study_claims_nothing(written, printed):
     summary = written.summary()
     assert "No trial has finished" in printed(summary)
