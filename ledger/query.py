@@ -34,7 +34,7 @@ def select(reader: Reader, text: str) -> duckdb.DuckDBPyRelation:
     kinds = [statement.type.name for statement in statements]
     if kinds == ["MULTI"]:
         # Any statement with a PIVOT in it has this type, and only a query can stand in brackets.
-        text = f"FROM (\n{statements[0].query.rstrip().rstrip(';')}\n)"
+        text = f"FROM (\n{_before_semicolon(statements[0].query)}\n)"
     elif kinds != ["SELECT"]:
         raise LedgerError(
             "give one query that only reads, such as SELECT, FROM, PIVOT, DESCRIBE or SUMMARIZE."
@@ -42,6 +42,12 @@ def select(reader: Reader, text: str) -> duckdb.DuckDBPyRelation:
     if len(reader.folders) > 1:
         _pool(reader)
     return connection.sql(text)
+
+
+def _before_semicolon(text: str) -> str:
+    data = text.encode()  # Tokens are placed by byte.
+    end = next((place for place, _ in duckdb.tokenize(text) if data[place : place + 1] == b";"), None)
+    return data[:end].decode()
 
 
 def _pool(reader: Reader) -> None:

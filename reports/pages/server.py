@@ -31,7 +31,7 @@ class Viewer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.folder, self.address = folder, f"http://127.0.0.1:{self.server_port}/"
         self._reading = threading.Lock()
-        self._study: tuple[str, dict[str, Any]] = ("", {})
+        self._study: dict[str, Any] = {}
 
     def stamp(self) -> str:
         """Changes whenever the run does. It does not open the ledger."""
@@ -62,8 +62,7 @@ class Viewer(ThreadingHTTPServer):
             raise trial.NotFound("There is no such page.")
         stamp = self.stamp()
         with read(self.folder, patience=PATIENCE) as reader:
-            # A page that is behind has no stamp, so that the browser keeps asking for it.
-            state = {"stamp": "" if reader.warnings else stamp, "behind": reader.warnings}
+            state = _freshness(stamp, reader.warnings)
             ledger, trial_id = reader.connection, query.get("id", "")
             if path == "/trials":
                 page = _whole(query.get("page", "1"))
@@ -72,10 +71,15 @@ class Viewer(ThreadingHTTPServer):
                 return "day.html", state | trial.day_values(ledger, trial_id, _whole(query["day"]))
             if path == "/trial":
                 return "trial.html", state | trial.trial_values(ledger, trial_id)
-        if self._study[0] != stamp:
+        if self._study.get("stamp") != stamp:
             study = load(self.folder)
-            self._study = (stamp, study_values(study, summarise(study)))
-        return "study.html", state | self._study[1]
+            self._study = _freshness(stamp, study.warnings) | study_values(study, summarise(study))
+        return "study.html", self._study
+
+
+def _freshness(stamp: str, warnings: list[str]) -> dict[str, Any]:
+    """A page that is behind has no stamp, so it is not kept and the browser asks for it again."""
+    return {"stamp": "" if warnings else stamp, "behind": warnings}
 
 
 def _whole(text: str) -> int:

@@ -1,0 +1,129 @@
+# ruff: noqa: F401, F811
+"""Each query of the cookbook is taken from the page, run, and held to an answer reached another way."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import reports
+from tests.pages.runs import FORGETS_ON, FORKED, altered, fleet, office, rows, value
+
+PAGE = (Path(__file__).parents[2] / "docs" / "cookbook.md").read_text()
+QUERIES = dict(re.findall(r"^### (.+?)\n.*?```sql\n(.+?)```", PAGE, re.M | re.S))
+NOTED, BARE = "fleet/forgetter/scratchpad", "fleet/forgetter/none"
+
+
+@cache
+def summary(folder):
+    return reports.summarise(reports.load(folder))
+
+
+def ask(folder, title):
+    (query,) = (query for heading, query in QUERIES.items() if heading.startswith(title))
+    return rows(folder, query)
+
+
+def column(found, name, **where):
+    return [row[name] for row in found if where.items() <= row.items()]
+
+
+def test_every_query_on_the_page_is_asked_here():
+    asked = re.findall(r'ask\(\w+, "(.+?)"\)', Path(__file__).read_text())
+    assert len(QUERIES) == PAGE.count("```sql") >= 15
+    assert [title for title in QUERIES if not title.startswith(tuple(asked))] == []
+
+
+def test_results_agree_with_the_report(fleet):
+    scores = {arm.arm: arm.score.mean for arm in summary(fleet).arms}
+    best = ask(fleet, "Which arm is best")
+    assert [(row["arm"], row["score"]) for row in best] == [
+        (arm, round(scores[arm], 2)) for arm in (NOTED, BARE)
+    ]
+    (gain,) = ask(fleet, "Do the notes help")
+    assert gain["score_gain"] == round(scores[NOTED] - scores[BARE], 2) > 0
+    seeds = ask(fleet, "How do the strategies compare")
+    assert column(seeds, "seed") == list(range(8))
+    assert sum(column(seeds, "scratchpad")) / 8 == approx(scores[NOTED], abs=0.005)
+    failed = {(row["arm"], row["name"]): row["failed"] for row in ask(fleet, "Which checks fail")}
+    assert failed == {
+        (c.arm, c.name): c.judged - c.passed for c in summary(fleet).checks if c.passed < c.judged
+    }
+    assert failed
+
+
+def test_an_unfinished_trial_is_named_with_its_cause(fleet, altered):
+    paused = altered(
+        fleet, f"UPDATE trials SET status = 'paused', cause = 'budget' WHERE trial_id = '{FORKED}'"
+    )
+    assert [(row["trial_id"], row["cause"]) for row in ask(paused, "Which trials have not")] == [
+        (FORKED, "budget")
+    ]
+
+
+def test_the_costliest_wake_is_the_reports(fleet):
+    worst = ask(fleet, "Which wakes cost most")[0]
+    assert float(worst["regret"]) == max(day.regret for day in summary(fleet).costliest_days)
+    calls = ask(fleet, "What did the agent do")
+    assert {(row["trial_id"], row["day"]) for row in calls} == {(worst["trial_id"], worst["day"])}
+    assert column(calls, "seq") == list(range(1, len(calls) + 1))
+
+
+def test_the_forgetting_shows_on_its_day(fleet):
+    (noted,), (bare,) = (
+        column(ask(fleet, "When does each arm"), "median_day", arm=arm) for arm in (NOTED, BARE)
+    )
+    assert bare < noted
+    assert noted >= FORGETS_ON
+    assert column(ask(fleet, "Which wakes threw away"), "day") == [FORGETS_ON] * 8
+    first, second = column(ask(fleet, "Does the agent learn"), "share_taken", arm=NOTED)
+    assert first > 0.9 > 0.7 > second
+    first, second = column(ask(fleet, "How do the notes grow"), "characters", arm=NOTED)
+    week = "FROM notes JOIN trials USING (trial_id) WHERE kind = 'trial' AND memory <> 'none' AND day <= 7"
+    assert first == round(value(fleet, f"SELECT avg(length(text)) {week}")) > (second or 0)
+
+
+def test_money_and_time_agree_with_the_report(fleet, office):
+    accounts = ask(office, "Where does the money go")
+    for arm in summary(office).arms:
+        assert sum(column(accounts, "amount", arm=arm.arm)) == approx(arm.outcome.mean)
+    saved = {row.arm: round(row.saved_minutes.mean / 60, 1) for row in summary(office).human_time}
+    assert {row["arm"]: row["hours_saved"] for row in ask(office, "How much human time")} == approx(
+        saved, abs=0.11
+    )
+    weeks = [row.mean for row in summary(fleet).metrics_by_week if (row.arm, row.name) == (NOTED, "profit")]
+    assert column(ask(fleet, "How does profit move"), "daily_profit", arm=NOTED) == approx(weeks, abs=0.01)
+    assert len(saved) == len(weeks) == 2
+
+
+def test_misses_breaches_refusals_and_endings_agree_with_the_report(fleet):
+    found = summary(fleet)
+    kinds = ask(fleet, "Which kinds of lesson")
+    misses = sum(column(kinds, "missed", arm=NOTED) + column(kinds, "stale", arm=NOTED))
+    assert misses == sum(row.misses for row in found.misses) > 0
+    broken = {(row["arm"], row["rule"]) for row in ask(fleet, "Which rules are broken")}
+    assert set() < broken <= {(row.arm, row.name) for row in found.checks if row.passed < row.judged}
+    refused = column(ask(fleet, "Which calls are refused"), "refused")
+    assert sum(refused) == sum(row.refused for row in found.tool_use) > 0
+    assert column(ask(fleet, "How do wakes end"), "wakes", ended_by="end_wake") == [8 * 14] * 2
+
+
+def test_the_last_notes_are_those_in_the_run_folder(office):
+    (best,) = ask(office, "What did the best trial")
+    assert best["text"] == (office / "notes" / best["trial_id"] / "notes.md").read_text() != ""
+
+
+def test_model_use_agrees_with_the_report(office):
+    (usage,) = summary(office).usage
+    (spent,) = ask(office, "What has each arm spent")
+    assert (spent["input_tokens"], float(spent["cost_usd"])) == (usage.input_tokens, approx(usage.spent_usd))
+    (served,) = ask(office, "Did the served model")
+    assert ([served["served_model"]], served["calls"]) == (usage.served_models, usage.calls)
+
+
+def test_a_fork_to_the_expert_wins_back_the_regret_of_its_days(fleet):
+    (fork,) = ask(fleet, "What did each fork")
+    lost = value(fleet, f"SELECT sum(regret) FROM regret WHERE trial_id = '{FORKED}' AND day >= 12")
+    assert fork["change"] == lost > 0

@@ -1,0 +1,74 @@
+import os
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from reports.pages.server import Viewer
+from tests.pages.runs import altered, fleet, office  # noqa: F401
+
+
+@pytest.fixture(scope="module")
+def browser(fleet):  # noqa: F811
+    """Playwright keeps an event loop running in this thread, so it starts after the run and ends early."""
+    chromium = shutil.which("chromium")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no `chromium` on PATH")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+class Tab:
+    """A page that records what it asks for, and whatever goes wrong in it."""
+
+    def __init__(self, page):
+        self.page, self.requests, self.errors = page, [], []
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", self._logged)
+
+    def _logged(self, message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            self.errors.append(message.text)
+
+    def open(self, url):
+        self.page.goto(url)
+        return self.drawn()
+
+    def follow(self, link):
+        with self.page.expect_navigation():
+            self.page.get_by_role("link", name=link, exact=True).first.click()
+        return self.drawn()
+
+    def drawn(self):
+        """The text of the page, once every chart is drawn."""
+        self.page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        expect(self.page.locator(".chart:not([data-state]), .chart[data-state=drawing]")).to_have_count(0)
+        assert self.page.locator(".chart[data-state=failed]").all_inner_texts() == []
+        return self.page.inner_text("main")
+
+
+@pytest.fixture
+def tab(browser):
+    tab = Tab(browser.new_page())
+    yield tab
+    tab.page.close()
+    assert tab.errors == []
+
+
+@pytest.fixture
+def view():
+    """Starts a viewer on a run folder."""
+    viewers = []
+
+    def start(folder):
+        viewers.append(viewer := Viewer(folder))
+        threading.Thread(target=viewer.serve_forever, args=(0.02,), daemon=True).start()
+        return viewer
+
+    yield start
+    for viewer in viewers:
+        viewer.shutdown()
+        viewer.server_close()
