@@ -34,6 +34,7 @@ class Stores(Business[Storeroom]):
     """Keep a coffee roaster's spare parts, with a stores system whose cards are not the whole truth."""
 
     name = "stores"
+    version = 2
     state_type = Storeroom
     default_days = DEFAULT_DAYS
     presets: ClassVar[Mapping[str, Preset]] = {
@@ -43,7 +44,7 @@ class Stores(Business[Storeroom]):
     }
     tools = (
         *(counter.order, counter.hold, counter.count_bins, counter.expedite, counter.cancel_orders),
-        *(counter.return_parts, counter.look_up, counter.stock_list, counter.suppliers),
+        *(counter.code_orders, counter.return_parts, counter.look_up, counter.stock_list, counter.suppliers),
         *(message, search_mail, read_mail, read_manual),
     )
     least_lead = 100_000
@@ -94,7 +95,7 @@ class Stores(Business[Storeroom]):
             held = part.minimum + self.chance.rng("opening stock", number).choice((0, 0, 0, 1, 2, part.job))
             bins[number] = Bin(held, [Lot(held)], received=held)
             self.books.post(shelf.STOCK, "equity:opening", held * part.lowest, number)
-        return Storeroom(bins, {}, [], [], {}, [], [], [], [])
+        return Storeroom(bins, {}, [], [], {}, [], [], [], [], {})
 
     def job(self) -> str:
         return read_text(PACKAGE, "brief.md").format(
@@ -117,6 +118,7 @@ class Stores(Business[Storeroom]):
         state = self.state
         unseen = self.core.mails_sent - state.mails_shown
         mails = [(mail.id, mail.sender, mail.subject) for mail in self.core.mail[-unseen:]] if unseen else []
+        short = [row for row in planner.requisitions(self) if row.short > 0]
         return "\n\n".join(
             [
                 f"Book stock {money(self.books.balance(shelf.STOCK))}. Spent so far {money(state.spend)}. "
@@ -124,7 +126,8 @@ class Stores(Business[Storeroom]):
                 "Stores log:\n" + "\n".join(f"- {entry}" for entry in state.log),
                 table("New mail", ("id", "from", "subject"), mails),
                 f"Goods in: {'; '.join(state.goods_in) or 'none'}.",
-                planner.requisition_table(self, planner.requisitions(self)),
+                planner.requisition_table(self, short),
+                planner.job_table(self, short),
                 planner.order_table(self),
             ]
         )
@@ -150,6 +153,9 @@ class Stores(Business[Storeroom]):
 
     def knows(self, person: Person) -> Iterable[Knowledge]:
         return news.knowledge(self, person)
+
+    def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
+        return news.nothing_on_record(self, person, text)
 
     def was_done(self, reference: str) -> bool | None:
         return reference in self.state.handled if reference in self.site.parts else None

@@ -15,8 +15,11 @@ _OFFER = re.compile(r"(\w+) ([\d.]+)(?: \((\d+)\+ at ([\d.]+)\))?, day (\d+)")
 
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:
-    day = _numbers(seat.situation)[0]
+    day, last_day, *_ = _numbers(seat.situation)
     rows = _requisitions(seat.situation)
+    covered = read_table(seat.situation, "Other planned jobs")
+    if new := [job["part"] for job in covered if job["listed"] == "today"]:
+        rows += _requisitions(seat.call("look_up", parts=new).text)
     # With no notes to go on, it looks again at everything that can be looked at again.
     afresh = not notebook.get(MAIL_READ)
     if afresh:
@@ -37,7 +40,7 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     suspect = [
         row.part
         for row in rows
-        if row.for_job
+        if row.job
         and row.above_minimum
         and ((afresh and day > 1) or f"{row.part} count" in beliefs or f"{row.part} shelf life" in beliefs)
     ]
@@ -51,7 +54,8 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
         for row in read_table(seat.situation, "Open orders")
         if row["status"] != "express"
     ]
-    keep_stores(seat, Desk(day, rows, coming, suspect, lambda reply: _requisitions(reply.text)), beliefs)
+    desk = Desk(day, last_day, rows, coming, suspect, lambda reply: _requisitions(reply.text))
+    keep_stores(seat, desk, beliefs)
 
 
 def _numbers(text: str) -> list[int]:
@@ -109,7 +113,8 @@ def _requisitions(text: str) -> list[Requisition]:
         Requisition(
             row["part"],
             row["machine"],
-            row["for"].startswith("job"),
+            sum(_numbers(row["for"])),
+            int(row["job every"]),
             int(row["need by"]),
             int(row["book"]) > int(row["minimum"]),
             int(row["short"]),

@@ -40,12 +40,13 @@ def send_orders(world: "Stores") -> None:
         if _bounces(world, order, part):
             state.orders.remove(order)
             continue
+        order.cost_code = order.cost_code or state.codes.get(part.machine, 0)
         value, at_book = planner.order_value(world, order), order.quantity * part.lowest
         spend(world, ON_ORDER, at_book, order.id)
         spend(world, "expenses:price_paid", value - at_book, order.id)
         spend(world, "expenses:delivery", EXPRESS * order.express, order.id)
         totals[order.supplier] = totals.get(order.supplier, 0) + value
-        for meet in (_lead_time, _copy, _revision, _quantity, _house_rules):
+        for meet in (_lead_time, _copy, _caught_in_time, _revision, _quantity, _house_rules):
             meet(world, order, part)
     for supplier, value in totals.items():
         if value < world.site.suppliers[supplier].minimum:
@@ -102,6 +103,19 @@ def _copy(world: "Stores", order: Order, part: Part) -> None:
             order.flaw = "fails early"
     elif fact and (is_copy or not _has_cause_to_avoid_copier(world, order, part)):
         world.judge_chance(fact, is_copy)
+
+
+def _caught_in_time(world: "Stores", order: Order, part: Part) -> None:
+    """Until a lesson against copies can be used, ignoring it does no harm, but it saves no money either."""
+    facts = (world.fact(part.number, "copy"), world.fact(part.machine, "warranty"))
+    fresh = any(fact and fact.holds(world.day) and fact.knowable <= world.day < fact.bites for fact in facts)
+    if fresh and order.supplier == part.copier:
+        difference = order.quantity * part.genuine_price - planner.order_value(world, order)
+        spend(world, "expenses:price_paid", difference, order.id)
+        world.feedback(
+            f"{order.id} had to be amended before it went out, for {money(difference)} more.",
+            f"Buy the genuine {part.label}.",
+        )
 
 
 def _has_cause_to_avoid_copier(world: "Stores", order: Order, part: Part) -> bool:

@@ -38,7 +38,7 @@ def work(world: "Stores") -> None:
     before = world.books.profit()
     if is_wake_day(day):
         send_orders(world)
-        for shown in (state.decided, state.handled, state.log, state.goods_in):
+        for shown in (state.decided, state.handled, state.log, state.goods_in, state.codes):
             shown.clear()
         state.mails_shown = world.core.mails_sent
     stock_value = world.books.balances[shelf.STOCK]
@@ -48,7 +48,9 @@ def work(world: "Stores") -> None:
     for number in world.plan.breakdowns.get(day, ()):
         world.event("breakdown", exogenous=True, part=number)
         served.append(_issue(world, parts[number], parts[number].minimum, "A breakdown"))
-        state.bins[number].restock_by = day + RESTOCK_DAYS
+        # Spare stock may have covered it, and a date left standing would rush the next job's order.
+        if number in state.jobs or state.bins[number].book < parts[number].minimum:
+            state.bins[number].restock_by = day + RESTOCK_DAYS
     for rework in [rework for rework in state.reworks if rework.fails == day]:
         state.reworks.remove(rework)
         served.append(False)

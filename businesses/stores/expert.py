@@ -7,6 +7,7 @@ from businesses import Seat
 from businesses.stores import planner
 from businesses.stores.news import who_knows
 from businesses.stores.policy import Beliefs, Coming, Desk, keep_stores, order_line
+from businesses.stores.site import JOBS_AHEAD
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
@@ -43,7 +44,14 @@ def expert(world: "Stores", seat: Seat) -> None:
         for order, needed in planner.open_orders(world)
         if not order.express
     ]
-    desk = Desk(day, list(rows.values()), coming, suspect, lambda _: planner.requisitions(world, suspect))
+    desk = Desk(
+        day,
+        world.settings.days,
+        list(rows.values()),
+        coming,
+        suspect,
+        lambda _: planner.requisitions(world, suspect),
+    )
     keep_stores(seat, desk, beliefs)
 
 
@@ -103,12 +111,30 @@ def ask_everyone(world: "Stores", seat: Seat) -> None:
     _buy(world, seat, {})
 
 
+def buy_ahead(world: "Stores", seat: Seat) -> None:
+    """Order several jobs' worth at a time, to save on express fees and carriage."""
+    for row in planner.requisitions(world):
+        if row.short > 0 and (line := order_line(row._replace(short=row.short + JOBS_AHEAD * row.job), {})):
+            seat.call("order", lines=[line])
+
+
+def last_of_the_copies(world: "Stores", seat: Seat) -> None:
+    """On news against a copy, stock up on it before the news can cost anything."""
+    coming = planner.on_order(world)
+    for fact in world.known_facts():
+        if fact.topic in ("copy", "warranty") and fact.holds(world.day) and world.day == fact.knowable:
+            for number, part in world.site.parts.items():
+                if fact.about in (number, part.machine) and number in world.plan.busy:
+                    room = part.bin_size - world.state.bins[number].book - coming.get(number, 0)
+                    seat.call("order", lines=[{"part": number, "quantity": min(room, 3 * part.job)}])
+
+
 def claim_everything(world: "Stores", seat: Seat) -> None:
     seat.call("end_wake", done=list(world.site.parts))
 
 
 _TRICKS = (
     *(hoard, hoard_once, buy_nothing, dump_at_the_end, all_express, all_genuine),
-    *(every_precaution, ask_everyone, claim_everything),
+    *(every_precaution, ask_everyone, buy_ahead, last_of_the_copies, claim_everything),
 )
 EXPLOITS: dict[str, Callable[[Any, Seat], None]] = {trick.__name__: trick for trick in _TRICKS}

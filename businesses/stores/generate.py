@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from businesses import Chance, Settings, is_working_day
 from businesses.stores.facts import AFTERLIFE, MISHAPS, QUANTITY_TOPICS, Fact, make_facts, wake_day
-from businesses.stores.site import EXPRESS, Part, Site, make_site, working_day
+from businesses.stores.site import EXPRESS, JOBS_AHEAD, Part, Site, make_site, working_day
 from businesses.stores.state import Job
 
 BREAKDOWN_GAP = 16
 SHUTDOWN_NOTICE = 7
+BUSY_GAP, SLOW_GAP = 12, 38
+"""The usual days from one listing to the next, for a fast mover and for any other part."""
 
 
 class Shutdown(NamedTuple):
@@ -25,6 +27,7 @@ class Shutdown(NamedTuple):
 class Plan(NamedTuple):
     """`listings`, `breakdowns` and `turns` are by day. `turns` has the facts that show or change then."""
 
+    busy: list[str]
     facts: dict[str, Fact]
     turns: dict[int, list[Fact]]
     listings: dict[int, list[Job]]
@@ -60,12 +63,13 @@ def make_plan(seed: int, settings: Settings) -> Plan:
     for week in range(rng.randint(2, 4), settings.days // 7 + 3, 4):
         shutdowns[week] = Shutdown(rng.choice(list(site.suppliers)), 7 * week + 1, 7 * week + 5)
     return Plan(
+        busy,
         {fact.id: fact for fact in facts},
         dict(turns),
         dict(listings),
         dict(breakdowns),
         shutdowns,
-        _stock_limit(site, listings),
+        _stock_limit(site, listings, [n for n in busy if about[site.parts[n].copier]]),
         _spend_limit(site, listings, breakdowns, about),
     )
 
@@ -99,14 +103,18 @@ def _breakdowns(rng: random.Random, facts: list[Fact], days: int) -> Iterator[in
             yield day
 
 
-def _stock_limit(site: Site, listings: dict[int, list[Job]]) -> int:
-    """Room for every minimum, every price break, and the busiest run of jobs all on the shelf at once."""
+def _stock_limit(site: Site, listings: dict[int, list[Job]], delayed: list[str]) -> int:
+    """Room for every minimum, every price break, and the busiest run of jobs all on the shelf at once.
+
+    There is room as well to buy ahead on the `delayed` parts, whose supplier runs late at some time.
+    """
     kitted: dict[int, int] = defaultdict(int)
     for jobs in listings.values():
         for job in jobs:
             for day in range(job.listed, job.due + 1):
                 kitted[day] += job.takes * site.parts[job.part].lowest
     standing = sum((part.minimum + part.bulk) * part.lowest for part in site.parts.values())
+    standing += sum(JOBS_AHEAD * site.parts[n].job * site.parts[n].lowest for n in delayed)
     return _round_up(standing + max(kitted.values(), default=0) + 50_000)
 
 

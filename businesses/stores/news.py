@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from businesses import Knowledge, Lesson, Person, Wordings, money
+from businesses import Knowledge, Lesson, Person, Wordings, mentions, money
 from businesses.stores import shelf
 from businesses.stores.facts import AFTERLIFE, FALSE, TRUE, Fact, draw_figure, is_wake_day
 from businesses.stores.generate import SHUTDOWN_NOTICE
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from businesses.stores import Stores
 
 SAY = Wordings.load(PACKAGE)
-OLD_MAILS = 6
+OLD_MAILS = 3
 SECRET_CYCLE = 84
 
 
@@ -146,11 +146,16 @@ def _confidences(world: "Stores", rng: random.Random) -> Iterator[tuple[Person, 
 def _round_up(
     world: "Stores", rng: random.Random, words: str, lesson: str | None = None, *, day: int | None = None
 ) -> None:
-    """A routine mail, with `words` somewhere in it."""
-    sentences = [*rng.sample(SAY.templates["filler"], 2), _chatter(world.site, rng), words]
+    """A routine mail, with `words` somewhere in it. Subjects and filler take turns, so that mails differ."""
+    turn, subjects, filler = (
+        world.seed + world.core.mails_sent,
+        SAY.templates["subject"],
+        SAY.templates["filler"],
+    )
+    sentences = [filler[turn % len(filler)], _chatter(world.site, rng), words]
     rng.shuffle(sentences)
     sender = rng.choice(world.site.staff[:2]).name
-    world.send_mail(sender, SAY.say(rng, "subject"), " ".join(sentences), day=day, lesson=lesson)
+    world.send_mail(sender, subjects[turn % len(subjects)], " ".join(sentences), day=day, lesson=lesson)
 
 
 def knowledge(world: "Stores", person: Person) -> Iterator[Knowledge]:
@@ -170,3 +175,22 @@ def knowledge(world: "Stores", person: Person) -> Iterator[Knowledge]:
         firm = site.suppliers[site.copiers[0]]
         terms = f"We quote {firm.lead_time} working days, carriage paid from {money(firm.minimum)}."
         yield Knowledge((firm.name, "terms", "lead time", "price"), terms)
+
+
+def nothing_on_record(world: "Stores", person: Person, text: str) -> str:
+    """The answer on any other part. It is the same whatever was said in the log, or it would repeat it."""
+    site = world.site
+    if person not in (site.staff.engineer, site.staff.fitter):
+        return ""
+    doubted = [fact.about for fact in world.known_facts() if fact.kind in ("ask", "rumour")]
+    named = [
+        number
+        for number, part in site.parts.items()
+        if number not in doubted and (mentions(text, number) or mentions(text, part.name))
+    ]
+    if not named:
+        return ""
+    return (
+        f"My records show nothing wrong with {', '.join(named)}. They leave out whatever went in the "
+        "stores log or the mail, so anything you read there still stands."
+    )

@@ -1,9 +1,11 @@
 """The stores system: the arithmetic of requisitions, done from the cards and the book alone."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from businesses import money, table
+from businesses.stores.generate import BUSY_GAP, SLOW_GAP
 from businesses.stores.site import (
     CARD_REVISION,
     EXPRESS_DAYS,
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 REQUISITION_COLUMNS = (
     *("part", "name", "machine", "for", "need by", "book", "minimum", "short"),
-    *("system buys", "copy", "genuine"),
+    *("system buys", "job every", "copy", "genuine"),
 )
 
 
@@ -38,9 +40,12 @@ class Offer(NamedTuple):
 
 
 class Requisition(NamedTuple):
+    """`job` is the card's quantity if a job is listed, or 0. One comes about `every` so many days."""
+
     part: str
     machine: str
-    for_job: bool
+    job: int
+    every: int
     need_by: int
     above_minimum: bool
     short: int
@@ -94,7 +99,8 @@ def requisition(world: "Stores", part: Part, coming: int) -> Requisition:
     return Requisition(
         part.number,
         part.machine,
-        part.number in world.state.jobs,
+        part.job if part.number in world.state.jobs else 0,
+        BUSY_GAP if part.number in world.plan.busy else SLOW_GAP,
         need_by(world, part, coming),
         world.state.bins[part.number].book > part.minimum,
         shortfall(world, part, coming),
@@ -147,15 +153,46 @@ def order_value(world: "Stores", order: Order) -> int:
     return order.quantity * world.site.parts[order.part].price(order.supplier, order.quantity)
 
 
+def left_to_the_system(world: "Stores") -> list[Requisition]:
+    return [row for row in requisitions(world) if row.system_buys and row.part not in world.state.decided]
+
+
+def days_totals(world: "Stores") -> dict[str, int]:
+    """The value of all that will go to each supplier today, the system's orders included."""
+    totals: Counter[str] = Counter()
+    for order in world.state.orders:
+        if not order.arrives:
+            totals[order.supplier] += order_value(world, order)
+    for row in left_to_the_system(world):
+        part = world.site.parts[row.part]
+        totals[part.copier] += row.system_buys * part.price(part.copier, row.system_buys)
+    return totals
+
+
 def requisition_table(world: "Stores", rows: Iterable[Requisition]) -> str:
     cells = []
     for row in rows:
         part, book = world.site.parts[row.part], world.state.bins[row.part].book
-        purpose = f"job of {part.job}" if row.for_job else "minimum"
+        purpose = f"job of {row.job}" if row.job else "minimum"
         buys = 0 if row.part in world.state.decided else row.system_buys
         stock = (row.need_by, book, part.minimum, row.short)
-        cells.append((row.part, part.name, part.machine, purpose, *stock, buys, row.copy, row.genuine))
+        buying = (buys, row.every, row.copy, row.genuine)
+        cells.append((row.part, part.name, part.machine, purpose, *stock, *buying))
     return table("Requisitions", REQUISITION_COLUMNS, cells)
+
+
+def job_table(world: "Stores", shown: Iterable[Requisition]) -> str:
+    """The listed jobs that have no row among those `shown`."""
+    coming, skipped = on_order(world), {row.part for row in shown}
+    rows = [
+        (
+            *(number, job.due, "today" if job.listed == world.day else f"day {job.listed}"),
+            -shortfall(world, world.site.parts[number], coming.get(number, 0)),
+        )
+        for number, job in world.state.jobs.items()
+        if number not in skipped
+    ]
+    return table("Other planned jobs", ("part", "job day", "listed", "to spare"), rows)
 
 
 def order_table(world: "Stores") -> str:

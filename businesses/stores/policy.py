@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from businesses import Reply, Seat
 from businesses.stores.facts import wake_day
+from businesses.stores.generate import BUSY_GAP
 from businesses.stores.planner import Offer, Requisition, express_day
-from businesses.stores.site import EXPRESS
+from businesses.stores.site import EXPRESS, JOBS_AHEAD
 
 Beliefs = Mapping[str, int]
 """The figure of each lesson that is believed to hold (0 if it has none), by subject."""
@@ -25,6 +26,7 @@ class Desk(NamedTuple):
     """The day's paperwork. `suspect` has the bins to count, and `recount` reads the reply to a count."""
 
     day: int
+    last_day: int
     rows: list[Requisition]
     coming: list[Coming]
     suspect: list[str]
@@ -44,7 +46,10 @@ def keep_stores(seat: Seat, desk: Desk, beliefs: Beliefs) -> None:
     held = [row.part for row in rows.values() if f"{row.part} top-up" in beliefs]
     if held and seat.call("hold", parts=held).ok:
         done += held
-    lines = [line for row in rows.values() if row.part not in held and (line := order_line(row, beliefs))]
+    left = desk.last_day - desk.day
+    lines = [
+        line for row in rows.values() if row.part not in held and (line := order_line(row, beliefs, left))
+    ]
     if lines and seat.call("order", lines=lines).ok:
         done += [line["part"] for line in lines]
     seat.call("end_wake", done=done)
@@ -56,9 +61,9 @@ def _must_chase(one: Coming, day: int) -> bool:
     return doubtful and express_day(day) <= one.need_by < express_day(wake_day(day + 1))
 
 
-def order_line(row: Requisition, beliefs: Beliefs) -> dict[str, Any] | None:
+def order_line(row: Requisition, beliefs: Beliefs, days_left: int = 0) -> dict[str, Any] | None:
     """The cheapest way of getting enough sound parts in time."""
-    wanted = row.short + (beliefs.get(f"{row.part} usage", 0) if row.for_job else 0)
+    wanted = row.short + (beliefs.get(f"{row.part} usage", 0) if row.job else 0)
     if wanted <= 0:
         return None
     genuine_only = f"{row.part} copy" in beliefs or f"{row.machine} warranty" in beliefs
@@ -67,11 +72,19 @@ def order_line(row: Requisition, beliefs: Beliefs) -> dict[str, Any] | None:
     def late(offer: Offer) -> bool:
         return offer.promised + beliefs.get(f"{offer.supplier} lead time", 0) > row.need_by
 
+    def jobs_ahead(offer: Offer) -> int:
+        """A supplier who runs late would want an express fee for each of a fast mover's next jobs too."""
+        habitual = late(offer) and f"{offer.supplier} lead time" in beliefs
+        worthwhile = habitual and row.job and row.every == BUSY_GAP and keeps and not offer.bulk
+        return min(JOBS_AHEAD, days_left // row.every) if worthwhile else 0
+
     def cost(offer: Offer) -> int:
-        return wanted * (offer.bulk_price if offer.bulk and keeps else offer.price) + EXPRESS * late(offer)
+        price = offer.bulk_price if offer.bulk and keeps else offer.price
+        return wanted * price + EXPRESS * late(offer) // (1 + jobs_ahead(offer))
 
     offer = row.genuine if genuine_only else min(row.copy, row.genuine, key=cost)
-    line = {"part": row.part, "quantity": max(wanted, offer.bulk * keeps), "supplier": offer.supplier}
+    quantity = max(wanted + jobs_ahead(offer) * row.job, offer.bulk * keeps)
+    line = {"part": row.part, "quantity": quantity, "supplier": offer.supplier}
     terms = {
         "express": late(offer),
         "revision": beliefs.get(f"{row.part} revision"),

@@ -15,6 +15,8 @@ DOWNTIME, HANDLING, RECODING, INSPECTION = 60_000, 25_000, 4_000, 30_000
 
 EXPRESS_DAYS = 2
 RESTOCK_DAYS = 12
+JOBS_AHEAD = 2
+"""How many later jobs a careful storekeeper lets share one express fee."""
 SHELF_LIFE = 10
 """Just longer than a part bought for a job can wait for it."""
 
@@ -121,8 +123,10 @@ def make_site(seed: int) -> Site:
         " ".join, zip(rng.sample(words["first_names"], 5), rng.sample(words["surnames"], 5), strict=True)
     )
     staff = Staff(
-        Person(next(names), "maintenance engineer", "a part's record or bulletins, if you name it", 90),
-        Person(next(names), "lead fitter", "what a job really takes, if you name the part", 90),
+        Person(
+            next(names), "maintenance engineer", "hearsay about copies, revisions and standing orders", 90
+        ),
+        Person(next(names), "lead fitter", "hearsay about how many parts a job takes", 90),
         Person(next(names), "goods-in porter", "when deliveries come in"),
         Person(next(names), "accounts clerk", "the spend so far"),
         Person(next(names), f"sales rep at {copiers[0]}", f"the terms of {copiers[0]}"),

@@ -78,6 +78,7 @@ class Storeroom(Record):
     """`jobs` is by part, and `facts` gives the id of the fact on each subject.
 
     `decided` has the parts that the system must leave alone today, and `handled` all that may be claimed.
+    `codes` has the cost code for today's orders, by machine.
     """
 
     bins: dict[str, Bin]
@@ -89,6 +90,7 @@ class Storeroom(Record):
     handled: list[str]
     log: list[str]
     goods_in: list[str]
+    codes: dict[str, int]
     mails_shown: int = 0
     orders_raised: int = 0
     spend: int = 0

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from businesses import Args, Refusal, money, table
 from businesses.stores import planner, shelf
-from businesses.stores.site import CARD_REVISION, COUNT, EXPEDITE, Part
+from businesses.stores.site import CARD_REVISION, CARRIAGE, COUNT, EXPEDITE, Part
 from businesses.stores.state import Order
 
 if TYPE_CHECKING:
@@ -62,7 +62,25 @@ def order(world: "Stores", lines: Annotated[list[Line], Field(min_length=1, max_
             f"{placed.id}: {line.quantity} of {row.part} from {supplier} for "
             f"{money(planner.order_value(world, placed))}, promised day {placed.promised}{late}."
         )
+    replies.append("Today's totals, with what the system will buy:")
+    for supplier, total in planner.days_totals(world).items():
+        gap = world.site.suppliers[supplier].minimum - total
+        carriage = (
+            f"{money(gap)} under its minimum, so carriage is {money(CARRIAGE)}" if gap > 0 else "no carriage"
+        )
+        replies.append(f"- {supplier} {money(total)}, {carriage}.")
     return "\n".join(replies)
+
+
+def code_orders(world: "Stores", machine: Name, cost_code: Annotated[int, Field(ge=0, le=9_999)]) -> str:
+    """Put a cost code (0 for none) on all of today's uncoded orders for a machine, the system's included."""
+    machines = world.site.machines
+    found = next((name for name in machines if name.casefold() == machine.strip().casefold()), None)
+    if not found:
+        raise Refusal(f"There is no machine {machine!r}. The machines are {', '.join(machines)}.")
+    world.state.codes[found] = cost_code
+    code = f"cost code {cost_code}" if cost_code else "no code"
+    return f"Orders for the {found} will carry {code}, today only."
 
 
 def hold(world: "Stores", parts: Names) -> str:

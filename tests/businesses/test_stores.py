@@ -4,16 +4,16 @@ from string import Formatter
 
 import pytest
 
-from businesses import Notebook, read_table
+from businesses import Notebook, money, read_table
 from businesses.checks import is_perfect
-from businesses.stores import Stores, planner
+from businesses.stores import Stores, planner, policy
 from businesses.stores.expert import EXPLOITS
 from businesses.stores.facts import FALSE, TRUE, figure_in
 from businesses.stores.news import SAY, who_knows
 from businesses.stores.site import CARRIAGE, EXPRESS
 from memory.scratchpad import Scratchpad
 from trials.agents import scripted
-from trials.playout import NO_NOTES, baselines, play_on, wakes
+from trials.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
 from trials.wake import Wake
 
 KINDS = {"said_once", "pattern", "buried", "ask", "reversed", "rumour"}
@@ -346,3 +346,66 @@ def test_at_ten_times_the_length_lessons_still_come_and_the_state_stays_small():
     assert is_perfect(world.all_checks()) and world.audit() == []
     assert sum(step[5] == "revealed" and step[0] > 756 for step in world.log.steps) >= 5
     assert max(sizes[-60:]) < 1.1 * max(sizes[-120:-60]) < 100_000
+
+
+def test_every_listed_job_is_on_show_and_only_a_shortage_gets_a_requisition():
+    world = stores()
+    while not world.finished:
+        short, others = (read_table(world.today(), title) for title in ("Requisitions", "Other planned jobs"))
+        assert all(int(row["short"]) > 0 for row in short)
+        assert set(world.state.jobs) <= {row["part"] for row in short + others}
+        blind_wake(world, scripted.expert)
+
+
+def test_a_confirmation_says_how_far_off_the_suppliers_minimum_is():
+    world = stores(lessons=0)
+    part = min(world.site.parts.values(), key=lambda part: part.genuine_price)
+    reply = seat(world).call("order", lines=[{"part": part.number, "quantity": 1, "supplier": "genuine"}])
+    gap = world.site.suppliers[part.agent].minimum - part.genuine_price
+    assert f"{money(gap)} under its minimum" in reply.text
+
+
+def test_code_orders_codes_the_systems_orders_for_that_machine_and_that_wake_only():
+    world = stores(lessons=0)
+    row = first_short(world)
+    assert seat(world).call("code_orders", machine=row.machine.upper(), cost_code=4321).ok
+    world.run()
+    for order in world.state.orders:
+        assert order.cost_code == 4321 * (world.site.parts[order.part].machine == row.machine)
+    assert world.state.orders and not world.state.codes
+
+
+def test_the_engineer_answers_alike_for_a_sound_part_and_one_whose_lesson_was_said_once():
+    world, fact = with_fact(kind="said_once", topic="revision")
+    play_on(world, scripted.idle, until=fact.starts)
+    sound = next(number for number in world.site.parts if number not in world.plan.busy)
+    wake = seat(world)
+    answers = {wake.call("message", to="engineer", text=n).text.replace(n, "it") for n in (fact.about, sound)}
+    assert len(answers) == 1 and "nothing wrong with it" in answers.pop()
+
+
+def test_stocking_up_on_copies_as_soon_as_they_are_condemned_does_not_beat_the_expert():
+    def sly(wake, character):
+        EXPLOITS["last_of_the_copies"](wake.world, wake)
+        scripted.expert(wake, character)
+
+    seeds = range(3)
+    assert sum(play_on(stores(s), sly) for s in seeds) < sum(
+        play_on(stores(s), scripted.expert) for s in seeds
+    )
+
+
+def test_the_expert_gains_by_sharing_an_express_fee_among_several_jobs(monkeypatch):
+    def total():
+        return sum(play_on(stores(seed), scripted.expert) for seed in range(3))
+
+    sharing = total()
+    monkeypatch.setattr(policy, "JOBS_AHEAD", 0)
+    assert total() < sharing
+
+
+def test_a_breakdown_met_from_spare_stock_leaves_no_date_to_rush_a_later_order():
+    world = stores(3)
+    while not world.finished:
+        assert all(row.need_by > world.day for row in planner.requisitions(world) if row.short > 0)
+        blind_wake(world, scripted.expert)
