@@ -36,6 +36,7 @@ class Packing(Business[Line]):
     """Buy a packing line of 16 items that must fit together, by its date and within its budget."""
 
     name = "packing"
+    version = 2
     state_type = Line
     default_days = LINE_DAYS
     presets: ClassVar[Mapping[str, Preset]] = {

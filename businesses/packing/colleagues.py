@@ -11,7 +11,7 @@ SAY = Wordings.load("businesses.packing")
 
 _ROLES = {
     "owner": "approvals",
-    "accountant": "a vendor's credit standing, if you name the vendor",
+    "accountant": "credit checks on vendors",
     "engineer": "the specification and the site",
     "production lead": "how the line will be worked",
     "storekeeper": "where deliveries go",
@@ -23,6 +23,10 @@ _HANDED = tuple(word for item in ITEMS.values() if item.handed for word in (item
 _DOOR = ("door", "deliver", "delivery", "deliveries", "dock", "yard", "annexe", "unload", "house rule")
 _SIGNING = ("deputy", "sign", "approve", "approval", "approver", "away", "leave")
 _RISK = ("risk", "solvency", "insolvent", "bust", "lateness", "late")
+_FAULTS = ("fault", "faulty", "flaw", "defect", "quality", "workmanship", "test", "inspect", "inspection")
+_DATES = ("late", "lateness", "delay", "overdue", "on time", "punctual", "reliable", "reliability")
+_CHARGES = ("surcharge", "levy", "extras", "extra charge", "hidden charge")
+_RECORDS = {"faults": _FAULTS, "late deliveries": _DATES, "extra charges": _CHARGES}
 
 
 @lru_cache(maxsize=64)
@@ -80,6 +84,22 @@ def react(world: World, person: Person, text: str, told: list[Knowledge]) -> str
             f"Automatic reply. I am back on day {plan.leave.stop}. {staff(world.seed)[plan.deputy].name} is "
             "signing for me, and the engineer, production lead or accountant can answer anything else."
         )
+    answers = [_nothing_on_file(plan.vendors, person, text)]
     if person.role == "owner" and any(mentions(text, word) for word in _RISK):
-        return "If there is a risk, put it on the approval form. Nobody can act on a message."
-    return ""
+        answers.append("If there is a risk, put it on the approval form. Nobody can act on a message.")
+    return " ".join(filter(None, answers))
+
+
+def _nothing_on_file(vendors: list[str], person: Person, text: str) -> str:
+    """The answer on a vendor's record. It is the same for every vendor, or it would repeat what was said."""
+    named = [vendor for vendor in vendors if mentions(text, vendor)]
+    asked = [record for record, words in _RECORDS.items() if any(mentions(text, word) for word in words)]
+    if named and not asked and person.role == "engineer":
+        asked = ["faults"]
+    if not asked:
+        return ""
+    return (
+        f"No known {' or '.join(asked)} are on file for {', '.join(named) or 'any vendor'}, with me or "
+        "anyone else. What you were told in passing or by mail is not filed, and still stands. "
+        "If you were told nothing, there is nothing wrong."
+    )

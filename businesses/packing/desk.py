@@ -11,6 +11,7 @@ from businesses.packing.plan import World, plan_of
 from businesses.packing.state import Build, Order, Purchase, Quote
 
 _BUILD = {"volts": "{}V", "film": "{}mm film", "uses": "uses {} l/min", "gives": "supplies {} l/min"}
+_REQUISITION = ("item", "what", "wanted", "vendors", "office buys", "need by", "status")
 _PATTERNS = {name: re.compile(words.format("([0-9]+)")) for name, words in _BUILD.items()}
 
 
@@ -48,7 +49,7 @@ def papers(world: World) -> str:
     return "\n\n".join(
         [
             _heading(world),
-            table("Requisitions", ("item", "what", "wanted", "buy by", "need by", "status"), requisitions),
+            table("Requisitions", _REQUISITION, requisitions),
             quote_table(world, quotes),
             table(
                 "Orders",
@@ -69,14 +70,15 @@ def quote_table(world: World, quotes: list[tuple[str, Quote]]) -> str:
         "fitting",
         "total",
         "lead",
-        "order by",
+        "days spare",
         "expires",
         "negotiated",
     )
     rows = [
         (
             *(code, quote.vendor, describe(quote.build), quote.price, quote.fitting, quote.total, quote.lead),
-            *(plan.need_by(ITEMS[code]) - quote.lead, quote.expires, "yes" if quote.negotiated else "no"),
+            *(plan.need_by(ITEMS[code]) - world.day - quote.lead, quote.expires),
+            "yes" if quote.negotiated else "no",
         )
         for code, quote in quotes
     ]
@@ -107,8 +109,10 @@ def _requisition(world: World, code: str, purchase: Purchase) -> tuple[object, .
         status = "quotes in"
     else:
         status = "quotes expired" if purchase.quotes else "no quotes requested"
-    wanted = describe(orders.wanted(world, item)).replace("l/min", "l/min or more") + ", handed" * item.handed
-    return code, item.name, wanted, plan.buy_by(item), plan.need_by(item), status
+    wanted = describe(orders.wanted(world, item)).replace("l/min", "l/min or more")
+    if item.handed:
+        wanted += ", handed (give the line's hand, left or right, on the order)"
+    return code, item.name, wanted, ", ".join(plan.bids[code]), plan.buy_by(item), plan.need_by(item), status
 
 
 def _order(code: str, order: Order) -> tuple[object, ...]:

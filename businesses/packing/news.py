@@ -65,6 +65,7 @@ class _Writer:
                 self.chatter(day)
             if self.rng.random() < 0.25:
                 self.ledger_mail(day, [])
+            self.days[day].remarks = list(dict.fromkeys(self.days[day].remarks))
             self.rng.shuffle(self.days[day].remarks)
         return dict(self.days)
 

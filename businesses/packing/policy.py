@@ -128,7 +128,7 @@ def choose(day: int, requisition: Row, quotes: list[Row], beliefs: Beliefs) -> C
     signed = re.fullmatch(r"approved for (\w+) \(risks: (.*)\)", requisition["status"])
     later, choices = wake_from(day + 1), []
     for quote in quotes:
-        vendor, total, order_by = quote["vendor"], int(quote["total"]), int(quote["order by"])
+        vendor, total, order_by = quote["vendor"], int(quote["total"]), day + int(quote["days spare"])
         approved = bool(signed and signed[1] == vendor)
         covered = [risk for risk in terms.COVER if signed and approved and risk in signed[2]]
         now = terms.appraise(total, order_by - day, beliefs.of(vendor))

@@ -357,3 +357,27 @@ def test_ten_lines_bring_new_lessons_in_a_state_that_stays_small():
     assert {(step[0] - 1) // 112 for step in world.log.steps if step[5] == "revealed"} == set(range(10))
     assert max(sizes) < 75_000
     assert len(list(world.lessons)) == world.settings.lessons
+
+
+def test_asking_about_faults_or_lateness_is_answered_alike_for_every_vendor():
+    world = play(make(), until=85)
+    for role, question in (("engineer", "Any faults with {}?"), ("storekeeper", "Is {} ever late?")):
+        answers = {
+            call(world, "message", to=role, text=question.format(vendor)).text.replace(vendor, "it")
+            for vendor in plan_of(world).vendors
+        }
+        assert len(answers) == 1 and "No known" in answers.pop()
+
+
+def test_a_requisition_lists_the_vendors_who_then_quote_with_their_days_spare():
+    world = with_quotes("SEALER")
+    wanted = next(row for row in read_table(world.today(), "Requisitions") if row["item"] == "SEALER")
+    quotes = [row for row in read_table(world.today(), "Quotes") if row["item"] == "SEALER"]
+    assert wanted["vendors"].split(", ") == [quote["vendor"] for quote in quotes]
+    assert {world.day + int(q["lead"]) + int(q["days spare"]) for q in quotes} == {int(wanted["need by"])}
+
+
+def test_no_remark_is_made_twice_in_a_wake():
+    for seed in range(20):
+        for news in news_of(seed, plan_of(make(seed))).values():
+            assert len(set(news.remarks)) == len(news.remarks)
