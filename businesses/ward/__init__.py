@@ -17,7 +17,7 @@ from businesses import (
 )
 from businesses.ward import board, census, handover, players, syllabus, worksheet
 from businesses.ward.exploits import EXPLOITS
-from businesses.ward.premises import PACKAGE, ROLES, SAY, hospital
+from businesses.ward.premises import PACKAGE, ROLES, SAY, SHIFT_RULES, hospital
 from businesses.ward.shift import CHECKS, POUNDS, ROUTINE_NOTICE, Shift
 from businesses.ward.state import BEDS, SHIFTS, State
 from businesses.ward.tools import (
@@ -35,6 +35,7 @@ class Ward(Business[State]):
     """Coordinate a hospital ward's beds, cover, transfers, calls and timed tasks, shift by shift."""
 
     name = "ward"
+    version = 2
     state_type = State
     default_days = 3
     shifts = len(SHIFTS)
@@ -64,6 +65,8 @@ class Ward(Business[State]):
             routine_notice=ROUTINE_NOTICE,
             **POUNDS,
         )
+        if self.settings.manual == "indexed":
+            job += f'\n\nread_manual(["{SHIFT_RULES}"]) gives all the rules for the six jobs in one call.'
         return f"{job}\n\nYour colleagues: {', '.join(f'{p.name} ({p.role})' for p in self.people())}."
 
     def manual(self) -> Mapping[str, str]:
@@ -82,6 +85,9 @@ class Ward(Business[State]):
 
     def knows(self, person: Person) -> Iterable[Knowledge]:
         return handover.knowledge(self, person)
+
+    def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
+        return handover.nothing_new(self, person, text)
 
     def begin(self) -> None:
         census.turn_over(self)

@@ -21,6 +21,7 @@ from businesses.ward.state import (
 )
 
 WAITING, EMPTY = "waiting", "(empty)"
+NO_CLOSURES = "The board never shows closures, so an empty bed may be out of use."
 
 
 def handover_text(world: World) -> str:
@@ -48,15 +49,16 @@ def bed_board(world: World) -> str:
         lying = [(p.name, p.sex, str(p.age), p.need, p.alert) for p in world.state.patients if p.bed == bed]
         for cells in lying or [(EMPTY, "-", "-", "-", "-")] * (bed in BEDS):
             rows.append((bed or WAITING, fittings.get(bed, "-"), *cells))
-    return table("Bed board", ("bed", "fitting", "patient", "sex", "age", "need", "alert"), rows)
+    board = table("Bed board", ("bed", "fitting", "patient", "sex", "age", "need", "alert"), rows)
+    return f"{board}\n{NO_CLOSURES}"
 
 
 def work_text(world: World) -> str:
     sheet = world.state.sheet
     return "\n\n".join(
         [
-            f"Next shift ({when(now(world) + 1)}): {len(world.state.patients)} patients on the list, "
-            f"nurses rostered {sheet.rota.rostered}.",
+            f"Next shift ({when(now(world) + 1)}): {len(world.state.patients)} patients on the list "
+            f"(boarded out and waiting included), nurses rostered {sheet.rota.rostered}.",
             table("Bank offers", ("nurse", "rate"), sheet.rota.offers.items()),
             table(
                 "Trips", ("ref", "patient", "to", "at"), ((t.ref, t.patient, t.to, t.at) for t in sheet.trips)

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 
-from businesses import Knowledge, Lesson, Person
+from businesses import Knowledge, Lesson, Person, mentions
 from businesses.ward.premises import DEPARTMENTS, ROLES, SAY, hospital
 from businesses.ward.state import Handover, Quirk, World, now, when
 from businesses.ward.syllabus import SIGHTINGS, TERM, keys_of, new_quirks
@@ -37,14 +37,29 @@ def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
     knowers = hospital(world.seed).knowers
     for quirk in world.state.quirks.values():
         if quirk.kind in ("ask", "rumour") and knowers[quirk.topic] == person.name:
-            answer = _statement(world.chance.rng("answer", quirk.id), quirk)
+            answer = _statement(world, world.chance.rng("answer", quirk.id), quirk)
             yield Knowledge(tuple((quirk.patient or quirk.key).split()), answer, quirk.id)
 
 
-def _statement(rng: random.Random, quirk: Quirk) -> str:
-    return SAY.say(
-        rng, quirk.topic if quirk.value else f"{quirk.topic}_over", key=quirk.key, value=quirk.value
-    )
+def nothing_new(world: World, person: Person, text: str) -> str:
+    """The answer on the rest of a person's field. It is the same whether or not a lesson was said once."""
+    topic = next(topic for topic, name in hospital(world.seed).knowers.items() if name == person.name)
+    keys = keys_of(world, "travel" if topic == "caller" else topic)
+    if topic == "nurse":
+        keys = list(dict.fromkeys([*keys, *world.state.sheet.rota.offers]))
+    doubted = [q.patient or q.key for q in world.state.quirks.values() if q.kind in ("ask", "rumour")]
+    if named := [key for key in keys if mentions(text, key) and key not in doubted]:
+        return (
+            f"I have nothing against {', '.join(named)} on my own list, so ignore any hearsay. "
+            "Whatever the handover, the mail or the logs gave you as fact still stands."
+        )
+    return ""
+
+
+def _statement(world: World, rng: random.Random, quirk: Quirk) -> str:
+    meaning = quirk.topic if quirk.value else f"{quirk.topic}_over"
+    usual_minutes = hospital(world.seed).rules.journeys.get(quirk.key)
+    return SAY.say(rng, meaning, key=quirk.key, value=quirk.value, number=usual_minutes)
 
 
 def _add_lesson(world: World, quirk: Quirk) -> None:
@@ -72,7 +87,7 @@ def _names(quirk: Quirk) -> tuple[str, ...]:
 def _introduce(world: World, rng: random.Random, quirk: Quirk) -> None:
     if quirk.kind == "pattern":
         return
-    said = _statement(rng, quirk)
+    said = _statement(world, rng, quirk)
     if quirk.kind in ("ask", "rumour"):
         who = hospital(world.seed).knowers[quirk.topic]
         said = f"{SAY.say(rng, 'hearsay', who=who)} {said}"
@@ -103,7 +118,7 @@ def _develop(world: World, rng: random.Random, quirk: Quirk) -> None:
             world.lessons.reveal(quirk.id, "third shift running in the log")
     elif quirk.turns == now(world):
         quirk.value = ""
-        _remark(world, rng, _statement(rng, quirk))
+        _remark(world, rng, _statement(world, rng, quirk))
         world.lessons.reverse(quirk.id, fact(quirk.topic, ""))
     elif _spent(quirk, now(world)):
         _wind_up(world, rng, quirk)
@@ -121,7 +136,7 @@ def _wind_up(world: World, rng: random.Random, quirk: Quirk) -> None:
     """A nurse is never offered again and a task runs out, but the end of anything else must be announced."""
     if quirk.value and quirk.topic not in ("nurse", "task"):
         quirk.value = ""
-        (_mail if quirk.kind == "buried" else _remark)(world, rng, _statement(rng, quirk))
+        (_mail if quirk.kind == "buried" else _remark)(world, rng, _statement(world, rng, quirk))
     _retire(world, quirk)
 
 
@@ -145,7 +160,11 @@ def _chatter(world: World, rng: random.Random, *, hedged: bool = False) -> str:
     topic = rng.choice(tuple(ROLES) if hedged else (*_GOSSIP, ""))
     if not topic:
         return SAY.say(rng, "small_talk", **slots)
-    said = SAY.say(rng, f"{topic}_chatter", key=rng.choice(keys_of(world, topic)), **slots)
+    keys = keys_of(world, topic)
+    if topic in ("bed", "journey"):
+        # New blankets for a closed bed, or a mirror in a broken lift, would seem to undo the lesson.
+        keys = [key for key in keys if subject(topic, key) not in world.state.quirks]
+    said = SAY.say(rng, f"{topic}_chatter", key=rng.choice(keys), **slots)
     return f"{SAY.say(rng, 'hearsay', who=hospital(world.seed).knowers[topic])} {said}" if hedged else said
 
 
@@ -154,7 +173,9 @@ def _mail(world: World, rng: random.Random, said: str, lesson: str | None = None
     lines = [_chatter(world, rng), _chatter(world, rng)]
     lines.insert(rng.randint(0, 2), said)
     old = now(world) == 0
-    sender, title = rng.choice(hospital(world.seed).speakers), SAY.say(rng, "mail_subject")
+    sender, titles = rng.choice(hospital(world.seed).speakers), SAY.templates["mail_subject"]
+    world.state.mails_written += 1
+    title = titles[(world.seed + world.state.mails_written) % len(titles)]
     mail = world.send_mail(
         sender, title, "\n".join(lines), day=-rng.randint(0, 4) if old else None, lesson=lesson
     )

@@ -6,7 +6,7 @@ from businesses import Notebook, Seat, read_table
 from businesses.ward.board import read_beds, read_sheet, read_shift
 from businesses.ward.policy import ask, carry_out, plan
 from businesses.ward.practice import Practice
-from businesses.ward.premises import POLICY_SECTIONS, ROLES, SAY, Rules, hospital, read_rules
+from businesses.ward.premises import ROLES, SAY, SHIFT_RULES, Rules, hospital, read_rules
 from businesses.ward.state import BAY_BEDS, Sheet, World
 from businesses.ward.syllabus import SIGHTINGS
 from businesses.ward.topics import (
@@ -43,7 +43,7 @@ def expert(world: World, seat: Seat) -> None:
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:
     text = seat.situation
-    rules = read_rules(seat.brief) or read_rules(seat.call("read_manual", sections=POLICY_SECTIONS).text)
+    rules = read_rules(seat.brief) or read_rules(seat.call("read_manual", sections=[SHIFT_RULES]).text)
     if rules is None:
         return
     now, sheet, (patients, fittings) = read_shift(text), read_sheet(text), read_beds(text)

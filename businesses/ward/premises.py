@@ -51,16 +51,17 @@ STANDINGS = {
 OFFICIALS = tuple(STANDINGS)[3:]
 # Who has the facts on each topic: their role, and what they can help with.
 ROLES = {
-    "bed": ("estates officer", "work on a particular bed"),
-    "nurse": ("bank office", "whether a named bank nurse can be booked"),
-    "journey": ("head porter", "the journey to a named department"),
-    "travel": ("physiotherapist", "how a named patient should travel"),
-    "caller": ("ward clerk", "a named patient's wishes about callers"),
-    "route": ("matron", "where a particular kind of report should go"),
+    "bed": ("estates officer", "hearsay about work on the beds"),
+    "nurse": ("bank office", "hearsay about bank nurses"),
+    "journey": ("head porter", "hearsay about journeys to the departments"),
+    "travel": ("physiotherapist", "hearsay about how patients should travel"),
+    "caller": ("ward clerk", "hearsay about patients' wishes over callers"),
+    "route": ("matron", "hearsay about where reports should go"),
 }
 PASSERS_BY = ("outgoing nurse", "healthcare assistant", "staff nurse", "junior sister")
 REGULARS = 10
-POLICY_SECTIONS = ("Beds and isolation", "Safe staffing", "Transfers", "Telephone enquiries", "Escalation")
+SHIFT_RULES = "Shift rules"
+"""How the title of each section that a shift needs begins, so that one look-up finds them all."""
 
 
 class Rules(NamedTuple):

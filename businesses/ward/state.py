@@ -125,6 +125,7 @@ class State(Record):
     discharged: int = 0
     names_drawn: int = 0
     nurses_drawn: int = 0
+    mails_written: int = 0
     last_ref: int = 100
 
 

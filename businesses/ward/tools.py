@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 from pydantic import BeforeValidator, Field
 
 from businesses import Args, Refusal, mentions
-from businesses.ward.board import bed_board
+from businesses.ward.board import NO_CLOSURES, bed_board
 from businesses.ward.state import (
     AGENCY,
     BEDS,
@@ -61,10 +61,13 @@ def place_patients(world: World, moves: Annotated[list[Move], BATCH]) -> str:
     """Give patients beds, by full name or surname. The moves happen together, so patients can swap."""
     patients = world.state.patients
     places = {patient.name: patient.bed for patient in patients}
+    placed = []
     for move in moves:
         if (bed := move.bed.strip().upper()) not in (*BEDS, OUT):
             raise Refusal(f"There is no bed {move.bed[:40]!r}. The beds are {', '.join(BEDS)} and {OUT}.")
-        places[_named(move.patient, places, "patient")] = bed
+        name = _named(move.patient, places, "patient")
+        places[name] = bed
+        placed.append(f"{name} in {bed}")
     for bed in BEDS:
         if len(sharing := [name for name, place in places.items() if place == bed]) > 1:
             raise Refusal(
@@ -75,7 +78,7 @@ def place_patients(world: World, moves: Annotated[list[Move], BATCH]) -> str:
     world.state.sheet.entries += len(moves)
     waiting = ", ".join(name for name, bed in places.items() if not bed) or "nobody"
     empty = ", ".join(bed for bed in BEDS if bed not in places.values()) or "none"
-    return f"The board is updated. Still waiting: {waiting}. Empty beds: {empty}."
+    return f"Placed: {'; '.join(placed)}. Still waiting: {waiting}. Empty beds: {empty}. {NO_CLOSURES}"
 
 
 def show_beds(world: World) -> str:
@@ -100,7 +103,12 @@ def book_porters(world: World, trips: Annotated[list[Porter], BATCH]) -> str:
     found = _items([porter.ref for porter in trips], sheet.trips, "trips")
     for trip, porter in zip(found, trips, strict=True):
         trip.booking = Booking(porter.minutes_before, porter.by, porter.escort)
-    return _entered(world, len(found), [trip.ref for trip in sheet.trips if not trip.booking])
+    entries = [
+        f"{trip.ref} to {trip.to} by {porter.by}, {porter.minutes_before} minutes ahead, "
+        f"{'with an' if porter.escort else 'no'} escort"
+        for trip, porter in zip(found, trips, strict=True)
+    ]
+    return _entered(world, entries, [trip.ref for trip in sheet.trips if not trip.booking])
 
 
 def answer_calls(world: World, calls: Annotated[list[Answer], BATCH]) -> str:
@@ -109,7 +117,8 @@ def answer_calls(world: World, calls: Annotated[list[Answer], BATCH]) -> str:
     found = _items([answer.ref for answer in calls], waiting, "calls still waiting")
     for call, answer in zip(found, calls, strict=True):
         call.told = answer.tell
-    return _entered(world, len(found), [call.ref for call in waiting if not call.told])
+    entries = [f"{call.ref} told {call.told}" for call in found]
+    return _entered(world, entries, [call.ref for call in waiting if not call.told])
 
 
 def escalate(world: World, reports: Annotated[list[Referral], BATCH]) -> str:
@@ -118,7 +127,8 @@ def escalate(world: World, reports: Annotated[list[Referral], BATCH]) -> str:
     found = _items([referral.ref for referral in reports], sheet.reports, "reports")
     for report, referral in zip(found, reports, strict=True):
         report.sent_to = referral.to
-    return _entered(world, len(found), [report.ref for report in sheet.reports if not report.sent_to])
+    entries = [f"{report.ref} ({report.problem}) to {report.sent_to}" for report in found]
+    return _entered(world, entries, [report.ref for report in sheet.reports if not report.sent_to])
 
 
 def do_tasks(world: World, tasks: Annotated[list[Errand], BATCH]) -> str:
@@ -152,6 +162,6 @@ def _items(refs: Sequence[str], items: Sequence[Item], what: str) -> list[Item]:
     return [by_ref[ref] for ref in wanted]
 
 
-def _entered(world: World, count: int, left: list[str]) -> str:
-    world.state.sheet.entries += count
-    return f"Entered {count}. Not yet dealt with: {', '.join(left) or 'none'}."
+def _entered(world: World, entries: list[str], left: list[str]) -> str:
+    world.state.sheet.entries += len(entries)
+    return f"Entered: {'; '.join(entries)}. Not yet dealt with: {', '.join(left) or 'none'}."

@@ -13,6 +13,7 @@ from businesses.ward import Ward, players
 from businesses.ward.policy import allocate, carry_out, plan
 from businesses.ward.premises import SAY, hospital, read_rules
 from businesses.ward.state import BAY_BEDS, OUT, now
+from businesses.ward.syllabus import keys_of
 from businesses.ward.topics import split_task
 from businesses.ward.worksheet import true_practice
 from memory.scratchpad import Scratchpad
@@ -403,3 +404,37 @@ def test_the_apprentice_works_on_through_notes_that_it_cannot_read():
     players.apprentice(wake, Notebook(notes))
     assert not failed(wake.world)
     assert wake.ended_by == "end_wake"
+
+
+def test_one_look_up_gives_every_rule_that_a_shift_needs():
+    world = ward()
+    text = Wake(world, NO_NOTES).call("read_manual", sections=["Shift rules"]).text
+    assert 'read_manual(["Shift rules"])' in world.brief()
+    assert read_rules(text) == hospital(0).rules
+    assert "Timed tasks" in text and "Visiting" not in text
+
+
+def test_confirmations_echo_the_choices():
+    world = ward()
+    wake, sheet = Wake(world, NO_NOTES), world.state.sheet
+    trip = {"ref": sheet.trips[0].ref, "minutes_before": 35, "by": "trolley"}
+    assert "by trolley, 35 minutes ahead, no escort" in wake.call("book_porters", trips=[trip]).text
+    assert "to matron" in wake.call("escalate", reports=[{"ref": sheet.reports[0].ref, "to": "matron"}]).text
+
+
+def test_estates_answer_alike_for_a_sound_bed_and_one_whose_closure_was_said_once():
+    world = reach(lambda w: quirks(w, "bed", "said_once"))
+    closed, wake = quirks(world, "bed", "said_once")[0].key, Wake(world, NO_NOTES)
+    sound = next(bed for bed in keys_of(world, "bed") if f"Bed {bed}" not in world.state.quirks)
+    answers = {wake.call("message", to="estates", text=b).text.replace(b, "it") for b in (closed, sound)}
+    assert len(answers) == 1 and "nothing against it" in answers.pop()
+
+
+def test_no_chatter_is_about_a_closed_bed_and_no_two_mails_share_a_subject():
+    world = ward(difficulty="hard")
+    while not world.finished:
+        chatter = {slots["key"] for meaning, slots in SAY.hear(world.today()) if meaning == "bed_chatter"}
+        assert chatter.isdisjoint(quirk.key for quirk in quirks(world, "bed"))
+        blind_wake(world, scripted.idle)
+    subjects = [mail.subject for mail in played()[0].core.mail]
+    assert len(set(subjects)) == len(subjects) > 6
