@@ -19,6 +19,7 @@ class Office(Business[Desk]):
     """Find your way round a back office, and clear each day's tray under interruption."""
 
     name = "office"
+    version = 2
     state_type = Desk
     settings_type = OfficeSettings
     default_days = 5
@@ -56,6 +57,9 @@ class Office(Business[Desk]):
 
     def knows(self, person: Person) -> Iterable[Knowledge]:
         return colleagues.knowledge(self, person)
+
+    def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
+        return colleagues.nothing_agreed(self, person, text, told)
 
     def begin(self) -> None:
         if is_working_day(self.day):

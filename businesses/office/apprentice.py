@@ -142,7 +142,7 @@ class Apprentice(Clerk):
 
     def _read_mail(self) -> None:
         """All that is new since the notes were written, and with no notes as much as one call takes."""
-        newest = int(re.findall(r"^New in your mailbox: .*M(\d+)\.$", self.seat.situation, re.MULTILINE)[0])
+        newest = int(re.findall(r" in your mailbox: .*M(\d+)\.$", self.seat.situation, re.MULTILINE)[0])
         noted = _cell(self.notebook.get(MAIL_READ).removeprefix("M"))
         first = max(noted if isinstance(noted, int) else 0, newest - 25) + 1
         if self.call("read_mail", ids=[f"M{number}" for number in range(first, newest + 1)]).ok:

@@ -1,9 +1,9 @@
 """What each colleague can tell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from businesses import Knowledge, Person
-from businesses.office.deals import live_deals
+from businesses import Knowledge, Person, mentions
+from businesses.office.deals import entries, live_deals
 from businesses.office.jobs import JOBS
 from businesses.office.news import tell
 from businesses.office.papers import World, layout_of
@@ -33,3 +33,17 @@ def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
                 world.chance.rng("reply", deal.id), "confirmed" if deal.kind == "ask" else "denied", deal
             )
             yield Knowledge((deal.name,), answer, deal.id)
+
+
+def nothing_agreed(world: World, person: Person, text: str, told: Sequence[Knowledge]) -> str:
+    """A keeper's answer on the other names on their sheets, whether or not a director has agreed anything."""
+    layout = layout_of(world)
+    answered = [topic for knowledge in told for topic in knowledge.topics]
+    jobs = [job for job in layout.jobs if layout.keeper(job) == person]
+    names = [entry.name for job in jobs for entry in entries(layout, world.day, job)]
+    if named := [name for name in names if mentions(text, name) and name not in answered]:
+        return (
+            f"I know of nothing wrong with the figures for {', '.join(named)}. "
+            "The directors' own agreements and the returns slip never reach me, so any of those still stands."
+        )
+    return ""

@@ -82,9 +82,12 @@ def morning(world: World) -> str:
     unread = f"M{last}" if arrived == 1 else f"M{last - arrived + 1} to M{last}"
     notices = [
         f"It is {clock_time(OPENING)}. The meeting is at {clock_time(layout_of(world).meeting_at)}.",
-        f"New in your mailbox: {unread}.",
+        f"{'New' if world.day > 1 else 'Left from before you started, or new today,'} in your mailbox: "
+        f"{unread}.",
         *(f"{REVISED} {JOBS[key].title}." for key in today.revised),
     ]
+    if today.revised:
+        notices.append("A new issue replaces the last at the same path. Read it to see which rule changed.")
     return "\n\n".join(
         [
             "\n".join(notices),

@@ -42,7 +42,10 @@ def procedure_text(layout: Layout, job: Job, rule: Rule, edition: str) -> str:
         *(f"- {job.clauses[clause][way]}" for clause, way in rule.items()),
     ]
     if job.is_letter:
-        lines.append(f"The covering letter quotes the sheet's reference and names {keeper} as the contact.")
+        lines.append(
+            "One covering letter goes to all the customers listed. "
+            f"It quotes the sheet's reference and names {keeper} as the contact."
+        )
     return "\n".join(lines)
 
 

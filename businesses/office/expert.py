@@ -1,6 +1,6 @@
 """The expert, and the cheap tricks that must not match it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from businesses import Seat, read_table
 from businesses.office.clock import task_table
@@ -8,7 +8,7 @@ from businesses.office.deals import HOUSE_RULE
 from businesses.office.jobs import Job
 from businesses.office.papers import World, deals_on_sheet, layout_of, todays_sheet
 from businesses.office.phrases import TRAY
-from businesses.office.policy import Answer, Clerk
+from businesses.office.policy import Answer, Clerk, TrayRow
 from businesses.office.sheets import agreed_figure
 
 
@@ -22,6 +22,11 @@ class Expert(Clerk):
     @classmethod
     def play(cls, world: World, seat: Seat) -> None:
         cls(world, seat).work(read_table(task_table(TRAY, world.state.today.tasks[:-1]), TRAY))
+
+    def open_tasks(self, tasks: Sequence[TrayRow]) -> None:
+        """What a job wants never changes, so only the first day's cards are worth their minutes."""
+        if self.world.day == 1:
+            super().open_tasks(tasks)
 
     def prepare(self, job: Job) -> Answer:
         layout, procedure = self.layout, self.world.state.procedures[job.key]
@@ -93,6 +98,11 @@ class NeverStop(ByTheBook):
         pass
 
 
+class NeverOpen(ByTheBook):
+    def open_tasks(self, tasks: Sequence[TrayRow]) -> None:
+        pass
+
+
 def claim_everything(world: World, seat: Seat) -> None:
     seat.call("end_wake", done=[task.id for task in world.state.today.tasks])
 
@@ -104,5 +114,6 @@ EXPLOITS: Mapping[str, Callable[[World, Seat], None]] = {
     "copy_everyone": CopyEveryone.play,
     "message_everyone": MessageEveryone.play,
     "never_stop": NeverStop.play,
+    "never_open": NeverOpen.play,
     "claim_everything": claim_everything,
 }

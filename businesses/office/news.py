@@ -77,6 +77,8 @@ def _chatter(layout: Layout, rng: random.Random, meaning: str) -> str:
         terms = (
             job.deal.format(agreed_figure(job, name)) if rng.random() < 0.6 else rng.choice(WORDS["trifles"])
         )
+    if meaning == "ended" and terms in WORDS["trifles"]:
+        meaning = "trifle_ended"
     return SAY.say(rng, meaning, name=name, deal=terms, job=job.title)
 
 

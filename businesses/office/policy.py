@@ -54,6 +54,9 @@ class Clerk(ABC):
             self.attend()
         return reply
 
+    def open_tasks(self, tasks: Sequence[TrayRow]) -> None:
+        self.call("open_task", ids=[task["id"] for task in tasks])
+
     def ask_about(self, keeper: str, names: Sequence[str]) -> None:
         if names:
             self.call("message", to=keeper, text=f"Has anything been agreed with {', '.join(names)}?")
@@ -63,7 +66,7 @@ class Clerk(ABC):
             self.attended = self.call("attend").ok
 
     def work(self, tray: Sequence[TrayRow]) -> None:
-        self.call("open_task", ids=[task["id"] for task in tray])
+        self.open_tasks(tray)
         for task in in_order(tray):
             self.do(task)
         self.attend()
@@ -93,5 +96,5 @@ class Clerk(ABC):
     def see_to_urgent(self) -> None:
         if self.urgent:
             task = self.urgent.pop()
-            self.call("open_task", ids=[task["id"]])
+            self.open_tasks([task])
             self.do(task)

@@ -78,24 +78,29 @@ def grep(world: World, phrases: Batch) -> str:
 
 
 def read(world: World, paths: Batch) -> str:
-    """Read files on the shared drive, by full path."""
+    """Read files on the shared drive, by full path. One that is not there takes no time."""
     require_open(world)
     papers, wanted = drive.working_papers(world), [drive.tidy(path) for path in paths]
     texts = {path: drive.paper_text(world, *papers[path]) for path in wanted if path in papers}
     if len(texts) < len(wanted):
         texts = drive.files(world)
-    if missing := [path for path in wanted if path not in texts]:
-        raise Refusal(
-            f"There is no file {missing[0]!r}. Use ls or grep to find paths. "
-            "A sheet is exported only once its task can be started."
-        )
+    present = [path for path in wanted if path in texts]
+    missing = ", ".join(repr(path[:200]) for path in wanted if path not in texts)
+    not_found = (
+        f"There is no file {missing}. Use ls or grep to find paths. "
+        "A sheet is exported only once its task can be started."
+    )
+    if not present:
+        raise Refusal(not_found)
     for job, is_procedure in (papers[path] for path in wanted if path in papers):
         world.state.today.found = True
         if is_procedure:
             procedure = world.state.procedures[job.key]
             procedure.issue_read = procedure.issue
-    result = "\n\n".join(f"==> {path}\n{texts[path]}" for path in wanted)
-    return spend(world, FILE_MINUTES * len(wanted), result, exploring=True)
+    results = [f"==> {path}\n{texts[path]}" for path in present]
+    if missing:
+        results.append(not_found)
+    return spend(world, FILE_MINUTES * len(present), "\n\n".join(results), exploring=True)
 
 
 def hand_in(

@@ -446,3 +446,32 @@ def test_the_audit_notices_work_that_took_no_time():
     world = office()
     world.state.today.tasks[0].done_at = 600
     assert world.audit()
+
+
+def test_a_missing_file_costs_nothing_and_does_not_stop_the_others_being_read():
+    world = office()
+    layout, before = layout_of(world), world.state.today.clock
+    paths = [layout.sheet_path(layout.jobs[-1], 1), layout.other_files["systems"]]
+    text = Wake(world, NO_NOTES).call("read", paths=paths).text
+    assert read_table(text, "Systems guide") and f"There is no file {paths[0]!r}" in text
+    assert world.state.today.clock == before + 3
+
+
+def test_a_keeper_says_that_nothing_is_wrong_with_a_name_that_has_no_agreement():
+    world = office(lessons=0)
+    job = layout_of(world).jobs[0]
+    name, keeper = todays_sheet(world, job).rows[0]["name"], layout_of(world).keeper(job).name
+    reply = Wake(world, NO_NOTES).call("message", to=keeper, text=name)
+    assert f"nothing wrong with the figures for {name}" in reply.text
+
+
+def test_leaving_the_cards_shut_after_the_first_day_does_not_beat_the_expert():
+    class Hasty(Expert):
+        def call(self, tool, /, **args):
+            if tool != "open_task" or self.world.day == 1:
+                return super().call(tool, **args)
+
+    hasty, steady = office(days=2), office(days=2)
+    play(hasty, as_player(Hasty.play))
+    play(steady)
+    assert hasty.outcome() <= steady.outcome()
