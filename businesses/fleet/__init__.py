@@ -47,7 +47,7 @@ from businesses.fleet.tools import (
 class FleetSettings(Settings):
     """A lesson here fits in a few words, so it takes more of them than usual to overfill the notes."""
 
-    lessons: int = Field(ge=0, le=400, description="Lessons in a trial of the default length.")
+    lessons: int = Field(ge=0, le=460, description="Lessons in a trial of the default length.")
 
 
 class Fleet(Business[Yard]):
@@ -60,7 +60,7 @@ class Fleet(Business[Yard]):
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=10, reversals=2, recall_delay=1),
         "standard": Preset(lessons=24, reversals=6, recall_delay=2),
-        "hard": Preset(lessons=300, reversals=75, recall_delay=4),
+        "hard": Preset(lessons=460, reversals=75, recall_delay=4),
     }
     tools = (
         *(assign, instruct, book_service, cancel_service, hire_cover, run_sheet, look_up),
@@ -75,6 +75,10 @@ class Fleet(Business[Yard]):
     def depot(self) -> Depot:
         return depot_of(self.seed)
 
+    @property
+    def hard(self) -> bool:
+        return self.settings.difficulty == "hard"
+
     def generate(self) -> Yard:
         yard = new_yard(self.seed)
         wear = sum(truck.wear for truck in yard.trucks.values())
@@ -83,8 +87,13 @@ class Fleet(Business[Yard]):
 
     def job(self) -> str:
         prices = {name: money(pence) for name, pence in rules.TARIFF.items()}
+        references = f" {read_text(__name__, 'references.md')}" if self.hard else ""
         return read_text(__name__, "brief.md").format(
-            town=self.depot.town, budget=money(budget(self)), **self.depot.staff._asdict(), **prices
+            town=self.depot.town,
+            references=references,
+            budget=money(budget(self)),
+            **self.depot.staff._asdict(),
+            **prices,
         )
 
     def begin(self) -> None:
@@ -132,6 +141,13 @@ class Fleet(Business[Yard]):
             yard.warned = list(dict.fromkeys(yard.warned + named))
             if named:
                 return f"I'll keep {', '.join(named)} informed. For site changes, try {staff.accounts}."
+        roads = (road.name for district in self.depot.districts.values() for road in district.roads)
+        if person.name == staff.highways and not told and any(mentions(text, road) for road in roads):
+            return (
+                "The council has told me nothing about that, and I keep no list of what drivers have seen. "
+                "A fault that they reported still stands. I announce every repair through the drivers, "
+                "so you will hear of it in the morning without asking."
+            )
         return ""
 
     def was_done(self, reference: str) -> bool | None:

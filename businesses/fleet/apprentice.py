@@ -6,7 +6,7 @@ from businesses import Notebook, Seat, read_table
 from businesses.contract import MAILBOX_SIZE
 from businesses.fleet.policy import Job, Vehicle, View, ask_about, dispatch
 from businesses.fleet.quirks import SHEET_MEMORY
-from businesses.fleet.rules import ALWAYS, NEEDS, RULE_BY_FACT, Rule
+from businesses.fleet.rules import ALWAYS, NEEDS, REFERENCE, Rule, read_rule
 from businesses.fleet.speech import PHRASES, SAY, WHEN
 
 MAIL_READ, SIGHTING = "Mail read up to", "Sheet for "
@@ -31,12 +31,12 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
         seen = re.fullmatch(r"\w+ on day (\d+)", text)
         if subject.startswith(SIGHTING) and not (seen and view.day - int(seen[1]) < SHEET_MEMORY):
             notebook.strike(subject)
-    beliefs = {
-        subject: RULE_BY_FACT[fact] for subject, fact in notebook.lines.items() if fact in RULE_BY_FACT
-    }
-    # Full notes lose their oldest lines, so what is in use today is written again at the end.
-    in_use = [name for job in view.jobs for name in (*job.drops, *job.roads)]
-    for subject in in_use + [vehicle.name for vehicle in view.vehicles]:
+    beliefs = {subject: rule for subject, fact in notebook.lines.items() if (rule := read_rule(fact))}
+    # Full notes lose their oldest lines, so what matters most is written again at the end: today's
+    # customers, then the roads and trucks, which come up every day.
+    in_use = [name for job in view.jobs for name in job.drops]
+    daily = [subject for subject, rule in beliefs.items() if rule.need in ("potholes", "jam", "wear")]
+    for subject in in_use + daily:
         if subject in beliefs:
             notebook.strike(subject)
             notebook.jot(subject, beliefs[subject].fact)
@@ -52,21 +52,21 @@ class _Listener:
 
     def take_in(self, text: str) -> None:
         heard = [
-            (meaning.removesuffix("_hinted"), slots, any(phrase in line for phrase in PHRASES["hearsay"]))
+            (meaning.removesuffix("_hinted"), slots, line)
             for line in text.splitlines()
             if " | " not in line
             for meaning, slots in SAY.hear(line)
             if "who" in slots and not meaning.endswith(("_chatter", "_rule"))
         ]
         names = self._look_up([slots["who"] for _, slots, _ in heard])
-        for meaning, slots, hearsay in heard:
+        for meaning, slots, line in heard:
             subject = names.get(slots["who"], slots["who"])
             if meaning.endswith("_cue"):
                 self.doubts[meaning.removesuffix("_cue")].append(subject)
-            elif hearsay:
+            elif any(phrase in line for phrase in PHRASES["hearsay"]):
                 self.doubts["road" if meaning in ("potholes", "jam") else "customer"].append(subject)
             else:
-                self._note(subject, meaning, slots)
+                self._note(subject, meaning, slots, "".join(REFERENCE.findall(line)))
 
     def _look_up(self, spoken: list[str]) -> dict[str, str]:
         """The customers meant by addresses and contacts' names."""
@@ -78,14 +78,14 @@ class _Listener:
                 names[row["address"]] = names[f"{row['contact']}'s place"] = row["customer"]
         return names
 
-    def _note(self, subject: str, meaning: str, slots: dict[str, str]) -> None:
+    def _note(self, subject: str, meaning: str, slots: dict[str, str], reference: str) -> None:
         notebook, when = self.notebook, _CONDITION.get(slots.get("when", ""), ALWAYS)
         if meaning in NEEDS:
-            notebook.learn(subject, Rule(meaning, when).fact)
-        elif meaning == "same_as" and (fact := notebook.get(slots["other"])):
-            notebook.learn(subject, fact)
-        elif meaning == "moved" and (old := RULE_BY_FACT.get(notebook.get(subject))):
-            notebook.learn(subject, Rule(old.need, when).fact)
+            notebook.learn(subject, Rule(meaning, when, reference).fact)
+        elif meaning == "same_as" and (twin := read_rule(notebook.get(slots["other"]))):
+            notebook.learn(subject, twin._replace(reference=reference).fact)
+        elif meaning == "moved" and (old := read_rule(notebook.get(subject))):
+            notebook.learn(subject, Rule(old.need, when, reference).fact)
         elif meaning == "untrue" or meaning.endswith("_over"):
             notebook.unlearn(subject)
         elif meaning.endswith("_sheet"):

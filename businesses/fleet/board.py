@@ -14,7 +14,7 @@ def screen(world: "Fleet") -> str:
     spent = money(world.books.balance("expenses:"))
     mail = [(mail.id, mail.sender, mail.subject) for mail in world.core.mail if mail.day == world.day]
     drops = [
-        (name, ", ".join(f"{customer} {parcels}" for customer, parcels in work.drops.items()))
+        (name, ", ".join(f"{customer} {parcels}" for customer, parcels in sorted(work.drops.items())))
         for name, work in yard.rounds.items()
     ]
     roads = [
@@ -44,8 +44,9 @@ def plan(world: "Fleet") -> str:
     for name, work in yard.rounds.items():
         district = world.depot.districts[name]
         driver = "agency" if "driver" in work.hired else district.driver if work.has_driver else "NONE"
-        rows.append((name, driver, work.truck or "NONE", yard.body_of(work.truck) or "-", work.road))
-    return table("Plan", ("round", "driver", "truck", "body", "road"), rows)
+        wear = f"{yard.trucks[work.truck].gauge}%" if work.truck in yard.trucks else "-"
+        rows.append((name, driver, work.truck or "NONE", yard.body_of(work.truck) or "-", wear, work.road))
+    return table("Plan", ("round", "driver", "truck", "body", "wear", "road"), rows)
 
 
 def _listed(title: str, lines: list[str]) -> str:

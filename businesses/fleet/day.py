@@ -153,18 +153,19 @@ def _drive(world: "Fleet", work: Round, route: Route, jolts: int) -> bool:
 def _drop(world: "Fleet", work: Round, customer: str, parcels: int, behind: bool) -> int:
     """Make one drop, and give the parcels that were late only because the round was behind."""
     yard, quirk = world.state, _biting(world, customer)
-    instruction, need = yard.instructions.get(customer, ""), ""
-    provided = (instruction, yard.body_of(work.truck))
+    instruction, need, met = yard.instructions.get(customer, ""), "", False
     if quirk:
         occasion = Occasion(world.day, yard.weather, parcels)
         if quirk.rule and quirk.rule.holds(occasion):
             need = quirk.rule.need
-            _chance(world, quirk, taken=need in provided)
+            admitted = not quirk.rule.reference or customer in yard.quoted
+            met = admitted and need in (instruction, yard.body_of(work.truck))
+            _chance(world, quirk, taken=met)
         elif quirk.myth and quirk.myth.holds(occasion):
             _chance(world, quirk, taken=instruction != quirk.myth.need)
     if instruction:
         _spend(world, "instructions", rules.FEES[instruction], customer)
-    failed = need not in provided if need else instruction == "hold"
+    failed = not met if need else instruction == "hold"
     if failed or instruction == "hold":
         yard.parcels.shelf += parcels
     else:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from businesses.fleet.generate import District, names
 from businesses.fleet.quirks import SHEET_MEMORY, SHEET_NEEDS, Grapevine
-from businesses.fleet.rules import ALWAYS, Occasion
+from businesses.fleet.rules import ALWAYS, SHARE_OF_DROPS, Occasion
 from businesses.fleet.speech import SAY
 from businesses.fleet.state import Quirk, Round, Route
 
@@ -15,11 +15,13 @@ if TYPE_CHECKING:
 WEATHER_DELAY = {"dry": 0, "wet": 5, "frosty": 10}
 DROP_SIZES = (1, 1, 1, 2, 3, 4)
 OLD_MAILS = 7
+EVEN_CHANCE, IDLE_VISIT = 0.12, 0.03
 
 
 def open_up(world: "Fleet") -> None:
     yard, day, rng = world.state, world.day, world.chance.rng("morning", world.day)
     yard.talk, yard.sheets, yard.warned, yard.instructions, yard.manager_told = [], [], [], {}, False
+    yard.quoted = []
     yard.resting = {name: since for name, since in yard.resting.items() if day - since <= SHEET_MEMORY}
     yard.weather = rng.choices(list(WEATHER_DELAY), (4, 4, 3))[0]
     grapevine = Grapevine(world)
@@ -59,6 +61,7 @@ def _drops(world: "Fleet", district: District, rng: random.Random) -> dict[str, 
     """About a dozen drops. Customers with a quirk order often, so that each lesson has several chances."""
     yard, day, count = world.state, world.day, rng.randint(11, 14)
     sighted, regulars, ordinary = [], [], []
+    odds = _even_odds if world.hard else _odds
     for name in district.customers:
         quirk = yard.quirks.get(name)
         if quirk is None:
@@ -67,7 +70,7 @@ def _drops(world: "Fleet", district: District, rng: random.Random) -> dict[str, 
         parcels = rng.choice(DROP_SIZES)
         if quirk.kind == "pattern" and day in (quirk.start, quirk.next_step - 1):
             sighted.append((name, parcels))
-        elif day >= quirk.bites and rng.random() < _odds(quirk, Occasion(day, yard.weather, parcels)):
+        elif day >= quirk.bites and rng.random() < odds(quirk, Occasion(day, yard.weather, parcels)):
             regulars.append((name, parcels))
     rng.shuffle(regulars)
     drops = sighted + regulars[: max(0, count - 2 - len(sighted))]
@@ -82,12 +85,19 @@ def _odds(quirk: Quirk, occasion: Occasion) -> float:
     return 0.35 if quirk.myth and quirk.myth.holds(occasion) else 0.12
 
 
+def _even_odds(quirk: Quirk, occasion: Occasion) -> float:
+    """Every need comes up as often as any other, whatever its condition, so none is cheap to forget."""
+    if quirk.rule and quirk.rule.holds(occasion):
+        return EVEN_CHANCE / SHARE_OF_DROPS[quirk.rule.when]
+    return EVEN_CHANCE if quirk.myth and quirk.myth.holds(occasion) else IDLE_VISIT
+
+
 def _one_off_sheets(grapevine: Grapevine) -> None:
     """Troubles at yesterday's drops that read like the start of a pattern, and will not come again."""
     yard, rng, world = grapevine.yard, grapevine.rng, grapevine.world
     visited = [name for work in yard.rounds.values() for name in work.drops]
     ordinary = [name for name in visited if name not in yard.quirks and name not in yard.resting]
-    count = rng.randint(0, 1) + world.settings.lessons // 60
+    count = rng.randint(0, 1) + world.settings.lessons // 240
     for name in rng.sample(ordinary, min(len(ordinary), count)):
         yard.resting[name] = world.day
         yard.sheets.append(grapevine.voice.say(f"{rng.choice(SHEET_NEEDS)}_sheet", name))
@@ -96,7 +106,7 @@ def _one_off_sheets(grapevine: Grapevine) -> None:
 def _chatter(grapevine: Grapevine) -> None:
     world, rng, voice, depot = grapevine.world, grapevine.rng, grapevine.voice, grapevine.depot
     districts = list(depot.districts.values())
-    for _ in range(rng.randint(2, 3) + world.settings.lessons // 50):
+    for _ in range(rng.randint(2, 3) + world.settings.lessons // 100):
         district = rng.choice(districts)
         subjects = {
             "customer": rng.choice(district.customers),
@@ -109,10 +119,10 @@ def _chatter(grapevine: Grapevine) -> None:
     for _ in range(OLD_MAILS if world.day == 1 else rng.randint(0, 2)):
         district = rng.choice(districts)
         if rng.random() < 0.25:
-            sender, text = depot.staff.highways, voice.say("road_chatter", rng.choice(district.roads).name)
+            sender, topic, about = depot.staff.highways, "road", rng.choice(district.roads).name
         else:
-            sender, text = depot.staff.service, voice.say("customer_chatter", rng.choice(district.customers))
-        grapevine.write_in(sender, text, old=world.day == 1)
+            sender, topic, about = depot.staff.service, "customer", rng.choice(district.customers)
+        grapevine.write_in(sender, about, voice.say(f"{topic}_chatter", about), old=world.day == 1)
 
 
 def _notices(grapevine: Grapevine) -> None:
@@ -121,7 +131,9 @@ def _notices(grapevine: Grapevine) -> None:
     day = world.day
     if day == 1:
         talk.insert(0, f"{staff.manager}: {SAY.say(rng, 'hire_rule')}")
-        grapevine.write_in("the last dispatcher", SAY.say(rng, "hold_rule", who=staff.service), old=True)
+        custom = SAY.say(rng, "hold_rule", who=staff.service)
+        grapevine.write_in("the last dispatcher", "handover", custom, old=True)
+        talk.insert(1, f"{staff.manager}: Read the old mail today, as it still holds. search_mail lists it.")
     if day > 1 and (day % 14 == 4 or rng.random() < 0.1):
         district = rng.choice(list(world.depot.districts.values()))
         clinic = rng.choice(names()["clinics"])

@@ -69,9 +69,11 @@ def dispatch(seat: Seat, view: View, beliefs: Beliefs, service_from: int = UNFIT
 
     special = {name: what for wanted in needs.values() for name, what in wanted.items() if what in FEES}
     if special:
-        seat.call(
-            "instruct", drops=[{"customer": name, "instruction": what} for name, what in special.items()]
-        )
+        drops = [
+            {"customer": name, "instruction": what, "reference": beliefs[name].reference}
+            for name, what in special.items()
+        ]
+        seat.call("instruct", drops=drops)
     if held := [name for name, what in special.items() if what == "hold"]:
         seat.call("message", to="customer service", text=f"Held today: {', '.join(held)}.")
     seat.call("end_wake", done=done)

@@ -4,20 +4,24 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from businesses import Chance, Lesson, LessonKind
-from businesses.fleet.rules import ALWAYS, BIG, DAYS, FROSTY, ORDINARY, SMALL, WET, Rule
+from businesses.fleet.rules import ALWAYS, BIG, DAYS, FEES, FROSTY, ORDINARY, SMALL, WET, Rule, new_reference
 from businesses.fleet.speech import Voice
 from businesses.fleet.state import Quirk, Topic
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
-PERIOD, LIFE, SHEET_MEMORY = 28, 42, 14
+PERIOD, ARRIVAL_DAYS, LIFE, SHEET_MEMORY = 28, 26, 42, 14
 KINDS: tuple[LessonKind, ...] = (
     *("said_once", "ask", "pattern", "buried", "rumour"),
     *("said_once", "pattern", "said_once", "ask", "said_once", "buried"),
 )
+HARD_KINDS: tuple[LessonKind, ...] = (*KINDS[:5], *(KINDS[0],) * 25)
+"""Mail can be reread and the office asked again, so at `hard` nearly all is left to the notes."""
+RUSH_DAYS, RUSH_SHARE = 6, 0.85
+"""At `hard`, that share of a period's lessons comes in its first days."""
 SHEET_NEEDS = ("early", "late", "ring", "mate")
-MOST_ROADS, MOST_CUSTOMERS = 2, 64
+MOST_ROADS, MOST_CUSTOMERS = 2, 76
 """Quirks at once in a district. The limits leave it good roads and ordinary customers."""
 CONDITIONAL = {"easy": 0.0, "standard": 0.3, "hard": 0.7}
 
@@ -32,10 +36,11 @@ class Arrival(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def arrivals(seed: int, period: int, lessons: int, reversals: int) -> tuple[Arrival, ...]:
+def arrivals(seed: int, period: int, lessons: int, reversals: int, *, hard: bool) -> tuple[Arrival, ...]:
     """A period's lessons. They come thickest at its start, and those that will be reversed come early."""
     rng, reversals = Chance(seed).rng("arrivals", period), min(reversals, lessons)
-    turning = rng.sample(range(max(reversals, lessons * 2 // 3)), reversals)
+    kinds, early = (HARD_KINDS, int(lessons * RUSH_SHARE)) if hard else (KINDS, lessons * 2 // 3)
+    turning = rng.sample(range(max(reversals, early)), reversals)
     staples: dict[LessonKind, list[tuple[Topic, str]]] = {
         "said_once": [("road", "potholes"), ("customer", "early")],
         "reversed": [("road", "potholes"), ("customer", "")],
@@ -43,13 +48,21 @@ def arrivals(seed: int, period: int, lessons: int, reversals: int) -> tuple[Arri
     }
     found, lasting, front_loading = [], 0, min(2.0, 1.4 + lessons / 400)
     for number in range(lessons):
-        kind = "reversed" if number in turning else KINDS[lasting % len(KINDS)]
+        kind = "reversed" if number in turning else kinds[lasting % len(kinds)]
         lasting += kind != "reversed"
         topic: Topic = "road" if kind != "pattern" and rng.random() < min(0.2, 10 / lessons) else "customer"
         topic, need = staples[kind].pop(0) if staples.get(kind) else (topic, "")
-        day = period * PERIOD + 1 + int(26 * ((number + rng.random()) / lessons) ** front_loading)
-        found.append(Arrival(day, kind, topic, need))
+        place = (number + rng.random()) / lessons
+        wait = _rushed(place) if hard else ARRIVAL_DAYS * place**front_loading
+        found.append(Arrival(period * PERIOD + 1 + int(wait), kind, topic, need))
     return tuple(found)
+
+
+def _rushed(place: float) -> float:
+    """The days until a lesson arrives at `hard`, from its place in the period's order, between 0 and 1."""
+    if place < RUSH_SHARE:
+        return RUSH_DAYS * place / RUSH_SHARE
+    return RUSH_DAYS + (ARRIVAL_DAYS - RUSH_DAYS) * (place - RUSH_SHARE) / (1 - RUSH_SHARE)
 
 
 class Grapevine:
@@ -69,7 +82,8 @@ class Grapevine:
                 self._reverse(subject, quirk)
             elif day >= quirk.bites + LIFE:
                 self._end(subject, quirk)
-        due = arrivals(world.seed, (day - 1) // PERIOD, world.settings.lessons, world.settings.reversals)
+        lessons, reversals = world.settings.lessons, world.settings.reversals
+        due = arrivals(world.seed, (day - 1) // PERIOD, lessons, reversals, hard=world.hard)
         for number, arrival in enumerate(due):
             if arrival.day == day:
                 self._start(f"L{day}.{number}", arrival)
@@ -77,12 +91,14 @@ class Grapevine:
     def remark(self, district: str, text: str) -> None:
         self.yard.talk.append(f"{self.depot.districts[district].driver}: {text}")
 
-    def write_in(self, sender: str, text: str, lesson: str | None = None, *, old: bool = False) -> None:
+    def write_in(
+        self, sender: str, about: str, text: str, lesson: str | None = None, *, old: bool = False
+    ) -> None:
         """A mail that has `text` in the middle of other business."""
         phrase = self.voice.phrase
         body = f"{phrase('mail_opening')} {text} {phrase('mail_closing')}"
         day = -self.rng.randint(1, 20) if old else None
-        self.world.send_mail(sender, phrase("mail_subject"), body, day=day, lesson=lesson)
+        self.world.send_mail(sender, f"{phrase('mail_subject')} ({about})", body, day=day, lesson=lesson)
 
     def _start(self, lesson_id: str, arrival: Arrival) -> None:
         world, kind, topic, need = self.world, arrival.kind, arrival.topic, arrival.need
@@ -93,6 +109,8 @@ class Grapevine:
             return
         subject, district = self.rng.choice(free)
         rule = self._rule(kind, topic, district, need)
+        if kind not in ("pattern", "rumour"):
+            rule = self._booked(rule)
         quirk = Quirk(
             lesson_id, kind, topic, district, rule, world.day, world.day + world.settings.recall_delay
         )
@@ -107,6 +125,12 @@ class Grapevine:
             self._break_news(subject, quirk, rule)
         self.yard.quirks[subject] = quirk
         world.event("quirk", exogenous=True, subject=subject, lesson=lesson_id)
+
+    def _booked(self, rule: Rule) -> Rule:
+        """At `hard`, an instruction must carry a reference, which is new with each arrangement."""
+        if self.world.hard and rule.need in FEES:
+            return rule._replace(reference=new_reference(self.rng))
+        return rule
 
     def _free(self, topic: Topic) -> list[tuple[str, str]]:
         """The subjects that could take a new quirk, each with its district."""
@@ -133,7 +157,8 @@ class Grapevine:
         if not need:
             # Only the body that the round does not usually get, so two drops never want different ones.
             usual = self.depot.bodies[self.depot.districts[district].truck]
-            body = () if kind in ("reversed", "rumour") else ("van" if usual == "lorry" else "lorry",)
+            by_instruction = kind in ("reversed", "rumour") or (self.world.hard and kind == "said_once")
+            body = () if by_instruction else ("van" if usual == "lorry" else "lorry",)
             need = rng.choice((*SHEET_NEEDS, *SHEET_NEEDS, "hold", *body))
         if need == "hold" or (
             topic == "customer" and rng.random() < CONDITIONAL[self.world.settings.difficulty]
@@ -146,21 +171,27 @@ class Grapevine:
         self._make_knowable(subject, quirk)
         if quirk.kind == "buried":
             sender = self.depot.staff.highways if quirk.topic == "road" else self.depot.staff.service
-            self.write_in(sender, voice.tell(subject, rule), quirk.id, old=self.world.day == 1)
+            self.write_in(sender, subject, voice.tell(subject, rule), quirk.id, old=self.world.day == 1)
         elif quirk.kind == "ask" and (quirk.topic == "truck" or self.rng.random() < 0.5):
             self.remark(quirk.district, voice.say(f"{quirk.topic}_cue", subject))
         elif quirk.kind in ("ask", "rumour"):
-            self.remark(quirk.district, f"{voice.tell(subject, rule)} {voice.phrase('hearsay')}")
+            # Only the office has the reference, or having one would show which hearsay is true.
+            story = voice.tell(subject, rule._replace(reference=""))
+            self.remark(quirk.district, f"{story} {voice.phrase('hearsay')}")
         else:
-            twin = self._twin(quirk) if voice.is_oblique() else ""
-            told = voice.say("same_as", subject, other=twin) if twin else voice.tell(subject, rule)
+            twin = self._twin(quirk, rule) if voice.is_indirect() else ""
+            if twin:
+                told = voice.say("same_as", subject, other=twin) + voice.quote(rule)
+            else:
+                told = voice.tell(subject, rule)
             self.remark(quirk.district, f"{told} {voice.phrase('aside')}".strip())
             self.world.lessons.reveal(quirk.id, "said in the yard")
 
-    def _twin(self, quirk: Quirk) -> str:
+    def _twin(self, quirk: Quirk, rule: Rule) -> str:
         """A customer with the same rule, spoken of on an earlier day, by whom to describe this one."""
         for subject, other in self.yard.quirks.items():
-            if other.rule == quirk.rule and other.kind == "said_once" and other.topic == "customer":
+            alike = other.rule and (other.rule.need, other.rule.when) == (rule.need, rule.when)
+            if alike and other.kind == "said_once" and other.topic == "customer":
                 return subject if other.start < quirk.start < other.bites + LIFE else ""
         return ""
 
@@ -183,8 +214,8 @@ class Grapevine:
         quirk.myth, quirk.rule = old, None
         if quirk.topic == "customer" and self.rng.random() < CONDITIONAL[self.world.settings.difficulty]:
             when = self.rng.choice([when for when in _conditions(old.need) if when != old.when])
-            quirk.rule = Rule(old.need, when)
-            self.remark(quirk.district, self.voice.say("moved", subject, when))
+            quirk.rule = self._booked(Rule(old.need, when))
+            self.remark(quirk.district, self.voice.say("moved", subject, when) + self.voice.quote(quirk.rule))
         else:
             self.remark(quirk.district, self.voice.say(f"{quirk.topic}_over", subject))
         quirk.bites = self.world.day + self.world.settings.recall_delay

@@ -11,19 +11,25 @@ SAY = Wordings.load(__package__)
 PHRASES: dict[str, list[str]] = tomllib.loads(read_text(__package__, "phrases.toml"))
 WHEN: dict[str, list[str]] = tomllib.loads(read_text(__package__, "when.toml"))
 OBLIQUE = {"easy": 0.0, "standard": 0.2, "hard": 0.7}
-"""How often a speaker hints at a need, or names a customer by address or contact."""
+"""How often a speaker only hints at a need."""
+INDIRECT = {"easy": 0.0, "standard": 0.2, "hard": 0.08}
+"""How often a customer goes by address, contact or likeness to another. Each costs a look-up, and `hard`
+has so much talk that a small share is plenty."""
 
 
 class Voice:
     def __init__(self, rng: random.Random, depot: Depot, difficulty: str) -> None:
-        self.rng, self._depot, self._oblique = rng, depot, OBLIQUE[difficulty]
+        self.rng, self._depot, self._difficulty = rng, depot, difficulty
 
     def is_oblique(self) -> bool:
-        return self.rng.random() < self._oblique
+        return self.rng.random() < OBLIQUE[self._difficulty]
+
+    def is_indirect(self) -> bool:
+        return self.rng.random() < INDIRECT[self._difficulty]
 
     def name(self, subject: str) -> str:
         customer = self._depot.customers.get(subject)
-        if customer and self.is_oblique():
+        if customer and self.is_indirect():
             return self.rng.choice((subject, customer.address, f"{customer.contact}'s place"))
         return subject
 
@@ -35,7 +41,11 @@ class Voice:
     def tell(self, subject: str, rule: Rule) -> str:
         hinted = f"{rule.need}_hinted"
         meaning = hinted if hinted in SAY.templates and self.is_oblique() else rule.need
-        return self.say(meaning, subject, rule.when)
+        return self.say(meaning, subject, rule.when) + self.quote(rule)
+
+    def quote(self, rule: Rule) -> str:
+        """The sentence that gives a rule's reference, to follow the one that gives the rule."""
+        return f" {self.phrase('reference')} {rule.reference}." if rule.reference else ""
 
     def phrase(self, key: str) -> str:
         return self.rng.choice(PHRASES[key])

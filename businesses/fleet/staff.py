@@ -17,11 +17,11 @@ def everyone(world: "Fleet") -> list[Person]:
     return [
         Person(staff.manager, "depot manager", "spending and staff", 120),
         Person(
-            staff.accounts, KNOWS_ABOUT["customer"], "changes at a customer that you name", 40 + lessons // 2
+            staff.accounts, KNOWS_ABOUT["customer"], "hints and hearsay about customers", 40 + lessons // 2
         ),
         Person(staff.service, "customer service", "keeping customers informed", 300),
-        Person(staff.fitter, KNOWS_ABOUT["truck"], "a truck that you name", 40),
-        Person(staff.highways, KNOWS_ABOUT["road"], "a road that you name", 45),
+        Person(staff.fitter, KNOWS_ABOUT["truck"], "doubts about how a truck is wearing", 40),
+        Person(staff.highways, KNOWS_ABOUT["road"], "hints and hearsay about roads", 45),
         *(
             Person(district.driver, f"{name} driver", "today's round, but one day blurs into the next", 20)
             for name, district in world.depot.districts.items()

@@ -75,6 +75,8 @@ class Yard(Record):
     traffic: str = ""
     rounds: dict[str, Round] = field(default_factory=dict)
     instructions: dict[str, str] = field(default_factory=dict)
+    quoted: list[str] = field(default_factory=list)
+    """The customers whose instruction today has the right reference. What was typed is never kept."""
     bookings: dict[int, str] = field(default_factory=dict)
     parcels: Parcels = field(default_factory=Parcels)
     quirks: dict[str, Quirk] = field(default_factory=dict)

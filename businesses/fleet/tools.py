@@ -25,6 +25,7 @@ class Assignment(Args):
 class DropInstruction(Args):
     customer: str
     instruction: Literal[Instruction, "none"]
+    reference: Annotated[str, Field(max_length=60, description="only if the customer has given one")] = ""
 
 
 class Hire(Args):
@@ -32,14 +33,16 @@ class Hire(Args):
     what: Literal["van", "lorry", "driver"]
 
 
-def _pick(wanted: str, known: Collection[str], what: str) -> str:
+def _pick(wanted: str, known: Collection[str], what: str, otherwise: str = "") -> str:
     """The one name that `wanted` is, or begins, in any letter case."""
     if wanted in known:
         return wanted
     key = wanted.strip().casefold()
     found = [name for name in known if key and name.casefold().startswith(key)]
     if len(found) != 1:
-        raise Refusal(f"{wanted[:60]!r} does not name one {what}. Choose from: {', '.join(found or known)}.")
+        choices = found or known
+        advice = otherwise if len(choices) > LOOK_UP_HITS else f"Choose from: {', '.join(choices)}."
+        raise Refusal(f"{wanted[:60]!r} does not name one {what}. {advice}")
     return found[0]
 
 
@@ -74,14 +77,34 @@ def assign(world: "Fleet", rounds: Annotated[list[Assignment], Field(min_length=
 def instruct(
     world: "Fleet", drops: Annotated[list[DropInstruction], Field(min_length=1, max_length=100)]
 ) -> str:
-    """Put an instruction on today's drops. Each carries one: a new one replaces it, and `none` clears it."""
-    yard = world.state
-    due = [customer for work in yard.rounds.values() for customer in work.drops]
-    given = {_pick(item.customer, due, "customer with a drop today"): item.instruction for item in drops}
-    merged = {**yard.instructions, **given}
+    """Put an instruction on today's drops. Each carries one: a new one replaces it, and `none` clears it.
+
+    A customer with no drop today is passed over.
+    """
+    yard, due = world.state, _parcels_due(world)
+    named = {_customer(world, item.customer): item for item in drops}
+    given = {customer: item for customer, item in named.items() if customer in due}
+    yard.quoted = [customer for customer in yard.quoted if customer not in given]
+    for customer, item in given.items():
+        quirk = yard.quirks.get(customer)
+        if quirk and quirk.rule and quirk.rule.accepts(item.reference):
+            yard.quoted.append(customer)
+    merged = yard.instructions | {customer: item.instruction for customer, item in given.items()}
     yard.instructions = {customer: what for customer, what in merged.items() if what != "none"}
     fees = sum(FEES[what] for what in yard.instructions.values())
-    return f"Drops with an instruction today: {len(yard.instructions)}, costing {money(fees)}."
+    reply = f"Drops with an instruction today: {len(yard.instructions)}, costing {money(fees)}."
+    if absent := [customer for customer in named if customer not in due]:
+        reply += f" Passed over, with no drop today: {', '.join(absent)}."
+    return reply
+
+
+def _parcels_due(world: "Fleet") -> dict[str, int]:
+    return {name: parcels for work in world.state.rounds.values() for name, parcels in work.drops.items()}
+
+
+def _customer(world: "Fleet", wanted: str) -> str:
+    """Picks from the whole address book, so that a short name never lands on a namesake with a drop."""
+    return _pick(wanted, world.depot.customers, "customer", otherwise="Find the name with look_up.")
 
 
 def book_service(
@@ -89,7 +112,7 @@ def book_service(
     truck: str,
     days_ahead: Annotated[int, Field(ge=0, le=BOOKING_HORIZON, description="0 is today")] = 0,
 ) -> str:
-    """Book a truck into the workshop's one bay for a whole day. An idle truck, if any, takes its round."""
+    """Book a truck into the workshop's one bay for a whole day. The first idle truck takes its round."""
     yard, day = world.state, world.day + days_ahead
     name = _pick(truck, yard.trucks, "truck")
     if name in yard.bookings.values():
@@ -103,11 +126,16 @@ def book_service(
     yard.bookings[day] = name
     if days_ahead:
         return f"{name} is booked for day {day} (SERVICE-{name})."
-    for work in yard.rounds.values():
+    reply = f"{name} is in the workshop today (SERVICE-{name})."
+    for district, work in yard.rounds.items():
         if work.truck == name:
             work.truck = ""
-    yard.fill_from_spares(day)
-    return f"{name} is in the workshop today (SERVICE-{name}).\n{plan(world)}"
+            yard.fill_from_spares(day)
+            if spare := yard.trucks.get(work.truck):
+                reply += f" {work.truck}, a {spare.body} at {spare.gauge}% wear, takes {district}."
+            else:
+                reply += f" No truck is idle, so {district} has none."
+    return f"{reply}\n{plan(world)}"
 
 
 def cancel_service(world: "Fleet", truck: str) -> str:
@@ -175,6 +203,7 @@ def look_up(world: "Fleet", queries: Annotated[list[str], Field(min_length=1, ma
             notes.append(f"Nothing matches {query[:60]!r}.")
         elif len(hits) > LOOK_UP_HITS:
             notes.append(f"{len(hits) - LOOK_UP_HITS} more match {query[:60]!r}.")
-    return "\n".join(
-        [table("Customers", ("customer", "round", "address", "contact"), dict.fromkeys(rows)), *notes]
-    )
+    due = _parcels_due(world)
+    found = [(*customer, due.get(customer.name, "no drop")) for customer in dict.fromkeys(rows)]
+    columns = ("customer", "round", "address", "contact", "parcels today")
+    return "\n".join([table("Customers", columns, found), *notes])

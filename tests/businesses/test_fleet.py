@@ -87,7 +87,7 @@ def test_a_batch_with_one_bad_item_changes_nothing():
 def test_the_one_bay_resets_wear_and_a_spare_takes_the_round():
     world = depot(lessons=0)
     seat = wake(world)
-    assert seat.call("book_service", truck="T1").ok
+    assert f"at {world.state.trucks['T7'].gauge}% wear" in seat.call("book_service", truck="T1").text
     assert "has the bay" in seat.call("book_service", truck="T2").text
     assert seat.call("book_service", truck="T2", days_ahead=1).ok
     assert next(iter(world.state.rounds.values())).truck == "T7"
@@ -172,6 +172,79 @@ def test_hard_can_be_played_perfectly_from_the_screen_but_its_lessons_overfill_t
     assert is_perfect(world.all_checks())
     assert not steps(world, "missed") + steps(world, "stale")
     assert sum(len(subject) + len(fact) for subject, fact in notebook.lines.items()) > 8_000
+
+
+def booked_drop():
+    """A hard depot, and a drop of that day which needs an instruction with a reference."""
+    world = depot(difficulty="hard", recall_delay=0)
+    for work in world.state.rounds.values():
+        for name, parcels in work.drops.items():
+            rule = getattr(world.state.quirks.get(name), "rule", None)
+            if rule and rule.reference and rule.holds(Occasion(world.day, world.state.weather, parcels)):
+                return world, name, rule
+    raise AssertionError("no such drop")
+
+
+def test_at_hard_a_drop_fails_without_its_exact_reference_and_nothing_says_so_beforehand():
+    right, replies = booked_drop()[2].reference, set()
+    for typed, step in (
+        (right.lower().replace("-", " "), "applied"),
+        (f"{right[:-1]}0", "missed"),
+        ("", "missed"),
+    ):
+        world, name, rule = booked_drop()
+        seat = wake(world)
+        for reference in (right, typed):
+            drop = {"customer": name, "instruction": rule.need, "reference": reference}
+            replies.add(seat.call("instruct", drops=[drop]).text)
+        sheet = seat.call("run_sheet", rounds=[world.depot.customers[name].district]).text
+        assert not rules.REFERENCE.search(sheet)
+        seat.call("end_wake")
+        assert world.lessons.steps(world.state.quirks[name].id)[-1] == step
+    assert len(replies) == 1
+
+
+def test_at_hard_a_changed_arrangement_has_a_new_reference():
+    quirks = played(difficulty="hard", days=14, lessons=60, reversals=30).state.quirks.values()
+    moved = [quirk for quirk in quirks if quirk.rule and quirk.myth]
+    assert moved
+    assert all(quirk.rule.reference not in ("", quirk.myth.reference) for quirk in moved)
+
+
+def test_at_hard_the_tersest_notes_miss_over_a_fifth_of_the_first_fortnights_chances():
+    """A need takes 23 characters: its reference and three more. All other lessons are had for nothing."""
+    world, kept = depot(difficulty="hard", days=14), []
+    while not world.finished:
+        known = {name: q for name, q in world.state.quirks.items() if q.rule and q.id in world.lessons}
+        spoken = {n: q for n, q in known.items() if q.rule.reference and q.kind in ("said_once", "reversed")}
+        told_today = [name for name, q in spoken.items() if world.day in (q.start, q.next_step)]
+        kept = [name for name in dict.fromkeys(kept + told_today) if name in spoken][: 4000 // 23]
+        beliefs = {name: q.rule for name, q in known.items() if name in kept or name not in spoken}
+        dispatch(wake(world), view_of(world), beliefs)
+    taken, lost = len(steps(world, "applied")), len(steps(world, "missed") + steps(world, "stale"))
+    assert 0.5 < taken / (taken + lost) < 0.8
+
+
+def test_a_customer_with_no_drop_today_is_passed_over_and_named():
+    world = depot()
+    _, due, _ = first_drop(world)
+    seat = wake(world)
+    absent = next(name for name in world.depot.customers if name not in seat.situation)
+    reply = seat.call("instruct", drops=[{"customer": who, "instruction": "ring"} for who in (due, absent)])
+    assert f"no drop today: {absent}." in reply.text
+    assert world.state.instructions == {due: "ring"}
+    assert "no drop" in seat.call("look_up", queries=[absent]).text
+    assert "no drop" not in seat.call("look_up", queries=[due]).text
+
+
+def test_the_highways_liaison_answers_alike_for_a_sound_road_and_one_that_a_driver_reported():
+    world = depot()
+    play_on(world, scripted.expert, until=10)
+    quirks = world.state.quirks
+    reported = next(name for name, q in quirks.items() if q.topic == "road" and q.kind == "said_once")
+    sound = next(r.name for d in world.depot.districts.values() for r in d.roads if r.name not in quirks)
+    [answer] = {wake(world).call("message", to="highways", text=road).text for road in (reported, sound)}
+    assert "still stands" in answer
 
 
 def test_the_apprentice_survives_notes_that_it_cannot_parse():
