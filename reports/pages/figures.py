@@ -17,7 +17,9 @@ from reports.text import printable
 from reports.wording import counted, days, dollars, number, with_interval
 
 MOST_SEEDS = 40
-MOST_PERIODS = 60
+MOST_PERIODS = 100
+DAILY_UP_TO = 60
+"""A longer trial's learning curve has a point for each week."""
 MOST_PANELS = 12
 MOST_LESSONS = 24
 COLOURS = (
@@ -126,7 +128,7 @@ class Business:
         """A curve for each arm that is not a control, those with regressions first, and how many more."""
         summary = self.summary
         curves: dict[str, dict[int, rows.CurvePoint]] = {}
-        for point in summary.learning_by_day if self.days <= MOST_PERIODS else summary.learning_by_week:
+        for point in summary.learning_by_day if self.days <= DAILY_UP_TO else summary.learning_by_week:
             curves.setdefault(point.arm, {})[point.day] = point
         controls = {arm.control for arm in self.finished}
         arms = [arm for arm in self.finished if arm.arm in curves and arm.arm not in controls]
@@ -139,7 +141,7 @@ class Business:
     def _curve(
         self, arm: rows.Arm, own: dict[int, rows.CurvePoint], control: dict[int, rows.CurvePoint]
     ) -> Figure | None:
-        when = "day" if self.days <= MOST_PERIODS else "week from day"
+        when = "day" if self.days <= DAILY_UP_TO else "week from day"
         points = [
             {
                 "day": day,
@@ -198,7 +200,8 @@ class Business:
             for arm, day, regret in periods.iter_rows()
         )
         most = max(map(abs, periods["regret"]), default=0) or 1
-        return figure(f"Regret by day, in {self.unit}", charts.regret_map(self.days, most), cells)
+        note = f"Each cell is the sum of {span} days." if span > 1 else ""
+        return figure(f"Regret by day, in {self.unit}", charts.regret_map(self.days, most), cells, note)
 
     def example(self) -> tuple[str, Figure] | None:
         """The lesson map of the trial in which one fault in the notes cost most chances, or of the first."""

@@ -5,7 +5,7 @@ import json
 import os
 from base64 import b64encode
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
@@ -18,8 +18,6 @@ from markupsafe import Markup
 
 from reports import wording
 from reports.text import printable
-
-LINE_LENGTH = 90
 
 
 def render(template: str, *, live: bool, **values: Any) -> str:
@@ -78,23 +76,20 @@ def replace_file(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def call_lines(tool: str, args: Any) -> list[str]:
-    """A call as text. A long one has a line for each item of its lists, so that two can be compared."""
-
-    def text(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False, sort_keys=True)
-
-    if not isinstance(args, dict) or len(text(args)) <= LINE_LENGTH:
-        return [f"{tool} {text(args)}"]
-    lines = [tool]
-    for name, value in sorted(args.items()):
-        items = value if isinstance(value, list) and value else [value]
-        lines += [f"  {name}: {text(item)}" for item in items]
+def _call_lines(calls: list[dict[str, Any]]) -> list[str]:
+    """Calls as text, with a line for each record in a list, so that two agents' calls can be compared."""
+    text = partial(json.dumps, ensure_ascii=False, sort_keys=True)
+    lines = []
+    for call in calls:
+        args = dict(call["args"])
+        lists = {name: args.pop(name) for name in sorted(args) if _is_records(args[name])}
+        lines.append(f"{call['tool']} {text(args)}" if args else call["tool"])
+        lines += [f"  {name}: {text(record)}" for name, records in lists.items() for record in records]
     return lines
 
 
-def _lines_of(calls: list[dict[str, Any]]) -> list[str]:
-    return [line for call in calls for line in call_lines(call["tool"], call["args"])]
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _url(path: str, **query: object) -> str:
@@ -116,6 +111,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"w": wording, "url": _url}
-    environment.filters |= {"loads": json.loads, "call_lines": _lines_of, "thousands": "{:,.0f}".format}
+    environment.filters |= {"loads": json.loads, "call_lines": _call_lines, "thousands": "{:,.0f}".format}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
