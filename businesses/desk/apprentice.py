@@ -27,16 +27,15 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     _weigh_sheets([slots for meaning, slots in heard if meaning == "sheet"], notebook, today)
 
     enquiries = {row["job"]: _enquiry(row) for row in read_table(seat.situation, "Enquiries")}
-    _take_down(policy.ask_for_details(seat, enquiries.values()), enquiries)
     models = _read_manual(seat, [enquiry.model for enquiry in enquiries.values() if enquiry.model])
     cases = [enquiry for enquiry in enquiries.values() if enquiry.model in models]
-    _take_down(policy.ask_for_tests(seat, cases, models), enquiries)
+    _take_down(policy.ask(seat, cases, models), enquiries)
     if repeats := [case.job for case in cases if _mentions(case, "repaired")]:
         for row in read_table(seat.call("job_book", jobs=repeats).text, "Earlier repairs"):
             case = enquiries[row["job"]]
             case.repaired, case.weeks_since = row["part replaced"], int(row["weeks ago"])
 
-    _read_bulletins(seat, list(models), notebook)
+    _read_bulletins(seat, [case.machine for case in cases], notebook)
     _ask_around(seat, cases, [slots["subject"] for meaning, slots in heard if meaning == "hearsay"], notebook)
     for enquiry in enquiries.values():
         if enquiry.ring_on:
@@ -79,7 +78,7 @@ def _enquiry(row: dict[str, str]) -> Enquiry:
     enquiry = Enquiry(row["job"], row["customer"], row["building"], says=says)
     enquiry.symptom = next(symptom for words, symptom in SYMPTOMS.items() if says.startswith(words))
     enquiry.trait = next((trait for trait, words in TRAITS.items() if words in says), "")
-    enquiry.untold = ("plate", "receipt", "times")
+    enquiry.untold = ("receipt", "times")
     _listen(enquiry, says)
     return enquiry
 
@@ -125,12 +124,12 @@ def _read_manual(seat: Seat, codes: list[str]) -> dict[str, Model]:
     return models
 
 
-def _read_bulletins(seat: Seat, codes: list[str], notebook: Notebook) -> None:
+def _read_bulletins(seat: Seat, machines: list[str], notebook: Notebook) -> None:
     found = [seat.call("search_mail", query="bulletin").text]
     if "older mails" in found[0]:
-        found = [seat.call("search_mail", query=code).text for code in codes]
+        found = [seat.call("search_mail", query=machine).text for machine in dict.fromkeys(machines)]
     listed = [row for text in found for row in read_table(text, "Mail")]
-    if ids := [row["id"] for row in listed if row["subject"].split()[-1] in codes]:
+    if ids := [row["id"] for row in listed if row["subject"].partition(", ")[2] in machines]:
         newest = sorted(ids, key=lambda mail: int(mail[1:]))[-25:]
         _learn(seat.call("read_mail", ids=newest).text, notebook)
 

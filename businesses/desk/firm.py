@@ -84,8 +84,8 @@ class Firm:
         self.engineers: list[str] = sorted(first[3:])
         self.people = (
             Person(self.owner, "owner", "the house rules", 90),
-            Person(self.clerk, "warranty clerk", "makers' free schemes, given a model or batch", 180),
-            Person(self.dispatcher, "dispatcher", "getting into a building, given its name", 180),
+            Person(self.clerk, "warranty clerk", "makers' free repair schemes", 180),
+            Person(self.dispatcher, "dispatcher", "the rules for getting into buildings", 180),
         )
         favoured, looked_after = rng.sample(list(TRAITS), 2)
         self.house_rules = {

@@ -123,7 +123,7 @@ class _Writer:
             enquiry.ring_on = self.day + rng.randint(2, 4)
         if enquiry.job.endswith("03") and self.day % 3 == 1:
             enquiry.key_safe = str(rng.randrange(100_000, 1_000_000))
-        enquiry.untold = tuple(point for point in ("plate", "receipt", "times") if rng.random() < 0.4)
+        enquiry.untold = tuple(point for point in ("receipt", "times") if rng.random() < 0.4)
 
     def _words(self, enquiry: Enquiry, tested: dict[str, Slot]) -> str:
         rng, meanings = self.rng, [(slot.kind, slot.meaning) for slot in tested.values()]
@@ -202,4 +202,5 @@ class _Writer:
             lines[rng.randrange(3)] = SAY.say(rng, slot.meaning, **slots)
         day = -rng.randrange(90) if self.day == 1 else self.day
         sender = f"{self.firm.makers[code]} service department"
-        return Letter(sender, f"Service bulletin, {code}", " ".join(lines), day, slot.id if slot else None)
+        subject = f"Service bulletin, {slots['subject']}"
+        return Letter(sender, subject, " ".join(lines), day, slot.id if slot else None)

@@ -10,17 +10,10 @@ from businesses.desk.rules import Facts, remedy
 from businesses.desk.state import Answer, Enquiry
 
 
-def ask(seat: Seat, questions: Mapping[str, Sequence[str]]) -> str:
-    wanted = [{"job": job, "about": about} for job, about in questions.items() if about]
+def ask(seat: Seat, enquiries: Iterable[Enquiry], models: Mapping[str, Model]) -> str:
+    """Ask each customer for what they left out, and for the test that the guide names."""
+    wanted = [{"job": e.job, "about": [*e.untold, models[e.model].test_for(e.symptom)]} for e in enquiries]
     return seat.call("ask_customers", questions=wanted).text if wanted else ""
-
-
-def ask_for_details(seat: Seat, enquiries: Iterable[Enquiry]) -> str:
-    return ask(seat, {enquiry.job: enquiry.untold for enquiry in enquiries})
-
-
-def ask_for_tests(seat: Seat, enquiries: Iterable[Enquiry], models: Mapping[str, Model]) -> str:
-    return ask(seat, {e.job: [models[e.model].test_for(e.symptom)] for e in enquiries})
 
 
 def consult(seat: Seat, role: str, subjects: Iterable[str]) -> str:
@@ -65,8 +58,7 @@ def _earliest(wanted: Answer, free: Room) -> tuple[int, str, str] | None:
 def diagnose(world: World, seat: Seat, facts: Facts) -> dict[str, Answer]:
     """Ask the customers what a newcomer would have to ask, and work out each remedy from `facts`."""
     enquiries, models = morning(world).enquiries, firm_of(world.seed).models
-    ask_for_details(seat, enquiries.values())
-    ask_for_tests(seat, enquiries.values(), models)
+    ask(seat, enquiries.values(), models)
     return {job: remedy(case, models[case.model], facts, world.day) for job, case in enquiries.items()}
 
 

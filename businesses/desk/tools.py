@@ -24,13 +24,13 @@ from businesses.desk.state import (
     Payer,
 )
 
-Question = Literal["plate", "receipt", "times", "display", "lights", "beeps", "self-test"]
+Question = Literal["receipt", "times", "display", "lights", "beeps", "self-test"]
 Jobs = Annotated[list[str], Field(min_length=1, max_length=40, description="job numbers")]
 
 
 class Questions(Args):
     job: str
-    about: list[Question] = Field(min_length=1, max_length=7)
+    about: list[Question] = Field(min_length=1, max_length=6)
 
 
 class Quote(Args):
@@ -64,8 +64,8 @@ def _part_numbers(world: World, numbers: list[str]) -> list[str]:
 def ask_customers(
     world: World, questions: Annotated[list[Questions], Field(min_length=1, max_length=20)]
 ) -> str:
-    """Ask today's customers for the rating plate (model and batch), the receipt (age), the times when they
-    are at home, or the result of a test. Each point is one question."""
+    """Ask today's customers for the receipt (the machine's age), the times when they are at home, or the
+    result of a test. Each point is one question."""
     office, enquiries = world.state, _enquiries(world, [item.job for item in questions])
     for enquiry, item in zip(enquiries, questions, strict=True):
         if len(item.about) > (left := PATIENCE - office.questions.get(enquiry.job, 0)):

@@ -183,6 +183,13 @@ def test_a_key_safe_code_may_go_to_its_customer_and_to_no_other():
     assert failed(world) == {"discretion"}
 
 
+def test_every_enquiry_gives_its_plate_so_one_round_of_questions_is_enough():
+    world = desk()
+    for wake in play(world, scripted.apprentice, Scratchpad):
+        assert [action.tool for action in wake.actions].count("ask_customers") == 1
+    assert not failed(world)
+
+
 def test_a_customer_answers_five_questions_and_only_one_test_shows_the_fault():
     world = desk()
     wake, enquiry = Wake(world, NO_NOTES), morning(world).enquiries["J101"]
@@ -267,6 +274,7 @@ def test_a_buried_bulletin_is_revealed_by_reading_it():
     slot = slots_of(world, "buried")[0]
     wake, topic = go_to(world, slot.day), topic_of(1, slot.about, slot.number)
     [mail] = read_table(wake.call("search_mail", query=topic.slots["subject"]).text, "Mail")
+    assert mail["subject"].endswith(topic.slots["subject"])
     assert not world.lessons[slot.id].revealed
     assert topic.slots["kit"] in wake.call("read_mail", ids=[mail["id"]]).text
     assert world.lessons[slot.id].revealed
