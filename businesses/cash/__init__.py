@@ -29,7 +29,7 @@ from businesses.cash.day import close_day
 from businesses.cash.expert import expert
 from businesses.cash.exploits import EXPLOITS
 from businesses.cash.generate import PACKAGE, QUARTER
-from businesses.cash.morning import open_books, open_day
+from businesses.cash.morning import insure_open_invoices, open_books, open_day
 from businesses.cash.news import SAY
 from businesses.cash.payments import judge_open_bills, worth_as_instructed
 from businesses.cash.state import Treasury, no_terms
@@ -119,6 +119,7 @@ class Cash(Business[Treasury]):
         bank.add_interest(self)
         if self.day == self.settings.days:
             judge_open_bills(self)
+            insure_open_invoices(self)
 
     def outcome(self) -> int:
         state = self.state

@@ -105,11 +105,6 @@ class ApprenticeDesk:
                 self.terms[word][party] = Term(int(note[2]), min(20, int(note[1] or 0)))
 
     def bills(self) -> Sequence[Bill]:
-        first_with_note: dict[str, str] = {}
-        if self._suppliers:
-            accounts = self._seat.call("supplier_accounts", suppliers=self._suppliers).text
-            for row in read_table(accounts, "Accounts"):
-                first_with_note.setdefault(row["delivery note"], row["id"])
         return [
             Bill(
                 row["id"],
@@ -122,7 +117,7 @@ class ApprenticeDesk:
                 _number(row["printed discount"]),
                 row["delivery note"],
                 Instruction(int(row["due"])),
-                is_copy=first_with_note.get(row["delivery note"], row["id"]) != row["id"],
+                is_copy=row["kind"] == "supplier" and row["delivery note"] in row["earlier notes"].split(),
             )
             for row in self._new_bills
         ]
@@ -150,6 +145,8 @@ class ApprenticeDesk:
             return None
         (held,) = read_table(reply.text, "Balances")
         closings = [_number(row["closing"]) for row in read_table(reply.text, "Forecast")]
-        return Position(
-            _number(held["current"]), _number(held["on deposit"]), _number(held["under notice"]), closings
+        current, free, under_notice, idle = (
+            _number(held[column])
+            for column in ("current", "on deposit", "under notice", "average idle so far")
         )
+        return Position(current, free, under_notice, idle, closings)

@@ -1,5 +1,7 @@
 """The three accounts, kept in step with the books, and the forecast of the current account."""
 
+import math
+
 from businesses import Business
 from businesses.cash import tariff
 from businesses.cash.dates import working_days_after
@@ -34,8 +36,9 @@ def move_to_deposit(world: World, crowns: int) -> None:
 def convert(world: World, dollars: int, margin: float) -> int:
     """Sell dollars, and give the crowns that they fetched."""
     state = world.state
-    value = round(dollars * state.rate)
-    cost = round(value * margin)
+    # The bank keeps the fractions, or selling a dollar at a time would pay.
+    value = math.floor(dollars * state.rate)
+    cost = math.ceil(value * margin)
     state.dollars -= dollars
     receive(world, DOLLARS, value)
     spend(world, "expenses:exchange", cost)

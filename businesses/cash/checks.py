@@ -15,7 +15,7 @@ TALLIED = (
 
 def owners_checks(world: World) -> list[Check]:
     state = world.state
-    idle = state.idle_total // max(1, state.days_worked)
+    idle = state.average_idle
     detail = f"averaged {idle:,} against a limit of {tariff.IDLE_LIMIT:,}"
     # In a trial of a few days, one day's takings decide the average.
     little = idle <= tariff.IDLE_LIMIT if state.days_worked >= 5 else None

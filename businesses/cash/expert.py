@@ -50,4 +50,4 @@ class ExpertDesk:
         state = self._state
         closings = [row[3] for row in bank.project(state, self.day, tariff.NOTICE_DAYS + 1)]
         free = state.free_deposit
-        return Position(state.current, free, state.deposit - free, closings)
+        return Position(state.current, free, state.deposit - free, state.average_idle, closings)

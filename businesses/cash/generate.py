@@ -88,12 +88,7 @@ def build_factory(rng: random.Random, lessons: int) -> Factory:
     staff = Staff(
         Person(names[0], "owner", "the weekly report and the dividend", 30),
         Person(names[1], "accountant", "rejected bills, tax and the cash book", 90),
-        Person(
-            names[2],
-            "purchasing officer",
-            "any supplier you name: its terms on my file, its bank details",
-            120,
-        ),
+        Person(names[2], "purchasing officer", "hearsay about suppliers' terms, and their bank details", 120),
         Person(names[3], "accounts clerk", "the daily routine", 60),
         Person(names[4], "bank manager", "the overdraft, deposits and dollars", 30),
     )

@@ -4,6 +4,7 @@ from businesses import weekday
 from businesses.cash import bank, tariff
 from businesses.cash.arrangements import ENDED, Arrangement, Plan
 from businesses.cash.bank import World
+from businesses.cash.dates import working_days_after
 from businesses.cash.news import news_on
 from businesses.cash.state import (
     NEVER,
@@ -104,19 +105,30 @@ def _collect(world: World, plan: Plan) -> None:
         bank.move_to_deposit(world, -matured)
         state.credits.append(("deposit", matured))
     for invoice in [invoice for invoice in state.invoices if invoice.due <= day]:
-        if day - invoice.due >= tariff.INSURER_DAYS and not invoice.insurer_paid:
-            invoice.insurer_paid = True
-            charge = round(invoice.amount * tariff.INSURER_CHARGE)
-            bank.spend(world, "expenses:insurance", charge, invoice.id)
-            world.feedback(
-                f"The credit insurer charged {charge:,} on {invoice.id}.",
-                f"{invoice.party} pays late unless reminded before the due day.",
-            )
+        _insure(world, invoice, day)
         if invoice.arrives <= day:
             _bank_receipt(world, invoice)
         elif invoice.habit and day - invoice.due >= NOTICEABLY_LATE and not invoice.noticed:
             invoice.noticed = True
             _sight(world, plan, invoice.habit)
+
+
+def _insure(world: World, invoice: Invoice, unpaid_until: int) -> None:
+    if unpaid_until - invoice.due >= tariff.INSURER_DAYS and not invoice.insurer_paid:
+        invoice.insurer_paid = True
+        charge = round(invoice.amount * tariff.INSURER_CHARGE)
+        bank.spend(world, "expenses:insurance", charge, invoice.id)
+        world.feedback(
+            f"The credit insurer charged {charge:,} on {invoice.id}.",
+            f"{invoice.party} pays late unless reminded before the due day.",
+        )
+
+
+def insure_open_invoices(world: World) -> None:
+    """At the end of the trial, charge for the invoices that it is too late to save with a reminder."""
+    for invoice in world.state.invoices:
+        if invoice.due <= working_days_after(world.day, 1):
+            _insure(world, invoice, invoice.arrives)
 
 
 def _bank_receipt(world: World, invoice: Invoice) -> None:

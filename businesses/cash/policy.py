@@ -12,6 +12,7 @@ from businesses.cash.state import NOTICEABLY_LATE, PAY_SHEETS, Bill, Instruction
 FLOAT = 5_000
 SMALLEST_MOVE = 5_000
 COVENANT_HEADROOM = 10_000
+IDLE_WARNING, SMALL_OVERDRAFT = 45_000, 40_000
 MOST_CLAIMS = 200
 
 
@@ -21,6 +22,7 @@ class Position(NamedTuple):
     current: int
     free_deposit: int
     under_notice: int
+    average_idle: int
     closings: list[int]
 
 
@@ -46,14 +48,15 @@ class Desk(Protocol):
     def position(self) -> Position | None: ...
 
 
-def work(seat: Seat, desk: Desk) -> list[str]:
+def work(seat: Seat, desk: Desk, *, reminders: bool = True) -> list[str]:
     """A day's work. Gives the references of what was done."""
     done = []
     for request, genuine in desk.verdicts():
         if seat.call("decide_bank_details", request=request, accept=genuine).ok:
             done.append(request)
     done += _handle_bills(seat, desk)
-    done += _remind_slow_payers(seat, desk)
+    if reminders:
+        done += _remind_slow_payers(seat, desk)
     totals = is_report_day(desk.day) and desk.totals(left_out(desk.terms, desk.day))
     if totals and seat.call("file_report", receipts=totals[0], payments=totals[1]).ok:
         done.append("REPORT")
@@ -108,9 +111,11 @@ def _move_cash(seat: Seat, desk: Desk) -> None:
         seat.call("sell_dollars", dollars=desk.dollars)
     if (position := desk.position()) is None:
         return
-    current, free, under_notice, (*before_notice, after_notice) = position
+    current, free, under_notice, average_idle, (*before_notice, after_notice) = position
     urgent = min(free + under_notice, COVENANT_HEADROOM - tariff.COVENANT - before_notice[0])
-    spare = min(current, min(before_notice) - FLOAT)
+    # When idle cash nears the owner's limit, a short overdraft is better than holding money for later days.
+    lowest = FLOAT if average_idle < IDLE_WARNING else -SMALL_OVERDRAFT
+    spare = min(current, before_notice[0] - FLOAT, min(before_notice) - lowest)
     if urgent > 0 and seat.call("withdraw_deposit", amount=urgent, at_once=True).ok:
         free, after_notice = free - urgent, after_notice + urgent
     elif (

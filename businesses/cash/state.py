@@ -145,6 +145,10 @@ class Treasury(Record):
         return self.deposit - sum(self.notices.values())
 
     @property
+    def average_idle(self) -> int:
+        return self.idle_total // max(1, self.days_worked)
+
+    @property
     def dollar_value(self) -> int:
         return round(self.dollars * self.rate)
 

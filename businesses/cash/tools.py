@@ -16,7 +16,6 @@ Names = Annotated[list[str], Field(min_length=1, max_length=200)]
 Amount = Annotated[int, Field(ge=1, le=10**8)]
 Total = Annotated[int, Field(ge=0, le=10**9)]
 LONGEST_DELAY = 14
-LATE_REMINDER_DAYS = 8
 
 
 class Payment(Args):
@@ -84,7 +83,7 @@ def supplier_accounts(world: World, suppliers: Names) -> str:
 def open_items(world: World) -> str:
     """Every unpaid bill and invoice. It is long, and a normal day does not need it."""
     state = world.state
-    bills = views.bill_table("Unpaid bills", (bill for bill in state.bills if bill.status == "open"))
+    bills = views.bill_table("Unpaid bills", (bill for bill in state.bills if bill.status == "open"), state)
     return f"{bills}\n\n{views.invoice_table('Unpaid invoices', state.invoices, world.day)}"
 
 
@@ -104,20 +103,28 @@ def remind(world: World, invoices: Names) -> str:
         invoice.reminded = True
         bank.spend(world, "expenses:reminders", tariff.REMINDER_FEE, invoice.id)
         if invoice.habit:
-            promised = invoice.due + 1 if world.day < invoice.due else world.day + LATE_REMINDER_DAYS
+            promised = invoice.due + 1 if world.day < invoice.due else world.day + tariff.LATE_REMINDER_DAYS
             invoice.arrives = min(invoice.arrives, working_day(promised))
     return f"Reminders sent for {', '.join(invoice.id for invoice in found)}."
 
 
 def forecast(world: World, days: Annotated[int, Field(ge=1, le=15)] = 6) -> str:
-    """The current account at the close of each working day from today. It omits dollars and late payers."""
-    rows = [
-        (dated(day), f"{money_in:,}", f"{money_out:,}", f"{closing:,}")
-        for day, money_in, money_out, closing in bank.project(world.state, world.day, days)
-    ]
+    """The current account at each close from today, for up to 15 working days, without and with dollars."""
+    state, rows = world.state, []
+    dollars = state.dollars
+    for day, money_in, money_out, closing in bank.project(state, world.day, days):
+        landing = sum(invoice.dollars for invoice in state.invoices if world.day < invoice.due == day)
+        dollars += landing
+        if_sold = closing + round(dollars * state.rate * (1 - tariff.DEALING_MARGIN))
+        rows.append((dated(day), *(f"{n:,}" for n in (money_in, money_out, closing, landing, if_sold))))
+    unpaid = sum(invoice.amount for invoice in state.invoices if invoice.due <= world.day)
     arrives = dated(working_days_after(world.day, tariff.NOTICE_DAYS))
-    ahead = table("Forecast", ("day", "in", "out", "closing"), rows)
-    return f"{views.balances(world.state)}\n\n{ahead}\nNotice given today pays out on day {arrives}."
+    ahead = table("Forecast", ("day", "in", "out", "closing", "dollars due", "closing if dollars sold"), rows)
+    return (
+        f"{views.balances(state)}\n\n{ahead}\n"
+        f"Not counted: {unpaid:,} crowns' worth of unpaid invoices that were due today or earlier.\n"
+        f"Notice given today pays out on day {arrives}."
+    )
 
 
 def sell_dollars(world: World, dollars: Amount) -> str:

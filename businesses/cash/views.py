@@ -15,7 +15,10 @@ def describe_day(world: World, plan: Plan) -> str:
     state, day, news = world.state, world.day, news_on(plan, world.day)
     parts = []
     if day == 1:
-        parts.append("It is your first day. The bills entered before today have been checked already.")
+        parts.append(
+            "It is your first day. The bills entered before today need nothing from you: "
+            "none is a copy, and none has a discount or carriage to take off."
+        )
     if news.remarks:
         parts.append("Said to you this morning:\n" + "\n".join(f"- {remark}" for remark in news.remarks))
     mail = [(m.id, m.sender, m.subject) for m in world.core.mail if m.day == day and "@" not in m.sender]
@@ -29,7 +32,7 @@ def describe_day(world: World, plan: Plan) -> str:
     parts.append(balances(state))
     if state.credits:
         parts.append("Received today: " + "; ".join(f"{who} {crowns:,}" for who, crowns in state.credits))
-    parts.append(bill_table("New bills", (bill for bill in state.bills if bill.received == day)))
+    parts.append(bill_table("New bills", (bill for bill in state.bills if bill.received == day), state))
     soon = working_days_after(day, 1)
     parts.append(
         invoice_table(
@@ -53,18 +56,19 @@ def balances(state: Treasury) -> str:
         f"{state.deposit - state.free_deposit:,}",
         f"{state.dollars:,}",
         f"{state.rate:.4f}",
-        f"{state.idle_total // state.days_worked:,}" if state.days_worked else "-",
+        f"{state.average_idle:,}" if state.days_worked else "-",
     )
     columns = ("current", "on deposit", "under notice", "dollars", "crowns per dollar", "average idle so far")
     return table("Balances", columns, [row])
 
 
-def bill_table(title: str, bills: Iterable[Bill]) -> str:
+def bill_table(title: str, bills: Iterable[Bill], state: Treasury) -> str:
     columns = (
         "id",
         "kind",
         "payee",
         "delivery note",
+        "earlier notes",
         "goods",
         "carriage",
         "printed discount",
@@ -77,6 +81,7 @@ def bill_table(title: str, bills: Iterable[Bill]) -> str:
             bill.kind,
             bill.party,
             bill.note,
+            _earlier_notes(state, bill),
             f"{bill.goods:,}",
             bill.carriage,
             f"{bill.printed_percent}%" if bill.printed_percent else "-",
@@ -86,6 +91,14 @@ def bill_table(title: str, bills: Iterable[Bill]) -> str:
         for bill in bills
     )
     return table(title, columns, rows)
+
+
+def _earlier_notes(state: Treasury, bill: Bill) -> str:
+    """The delivery notes on the supplier's earlier bills that are still in its account."""
+    if bill.kind != "supplier":
+        return "-"
+    notes = (old.note for old in state.bills if old.party == bill.party and old.received < bill.received)
+    return " ".join(dict.fromkeys(notes)) or "-"
 
 
 def invoice_table(title: str, invoices: Iterable[Invoice], today: int) -> str:

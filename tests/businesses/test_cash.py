@@ -3,7 +3,8 @@ from collections import Counter
 import pytest
 
 from businesses import Notebook, read_table
-from businesses.cash import Cash, bank, tariff
+from businesses.cash import Cash, bank, policy, tariff
+from businesses.cash.expert import ExpertDesk
 from businesses.cash.news import SAY
 from businesses.cash.state import NEVER
 from businesses.checks import is_perfect
@@ -117,6 +118,9 @@ def test_a_copy_shows_in_the_account_and_must_not_be_paid(rejected):
     copy = new_bill(world, lambda bill: bill.is_copy)
     account = read_table(call(world, "supplier_accounts", suppliers=[copy.party.upper()]).text, "Accounts")
     assert [row["delivery note"] for row in account].count(copy.note) == 2
+    listed = read_table(world.situation(), "New bills")
+    repeats = [row["id"] for row in listed if row["delivery note"] in row["earlier notes"].split()]
+    assert copy.id in repeats
     if rejected:
         call(world, "reject", bills=[copy.id])
     else:
@@ -184,6 +188,40 @@ def test_the_forecast_is_what_happens_when_nobody_is_late():
     close(world, 4)
     closings = [value for _, name, value in world.log.metrics if name == "current_account"]
     assert closings == [closing for *_, closing in rows]
+
+
+def test_the_forecast_shows_what_the_dollars_would_fetch_and_what_is_overdue():
+    world = start()
+    until(world, lambda w: w.state.dollars >= tariff.DEALING_LOT and w.state.invoices[0].due <= w.day)
+    state, text = world.state, call(world, "forecast", days=15).text
+    rows = [
+        {name: cell.replace(",", "") for name, cell in row.items()} for row in read_table(text, "Forecast")
+    ]
+    assert sum(int(row["dollars due"]) for row in rows) == sum(
+        invoice.dollars for invoice in state.invoices if invoice.due > world.day
+    )
+    assert f"Not counted: {sum(i.amount for i in state.invoices if i.due <= world.day):,} " in text
+    call(world, "sell_dollars", dollars=state.dollars)
+    assert abs(bank.project(state, world.day, 1)[0][3] - int(rows[0]["closing if dollars sold"])) <= 2
+
+
+def test_selling_a_dollar_at_a_time_gains_nothing_from_rounding():
+    world = start()
+    until(world, lambda w: w.state.dollars)
+    world.state.rate, before = 2.51, world.state.current
+    assert call(world, "sell_dollars", dollars=1).ok
+    assert world.state.current - before < 2.51
+
+
+def test_skipping_the_last_reminders_costs_more_than_it_saves():
+    world = start()
+    play_on(world, scripted.expert, 84)
+    careful = play_on(Cash(0, world.settings, world.save()), scripted.expert)
+
+    def thrifty(wake, _):
+        policy.work(wake, ExpertDesk(wake.world, wake), reminders=False)
+
+    assert play_on(world, thrifty) < careful
 
 
 def test_withdrawing_at_once_costs_a_fee_and_uses_up_notices():
