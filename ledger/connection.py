@@ -27,7 +27,9 @@ _CONFLICT = re.compile(
 
 
 def new_connection() -> Connection:
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    # DuckDB draws its bar on standard output, where a command's answer goes.
+    return connection.execute("SET enable_progress_bar = false")
 
 
 def attach(connection: Connection, path: Path, name: str, *, write: bool, patience: float) -> None:

@@ -51,4 +51,5 @@ def _freshen(folder: Path, patience: float) -> str | None:
             since = spool.waiting_since()
         if since is not None:
             return f"{error} This answer lacks the last {time.time() - since:,.0f} s of the run."
+        return str(error)
     return None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger.files import WORKING, run_folder
+from trials.errors import BadInput
 from trials.folder import STUDY
 from trials.grid import Plan, digest, lay_out, slug
 from trials.study import combine, plain_keys, read_study
@@ -44,7 +45,9 @@ def from_folder(path: Path, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
 
         with read(folder) as reader:
             query = "SELECT definition FROM studies ORDER BY defined_at DESC LIMIT 1"
-            written = json.loads(reader.connection.execute(query).fetchall()[0][0])
+            if not (latest := reader.connection.execute(query).fetchone()):
+                raise BadInput(f"{folder} was stopped before its study was saved. Repeat the run command.")
+            written = json.loads(latest[0])
     if flags.get("base_url"):
         for agent in written.get("agents", ()):
             if isinstance(agent, dict):

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from trials.agents.provider import Provider
 
 SCRIPTED_WAKES_A_TASK = 100
+TICK = 5
 STOPPED = "The runner was stopped."
 HELD_BACK = "It waits for earlier seeds to finish, since --max-cost may not cover them all."
 
@@ -83,7 +84,7 @@ class Runner:
             self._scheduler.start()
             stack.push_async_callback(self._wind_down)
             # The event loop's timers stand still while the machine sleeps. This makes it look at the clock.
-            self._scheduler.add_job(_tick, "interval", seconds=5, coalesce=True)
+            self._scheduler.add_job(_tick, "interval", seconds=TICK, coalesce=True)
             if self._grader:
                 self._grader.start_waiting()
             for spec in specs:

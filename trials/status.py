@@ -13,6 +13,8 @@ from trials import locks
 from trials.spec import Progress, TrialSpec
 from trials.store import Store
 
+VANISHED = "The runner ended without warning."
+
 
 class TrialStatus(Struct):
     trial_id: str
@@ -70,7 +72,7 @@ def status_of(folder: Path) -> RunStatus:
 
 def gather(store: Store, *, running: bool) -> RunStatus:
     specs, progress, now = store.specs(), store.all_progress(), time.time()
-    ended = None if running else locks.last_word(store.folder) or "The runner ended without warning."
+    ended = None if running else locks.last_word(store.folder) or VANISHED
     trials = [_trial(spec, progress[key], ended) for key, spec in specs.items()]
     costs = [each.cost for each in progress.values() if each.cost is not None]
     latest = max((each.progressed_at or 0 for each in progress.values()), default=0)
@@ -107,7 +109,8 @@ def gather(store: Store, *, running: bool) -> RunStatus:
 def _trial(spec: TrialSpec, progress: Progress, ended: str | None) -> TrialStatus:
     """`ended` is why there is no runner, if there is none."""
     status, cause = progress.status, progress.cause
-    if status == "running" and ended and spec.agent.kind != "outside":
+    cut_short = status == "running" or (status == "pending" and ended != VANISHED)
+    if ended and cut_short and spec.agent.kind != "outside":
         status, cause = "paused", ended
     scale, outcome, inherited = progress.baselines, progress.outcome, spec.first_wake - 1
     return TrialStatus(

@@ -124,7 +124,7 @@ class Grader:
                 self._pause = Pause(cause)
                 return
             self._faults[spec.trial_id] = f"{spec.trial_id}: regret could not be worked out: {error!r}"
-            log.error(self._faults[spec.trial_id])
+            log.debug("%s", self._faults[spec.trial_id])
         finally:
             del self._tasks[spec.trial_id]
 

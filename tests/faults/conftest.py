@@ -1,7 +1,9 @@
+import subprocess
 import warnings
 from itertools import count
 
 import pytest
+import tomli_w
 
 import trials
 from tests.standin.formats import FORMATS
@@ -34,3 +36,21 @@ def study(tmp_path, bakery, monkeypatch):
             return trials.run(agents=agents, out=out or tmp_path / f"run{next(numbers)}", **keys)
 
     return run
+
+
+@pytest.fixture
+def launch(tmp_path, program, bakery):
+    """Starts `daybook run` on the folder `run`, as a real process."""
+    started = []
+
+    def start(agents, preexec_fn=None, **keys):
+        (tmp_path / "study.toml").write_text(tomli_w.dumps({"businesses": bakery, "agents": agents, **keys}))
+        command = [program, "run", "study.toml", "--out", "run", "--no-report", "--no-regret"]
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, cwd=tmp_path, preexec_fn=preexec_fn, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()

@@ -76,6 +76,7 @@ def write_chat(ask, say, reply_id):
             for call_id, (tool, given) in zip(say.ids, say.calls, strict=True)
         ]
     finish = {"length": "length", "filter": "content_filter", None: "tool_calls" if say.calls else "stop"}
+    finish["error"] = "error"
     return {
         "id": reply_id,
         "object": "chat.completion",
@@ -140,12 +141,14 @@ def write_responses(ask, say, reply_id):
         call = {"call_id": call_id, "name": tool, "arguments": _as_text(given)}
         output.append({"type": "function_call", "id": f"fc_{ask.key}{number}", **call, **done})
     reason = {"length": "max_output_tokens", "filter": "content_filter"}.get(say.finish)
+    failure = {"code": "server_error", "message": "It broke off."} if say.finish == "error" else None
     return {
         "id": reply_id,
         "object": "response",
         "created_at": 1_700_000_000,
         "model": ask.model,
-        "status": "incomplete" if reason else "completed",
+        "status": "incomplete" if reason else "failed" if failure else "completed",
+        "error": failure,
         "incomplete_details": {"reason": reason} if reason else None,
         "output": output,
         "parallel_tool_calls": True,

@@ -79,7 +79,8 @@ class Usage(NamedTuple):
 class Say(NamedTuple):
     """A reply. A call is (tool, arguments), with the arguments as an object or as raw JSON text.
 
-    `finish` is `length` or `filter` for a reply that was stopped. `ids` overrides the calls' ids.
+    `finish` is `length`, `filter`, `error` (OpenAI) or `malformed` (Gemini) for a reply that was stopped.
+    `ids` overrides the calls' ids.
     """
 
     calls: tuple | list = ()

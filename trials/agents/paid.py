@@ -65,12 +65,15 @@ class Server:
     def replied(self, provider: Provider) -> None:
         self.reached, self._rounds_failed, self.replied_at[provider] = True, 0, time.monotonic()
 
-    def failed(self, provider: Provider, sent_at: float, asked_to_wait: float) -> None:
+    def failed(self, provider: Provider, sent_at: float, failure: Failure) -> None:
         """Requests that were in flight together fail as one round."""
         now = time.monotonic()
         if sent_at > self._failed_at:
             self._rounds_failed, self._failed_at = self._rounds_failed + 1, now
-        wait = max(asked_to_wait, _back_off(provider, max(self._rounds_failed, 1)))
+            if self._rounds_failed == ROUNDS_TO_AN_OUTAGE:
+                limit = provider.options.outage_limit
+                log.warning("%s keeps failing, and will be tried for %s: %s", provider.name, limit, failure)
+        wait = max(failure.wait or 0, _back_off(provider, max(self._rounds_failed, 1)))
         self._not_before = max(self._not_before, now + wait)
 
 
@@ -109,7 +112,7 @@ class PaidTurns:
                     failures += 1
                     wait = max(failure.wait or 0, _back_off(self._provider, failures))
                     self._pause_if_hopeless(failure, began, wait)
-                    self._server.failed(self._provider, sent_at, failure.wait or 0)
+                    self._server.failed(self._provider, sent_at, failure)
                     log.debug("%s: trying again in %.1f s. %s", key["trial_id"], wait, failure.cause)
             await asyncio.sleep(wait)
 

@@ -32,6 +32,10 @@ _CUT_OFF = "Your reply was cut off at the token limit, so this call was not made
 _MALFORMED = "Your reply held a tool call that the provider could not read, so nothing was done."
 _TOO_DEEP = f"Your reply was nested too deeply to read, so nothing was done. The limit is {MAX_DEPTH} levels."
 _MODELS_OWN_ERRORS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
+_BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
+_PASSING = (408, 409, 425, 429, 498, 499)
+_TIMED_OUT = (408, 504, 524)
+"""A gateway gave up waiting, and the model behind it may have gone on."""
 _DEEPEST_SENT_BACK = 30
 _NOT_KEPT = {"usage", "timestamp", "request_timestamp", "duration"}
 _TOO_LONG = re.compile(r"context (?:length|window|size)|prompt is too long|too many tokens", re.IGNORECASE)
@@ -264,8 +268,10 @@ class Provider:
                 return Failure("content_filter", cause, billed=True)
             case errors.ModelConnectionError(phase="connect"):
                 return Failure("unreachable", cause)
-            case errors.ModelHTTPError():
-                return Failure("retry", cause, wait=error.retry_after)
+            case errors.ModelHTTPError(status_code=status) if status < 500 and status not in _PASSING:
+                return Failure("pause", cause)
+            case errors.ModelHTTPError(status_code=status):
+                return Failure("retry", cause, billed=status in _TIMED_OUT, wait=error.retry_after)
             case errors.UserError():
                 return Failure("pause_all", cause)
         return Failure("retry", cause, billed=True)
@@ -285,7 +291,7 @@ class Provider:
         reason = (response.provider_details or {}).get("finish_reason")
         if reason in _MODELS_OWN_ERRORS and not response.tool_calls:
             return _unreadable(_MALFORMED) | served
-        if reason not in _MODELS_OWN_ERRORS and response.finish_reason == "error":
+        if reason not in _MODELS_OWN_ERRORS and (response.finish_reason == "error" or reason in _BROKEN_OFF):
             raise Failure("retry", f"the provider broke off its reply: {reason!r:.100}", billed=True)
         if not (response.parts or response.finish_reason or counted):
             raise Failure("retry", "the server's answer is not a model's reply", billed=True)

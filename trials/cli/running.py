@@ -1,12 +1,13 @@
 """A run as the terminal sees it: progress, signals, and what to do next."""
 
 import asyncio
+import logging
 import shlex
 import signal
 import sys
 import time
 from collections.abc import Awaitable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,6 +33,15 @@ def say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+class _Saying(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            say(record.getMessage())
+
+
+_WARNINGS = _Saying(logging.WARNING)
+
+
 def run_study(plan: Plan, folder: Path, *, regret: bool, report: bool) -> int:
     with Session(plan, folder, regret=regret) as session:
         say(f"{len(plan.trials):,} trial{'s' * (len(plan.trials) != 1)} in {folder}")
@@ -46,6 +56,7 @@ def run_study(plan: Plan, folder: Path, *, regret: bool, report: bool) -> int:
 
 def attend(session: Session, only: Sequence[str] | None = None) -> Ending:
     """Run with progress on show."""
+    logging.getLogger("daybook").addHandler(_WARNINGS)
     with _watching(session, only) as watcher:
         return until_stopped(session, session.run(watcher, only))
 
