@@ -60,16 +60,10 @@ def play_pool(world: str, seeds: str, folder: Path) -> reports.Study:
     return reports.load(folder, notes_budget=0)
 
 
-def draw(
-    pool: reports.Study,
-    arms: Mapping[str, tuple[str, str]],
-    rng: np.random.Generator,
-    *,
-    shuffle: bool = False,
-) -> reports.Study:
+def draw(pool: reports.Study, arms: Mapping[str, tuple[str, str]], rng: np.random.Generator) -> reports.Study:
     """A study in which each agent has the trials of two of the pool's players: with notes, and as control.
 
-    With `shuffle`, a coin decides on each seed which player is which.
+    Between twins, a coin decides on each seed. Otherwise every draw would repeat the pool's own luck.
     """
     seeds = rng.choice(pool.finished["seed"].unique().sort(), SEEDS_A_STUDY, replace=False).tolist()
     cast = [
@@ -77,7 +71,9 @@ def draw(
         for agent, players in arms.items()
         for seed in seeds
         for player, memory in zip(
-            players[:: rng.choice([1, -1]) if shuffle else 1], ("scratchpad", "none"), strict=True
+            players[:: rng.choice([1, -1]) if players[1].endswith("-twin") else 1],
+            ("scratchpad", "none"),
+            strict=True,
         )
     ]
     names = ["agent", "memory", "strategy", "arm"]
@@ -91,7 +87,7 @@ def false_alarms(pool: reports.Study, studies: int, rng: np.random.Generator) ->
     raised: Counter[str] = Counter()
     for number in range(studies):
         player = TWINS[number % len(TWINS)]
-        study = draw(pool, {player: (player, f"{player}-twin")}, rng, shuffle=True)
+        study = draw(pool, {player: (player, f"{player}-twin")}, rng)
         alarms = {
             "better or worse": any(c.verdict != "undecided" for c in reports.compare(study)),
             "learner": reports.learning_gain(study)["learner"].any(),
@@ -155,7 +151,7 @@ def main() -> None:
     )
     parser.add_argument("worlds", nargs="+")
     parser.add_argument("--out", type=Path, required=True, help="where the pools are kept")
-    parser.add_argument("--seeds", default="1000-1029", help="the pool's seeds")
+    parser.add_argument("--seeds", default="2000-2029", help="the pool's seeds")
     parser.add_argument("--nulls", type=int, default=1000, help="null studies for each world")
     parser.add_argument("--studies", type=int, default=100, help="studies for power in each world")
     args = parser.parse_args()

@@ -7,7 +7,10 @@ from ledger.files import quoted
 
 # DuckDB would otherwise keep every block that it reads. Each thread needs its part of the limit. The last
 # lets a join on a few thousand trials or rows skip the blocks that hold none of them.
-_SETTINGS = "SET memory_limit = '250MB'; SET threads = 2; SET dynamic_or_filter_threshold = 2000"
+_SETTINGS = """
+SET enable_progress_bar = false;
+SET memory_limit = '250MB'; SET threads = 2; SET dynamic_or_filter_threshold = 2000
+"""
 
 COSTLY_WAKES_KEPT = 20
 """For each arm, with what the expert would have done."""
