@@ -107,6 +107,8 @@ def test_misses_breaches_refusals_and_endings_agree_with_the_report(fleet):
     assert set() < broken <= {(row.arm, row.name) for row in found.checks if row.passed < row.judged}
     refused = column(ask(fleet, "Which calls are refused"), "refused")
     assert sum(refused) == sum(row.refused for row in found.tool_use) > 0
+    most = reports.load(fleet).actions["refused"].max()
+    assert len(ask(fleet, "What was the most refused")) == most
     assert column(ask(fleet, "How do wakes end"), "wakes", ended_by="end_wake") == [8 * 14] * 2
 
 
