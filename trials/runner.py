@@ -17,6 +17,7 @@ from trials.agents import python
 from trials.agents.live import LiveWake
 from trials.budget import Budget
 from trials.errors import Pause, disk_trouble
+from trials.privacy import hide, secrets_of
 from trials.spec import Baselines, Progress, Status, TrialSpec
 from trials.status import Pace
 from trials.store import Store
@@ -239,6 +240,7 @@ class Runner:
         return self._baselines[key]
 
     def _stop(self, spec: TrialSpec, status: Status, cause: str) -> None:
+        cause = hide(cause, secrets_of(None, None))
         for provider in self._providers.values():
             cause = provider.hide(cause)
         try:

@@ -42,8 +42,9 @@ def on_the_dial(times):
         ("0 7 * * 1", "2026-06-03 12:00", ["Mon 07:00"] * 3),
         ("30 1 * * *", "2026-10-24 00:00", ["Sat 01:30", "Sun 01:30", "Mon 01:30"]),
         ("30 1 * * *", "2026-03-28 00:00", ["Sat 01:30", "Sun 02:00", "Mon 01:30"]),
+        ("10 0 7 * * *", "2026-06-03 12:00", ["Thu 07:00", "Fri 07:00", "Sat 07:00"]),
     ],
-    ids=["1 is Monday", "the clocks go back", "the clocks go forward"],
+    ids=["1 is Monday", "the clocks go back", "the clocks go forward", "seconds come first"],
 )
 def test_cron_means_what_crontab_means_in_the_given_zone(cron, start, expected):
     assert on_the_dial(wakes(Timetable(cron=cron, timezone="europe/london"), moment(start), 3)) == expected
@@ -97,10 +98,12 @@ def test_every_keeps_its_beat_across_a_restart(server, study, daybook):
 
 
 def test_cron_wakes_a_trial_on_its_schedule(study):
+    began = time.time()
+
     run = study("idle", days=3, cron="* * * * * *", timezone="Asia/Kathmandu")
 
-    closed = run.sql("SELECT floor(epoch(closed_at)) FROM wakes ORDER BY wake")[:, 0].to_list()
-    assert len(set(closed)) == 3
+    closed = run.sql("SELECT epoch(closed_at) FROM wakes ORDER BY wake")[:, 0]
+    assert [at >= int(began) + wake for wake, at in enumerate(closed, 1)] == [True] * 3
 
 
 def test_a_wake_that_outlasts_its_period_is_never_overlapped(server, study):

@@ -52,6 +52,21 @@ def test_a_key_in_the_base_url_is_kept_nowhere(server, daybook, bakery, shape, m
     daybook("resume", "run", "--no-report", *(() if "$" in url else ("--base-url", url)))
 
 
+def test_a_key_in_the_traceback_of_a_users_agent_is_kept_nowhere(daybook, bakery, monkeypatch):
+    monkeypatch.setenv("MY_API_KEY", KEY)
+    Path("mine.py").write_text(
+        "import os\nfrom trials import Agent\n\nclass Mine(Agent):\n"
+        "    def wake(self, desk):\n        raise ValueError('Wrong key ' + os.environ['MY_API_KEY'])\n"
+    )
+
+    done = daybook(
+        "run", "--business", bakery, "--agent", "mine.py:Mine", "--workers", 0, "--out", "run", code=1
+    )
+
+    assert "Wrong key ***" in done.err
+    assert leaks(done, daybook) == []
+
+
 def test_a_key_among_the_sampling_settings_is_refused(server, study):
     with pytest.raises(BadInput, match="cannot hold a key"):
         study(server.agent(sampling={"extra_headers": {"Authorization": "Bearer sk-0123456789abcdef"}}))

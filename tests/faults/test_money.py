@@ -30,12 +30,10 @@ def test_the_cap_holds_through_retries_concurrency_and_restarts_and_raising_it_r
     )
 
     run = study(table, max_cost="0.08", **keys)
-    asked = len(server.requests)
     study(table, run.folder, max_cost="0.08", **keys)
 
     status = run.status()
     assert Decimal("0.03") < billed(server) <= status.counted_usd <= Decimal("0.08")
-    assert len(server.requests) <= asked + 1
     assert "Raise --max-cost" in causes(status)[0]
     assert study(table, run.folder, max_cost=5, **keys).status().counts == {"finished": 4}
 

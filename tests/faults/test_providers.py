@@ -67,6 +67,14 @@ def test_an_outage_is_probed_slowly_and_shown_in_status_and_then_pauses(server, 
     assert study(table, tmp_path / "run", seeds="0-3", days=1).status().counts == {"finished": 4}
 
 
+def test_one_slow_failure_is_no_outage_but_a_very_long_retry_after_is(server, study):
+    server.script = [Fault("stall"), None, Fault("rate_limit", retry_after=86_400)]
+
+    run = study(server.agent(request_timeout="0.5s", outage_limit="0.2s"))
+
+    assert "429" in causes(run.status())[0]
+
+
 def thread_done(future):
     try:
         future.result(timeout=0.1)

@@ -44,14 +44,18 @@ class Server:
         self._failed_at = self._not_before = -math.inf
         self._scout = asyncio.Lock()
 
+    @property
+    def is_down(self) -> bool:
+        return self._rounds_failed >= ROUNDS_TO_AN_OUTAGE
+
     @asynccontextmanager
     async def leave_to_ask(self, provider: Provider) -> AsyncIterator[None]:
         """Waits out any back-off. In an outage, one request at a time finds out whether it is over."""
         await self._ready(provider)
-        if self._rounds_failed >= ROUNDS_TO_AN_OUTAGE:
+        if self.is_down:
             async with self._scout:
                 await self._ready(provider)
-                if self._rounds_failed >= ROUNDS_TO_AN_OUTAGE:
+                if self.is_down:
                     yield
                     return
         yield
@@ -111,19 +115,24 @@ class PaidTurns:
                 except Failure as failure:
                     failures += 1
                     wait = max(failure.wait or 0, _back_off(self._provider, failures))
-                    self._pause_if_hopeless(failure, began, wait)
+                    self._pause_if_hopeless(failure, failures, began, wait)
                     self._server.failed(self._provider, sent_at, failure)
                     log.debug("%s: trying again in %.1f s. %s", key["trial_id"], wait, failure.cause)
             await asyncio.sleep(wait)
 
-    def _pause_if_hopeless(self, failure: Failure, began: float, wait: float) -> None:
+    def _pause_if_hopeless(self, failure: Failure, failures: int, began: float, wait: float) -> None:
         provider, server = self._provider, self._server
         cause = f"{provider.name}: {failure.cause}"
         if failure.verdict == "pause":
             raise Pause(cause)
         if failure.verdict == "pause_all" or (failure.verdict == "unreachable" and not server.reached):
             raise Pause(server.broken.setdefault(provider, cause))
-        if time.monotonic() + wait - began > seconds(provider.options.outage_limit):
+        # One failure is no outage, however long it took: the runner itself may have been suspended.
+        limit, tried = (
+            seconds(provider.options.outage_limit),
+            server.is_down or failures >= ROUNDS_TO_AN_OUTAGE,
+        )
+        if wait > limit or (tried and time.monotonic() + wait - began > limit):
             cause = (
                 f"No reply could be had within the outage_limit of {provider.options.outage_limit}. {cause}"
             )
