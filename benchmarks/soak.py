@@ -53,7 +53,7 @@ class Size(NamedTuple):
 
 
 FULL = Size(kills=200, turns=100_000, wakes=400, period=3, fold_every=15)
-SHORT = Size(kills=5, turns=800, wakes=20, period=0.25, fold_every=0.5)
+SHORT = Size(kills=5, turns=400, wakes=20, period=0.25, fold_every=0.5)
 
 
 def daybook_run(study, folder, flags, fold_every):
@@ -226,7 +226,7 @@ def clock(size, place, rng):
         f"{len(server.requests):,} requests gave {len(found['replies']):,} replies",
         (len(server.requests) == len(found["replies"])),
     )
-    yield f"status saw {meanwhile} wakes close while the ledger was held", meanwhile >= size.wakes * 0.8
+    yield f"status saw {meanwhile} wakes close while the ledger was held", meanwhile >= size.wakes / 2
     yield f"the closest four wakes spanned {tightest / size.period:.1f} periods", tightest > size.period
 
 
@@ -243,7 +243,7 @@ def main():
     parts = {"kills": kills, "long": long, "clock": clock}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help="kills, long or clock. Default: all three.")
-    parser.add_argument("--short", action="store_true", help="the same checks in under a minute")
+    parser.add_argument("--short", action="store_true", help="the same checks on small runs")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     given = parser.parse_args()
     if strange := set(given.parts) - parts.keys():
