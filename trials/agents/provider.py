@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple, cast
 
 from pydantic import TypeAdapter
@@ -67,14 +68,7 @@ class Conversation:
 
     def __init__(self, brief: str, tools: Sequence[Tool], opening: str) -> None:
         self.messages: list[wire.ModelMessage] = []
-        self.parameters = ModelRequestParameters(
-            function_tools=[
-                ToolDefinition(
-                    name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False
-                )
-                for t in tools
-            ]
-        )
+        self.tools = tuple(tools)
         self.has_thinking = False
         self._brief = brief
         self._call_ids: set[str] = set()
@@ -120,6 +114,17 @@ class Conversation:
         self.messages, self._unsent = [*self.request(), response], []
         self.characters += len(response.text or "")
         self.has_thinking |= any(isinstance(part, wire.ThinkingPart) for part in response.parts)
+
+
+def _describe(tools: Sequence[Tool]) -> ModelRequestParameters:
+    return ModelRequestParameters(
+        function_tools=[
+            ToolDefinition(
+                name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False
+            )
+            for t in tools
+        ]
+    )
 
 
 def _silence() -> wire.ModelResponse:
@@ -188,6 +193,17 @@ class Provider:
         fixed = {"max_retries": 0, "timeout": self._deadline, "framing_announcement": "never"}
         self._settings = cast(ModelSettings, {**chosen, **options.sampling, **fixed})
         self.max_tokens = self._settings["max_tokens"]
+        self._spare_repeated_work()
+
+    def _spare_repeated_work(self) -> None:
+        """Do once what pydantic-ai would do for each request, which is a third of a turn's CPU."""
+        model: Any = self._model
+        fit = model.customize_request_parameters
+        self._parameters = cache(lambda tools: fit(_describe(tools)))
+        model.customize_request_parameters = lambda fitted: fitted
+        # Given as a setting, this has the SDK's client copied, and each copy starts a thread.
+        if hasattr(getattr(model, "client", None), "max_retries"):
+            model.client.max_retries = self._settings.pop("max_retries")
 
     def _connect(self, url: str | None) -> Model:
         given: dict[str, str] = {"base_url": url} if url else {}
@@ -238,7 +254,7 @@ class Provider:
                     self._model,
                     conversation.request(),
                     model_settings=self._settings,
-                    model_request_parameters=conversation.parameters,
+                    model_request_parameters=self._parameters(conversation.tools),
                     instrument=False,
                 )
             return self._columns(response)

@@ -1,5 +1,7 @@
 """The `daybook` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import atexit
+import gc
 import sqlite3
 import sys
 
@@ -31,6 +33,9 @@ app.command("list")(authoring.list_parts)
 
 
 def main() -> None:
+    # The libraries make a great many lasting objects, which the collector need not keep visiting.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (LedgerHeld, TrialFailed) as error:
