@@ -114,7 +114,7 @@ def test_a_new_business_passes_and_a_miss_exits_1(daybook):
 def test_new_strategies_agents_and_studies_run_as_written(daybook, bakery):
     for kind, name in (("memory", "sticky"), ("agent", "scout"), ("study", "mine")):
         daybook("new", kind, name)
-    assert "15 trials" in daybook("run", "mine.toml", "--dry-run").out
+    assert "24 trials" in daybook("run", "mine.toml", "--dry-run").out
     parts = ("--memory", "sticky.py", "--agent", "scout.py", "--agent", "apprentice")
     daybook("run", "--business", bakery, *parts, "--out", "r", "--workers", 0, "--no-report")
     scores = {trial["arm"]: trial["score"] for trial in daybook("status", "r", "--json").json()["trials"]}
