@@ -166,6 +166,8 @@ def memory(table: dict[str, Any], base: Path, where: str) -> MemorySpec:
         if "prompt_file" in options:
             path = base / Path(str(options.pop("prompt_file"))).expanduser()
             options["prompt"], label = read_text(path).strip(), label or path.stem
+            if not options["prompt"]:
+                raise BadInput(f"{path} is empty, so it would change nothing.")
         if not (isinstance(notes, dict) and all(isinstance(text, str) for text in notes.values())):
             notes = read_notes(base / Path(str(notes)).expanduser())
         strategy = catalog.strategy(reference)

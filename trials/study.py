@@ -142,9 +142,12 @@ def read_text(path: Path) -> str:
 
 def read_study(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        written = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"{path} is not valid TOML: {error}") from None
+    if not written:
+        raise BadInput(f"{path} is empty. `daybook new study NAME` writes one to start from.")
+    return written
 
 
 def combine(written: Mapping[str, Any], flags: Mapping[str, Any], where: str) -> Study:

@@ -44,6 +44,7 @@ def test_a_study_as_people_save_it_means_the_same(tmp_path, typed):
 @pytest.mark.parametrize(
     ("old", "new", "named"),
     [
+        (CLEAN, "", "is empty"),
         ("seeds", "seedz", "Did you mean 'seeds'"),
         ('"fleet"', '"flete"', "Did you mean 'fleet'"),
         ('"journal"', '"jornal"', "Did you mean 'journal'"),
@@ -93,6 +94,12 @@ def test_prompts_and_starting_notes_are_read_beside_the_study_however_they_were_
     assert (prompted.name, prompted.label) == ("scratchpad", "Terse")
     assert prompted.options == {"prompt": "Be brief.\nCafé {cap}"}
     assert started.notes == {"Terse.md": "Be brief.\nCafé {cap}"}
+
+
+def test_an_empty_prompt_is_refused_rather_than_run_as_the_plain_strategy(tmp_path):
+    (tmp_path / "blank.md").write_text("\n")
+    with pytest.raises(BadInput, match="is empty"):
+        trials_of(tmp_path, CLEAN.replace('"journal"', '"../blank.md"'))
 
 
 def test_starting_notes_that_cannot_fit_are_refused(tmp_path):
