@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -24,8 +24,13 @@ class Row(NamedTuple):
 def check_business(
     reference: str, seeds: Sequence[int], chosen: dict[str, Any], executor: Executor | None = None
 ) -> list[Row]:
-    found = list((executor.map if executor else map)(partial(gather, reference, chosen), seeds))
-    _compare_with_another_process(reference, chosen, found)
+    with ThreadPoolExecutor(1) as meanwhile:
+        elsewhere = meanwhile.submit(_hashes_in_another_process, reference, chosen, seeds)
+        found = list((executor.map if executor else map)(partial(gather, reference, chosen), seeds))
+    for evidence, theirs in zip(found, elsewhere.result(), strict=True):
+        for name, hashes in theirs.items():
+            if name in evidence.plays and hashes != evidence.plays[name].hashes:
+                evidence.fault("Repeatable", f"{name} went differently in another process")
     return [
         _faultless("Repeatable", found, "same hashes in another process, and after each save and load"),
         _faultless("Fair", found, "same exogenous events for every player"),
@@ -46,19 +51,18 @@ print("\\n" + json.dumps([fingerprints(reference, chosen, seed) for seed in seed
 """
 
 
-def _compare_with_another_process(reference: str, chosen: dict[str, Any], found: list[Evidence]) -> None:
+def _hashes_in_another_process(
+    reference: str, chosen: dict[str, Any], seeds: Sequence[int]
+) -> list[dict[str, list[str]]]:
     other = subprocess.run(
         [sys.executable, "-P", "-c", _ELSEWHERE],
-        input=json.dumps([reference, chosen, [evidence.seed for evidence in found]]),
+        input=json.dumps([reference, chosen, list(seeds)]),
         env={**os.environ, "PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"},
         stdout=subprocess.PIPE,
         text=True,
         check=True,
     )
-    for evidence, theirs in zip(found, json.loads(other.stdout.splitlines()[-1]), strict=True):
-        for name, hashes in theirs.items():
-            if name in evidence.plays and hashes != evidence.plays[name].hashes:
-                evidence.fault("Repeatable", f"{name} went differently in another process")
+    return list(json.loads(other.stdout.splitlines()[-1]))
 
 
 def _faults(name: str, found: list[Evidence]) -> list[str]:
