@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,8 @@ def test_a_ready_study_is_the_size_that_the_docs_say_and_its_sql_answers(daybook
     answer = run.sql(query)
     assert answer.height >= 1
     assert answer[:, 1].null_count() < answer.height
+
+
+def test_the_model_played_ledger_still_replays_on_todays_fleet(daybook):
+    shutil.copytree(ROOT / "examples" / "model-played", "sample")
+    assert "2 of 2 trials replay exactly" in daybook("verify", "sample", "--workers", 0).out
