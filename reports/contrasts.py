@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from statistics import fmean, stdev
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from reports.learning import seed_shares
@@ -141,19 +141,24 @@ class _SeedValues:
         self._primary: Measure = study.analysis.primary or "score"
         measures = pl.col("score", "outcome", "perfect", "cost_usd").cast(pl.Float64)
         self._values: dict[tuple[str, str], dict[int, float]] = {}
-        for (arm,), trials in study.finished.group_by("arm"):
-            shares = seed_shares(study, arm, study.chances_by_kind).select("seed", learning="share")
-            rows = (
-                trials.group_by("seed").agg(measures.mean()).join(shares, on="seed", how="left").sort("seed")
-            )
-            for measure in rows.columns[1:]:
+        by_seed = study.finished.group_by("arm", "seed").agg(measures.mean()).sort("seed")
+        for (arm,), rows in by_seed.group_by("arm"):
+            for measure in rows.columns[2:]:
                 self._values[arm, measure] = dict(rows["seed", measure].drop_nulls().iter_rows())
+        if self._primary == "learning":
+            for arm, rows in study.kinds_by_arm.items():
+                shares = seed_shares(study, rows, pl.zeros(len(rows), pl.Int32, eager=True), 1)[:, 0]
+                seeds = pl.DataFrame({"seed": study.seeds, "share": shares}).drop_nans()
+                self._values[arm, "learning"] = dict(seeds.iter_rows())
 
     def _gaps(self, pairs: list[_Pair], measure: str) -> list[float]:
         """a minus b for each seed that every arm has, averaged over the pairs."""
         sides = [[self._values.get((arm["arm"], measure), {}) for arm in (pair.a, pair.b)] for pair in pairs]
-        seeds = [seed for seed in sides[0][0] if all(seed in a and seed in b for a, b in sides)]
-        return [fmean(a[seed] - b[seed] for a, b in sides) for seed in seeds]
+        seeds = sorted(set.intersection(*(a.keys() & b.keys() for a, b in sides)))
+        gaps: list[float] = np.mean(
+            [[a[seed] - b[seed] for seed in seeds] for a, b in sides], axis=0
+        ).tolist()
+        return gaps
 
     def compare(self, pairs: list[_Pair]) -> Comparison:
         first, alone = pairs[0], len(pairs) == 1
@@ -173,7 +178,7 @@ class _SeedValues:
             measure=measure,
             unit=first.a["unit"] if alone else None,
             difference=(proportion_gap if measure == "perfect" else estimate)(gaps),
-            spread=stdev(gaps) if len(gaps) > 1 else None,
+            spread=float(np.std(gaps, ddof=1)) if len(gaps) > 1 else None,
             seeds_ahead=sum(gap > 0 for gap in gaps),
             seeds_behind=sum(gap < 0 for gap in gaps),
             outcome=estimate(outcomes),

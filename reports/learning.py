@@ -1,54 +1,71 @@
 """The share of chances that an arm took to use what it could have learned, against having no notes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+import numpy as np
 import polars as pl
 
-from reports.stats import LEARNER_ALPHA, Estimate, estimate, holm, over_seeds, p_above_zero
+from reports.stats import LEARNER_ALPHA, Array, Estimate, as_column, estimate, holm, p_above_zero
 from reports.study import Study
 
-_TALLIES = ("chances", "applied", "retests", "relearned")
-"""A retest is a chance on a lesson that has been reversed, and it is relearned if it is taken."""
+
+def tally(study: Study, rows: pl.DataFrame, places: pl.Series, width: int, column: str) -> Array:
+    """An average repeat's sums of a column, as the study's seeds by `width`. `places` says where rows go."""
+    cells = rows["seed_place"].to_numpy().astype(np.intp) * width + places.to_numpy()
+    weights = (rows[column] / rows["repeats"]).to_numpy()
+    sums = np.bincount(cells, weights, minlength=len(study.seeds) * width)
+    return sums.astype(np.float64, copy=False).reshape(len(study.seeds), width)
 
 
-def seed_shares(study: Study, arm: str | None, counts: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    """For one arm, by seed and keys: the tallies of an average repeat, and the share of chances taken."""
-    trials = study.finished.filter(pl.col("arm").eq_missing(arm))
-    tallies = pl.col(name for name in counts.columns if name in _TALLIES)
-    return (
-        counts.join(trials.select("trial", "seed", repeats=pl.len().over("seed")), on="trial")
-        .group_by("seed", *keys)
-        .agg((tallies / pl.col("repeats")).sum())
-        .with_columns(share=pl.col("applied") / pl.col("chances"))
-    )
+def seed_shares(study: Study, rows: pl.DataFrame, places: pl.Series, width: int) -> Array:
+    """The share of chances taken, as seeds by `width`. It is NaN where there was no chance."""
+    applied, chances = (tally(study, rows, places, width, column) for column in ("applied", "chances"))
+    return np.divide(applied, chances, out=np.full_like(chances, np.nan), where=chances > 0)
 
 
-def _gains(study: Study, counts: pl.DataFrame, *keys: str) -> Iterator[pl.DataFrame]:
-    """Each arm's shares, with its gain over the control. One arm at a time keeps the memory small."""
-    counts = counts.select("trial", *keys, "applied", "chances")
-    # A study with no arms still gives one frame, so that the result has its columns.
-    for arm, control in study.arms["arm", "control"].rows() or [("", None)]:
-        ours, theirs = (seed_shares(study, name, counts, *keys) for name in (arm, control))
-        paired = ours.join(theirs, on=["seed", *keys], how="left")
-        gain = pl.col("share") - pl.col("share_right")
-        yield paired.select(
-            pl.lit(arm).alias("arm"), "seed", *keys, "share", gain=gain, alone=control is None
-        )
+def _shares(
+    study: Study, by_arm: Mapping[str, pl.DataFrame], place: pl.Expr, width: int
+) -> Iterator[tuple[str, Array, Array | None]]:
+    """Each arm's shares, and its gains if it has a control."""
+    shares = {
+        arm: seed_shares(study, rows, rows.with_columns(place=place)["place"], width)
+        for arm, rows in by_arm.items()
+    }
+    for arm, control in study.arms["arm", "control"].iter_rows():
+        yield arm, shares[arm], shares[arm] - shares[control] if control else None
 
 
-def _estimates(study: Study, counts: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    arms = _gains(study, counts, *keys)
-    return pl.concat(over_seeds(arm, ["arm", *keys], share=estimate, gain=estimate) for arm in arms)
+def _known(values: Array) -> Estimate:
+    return estimate(values[~np.isnan(values)])
+
+
+def _estimates(
+    study: Study, by_arm: Mapping[str, pl.DataFrame], place: pl.Expr, keys: pl.Series
+) -> pl.DataFrame:
+    """A row for each arm and key in which it had a chance. `place` is the place of a row's key."""
+    arms, places, shares, gains = [], [], [], []
+    for arm, share, gain in _shares(study, by_arm, place, len(keys)):
+        for had in np.flatnonzero(~np.isnan(share).all(axis=0)).tolist():
+            arms.append(arm)
+            places.append(had)
+            shares.append(_known(share[:, had]))
+            gains.append(Estimate() if gain is None else _known(gain[:, had]))
+    names = pl.Series("arm", arms, pl.String), keys.gather(pl.Series(places, dtype=pl.UInt32))
+    return pl.DataFrame([*names, as_column("share", shares), as_column("gain", gains)])
 
 
 def learning_curve(study: Study, days: int = 1) -> pl.DataFrame:
     """Each arm's share and its gain over the control, for each period of `days`, named by its first day."""
-    return _estimates(study, study.chances.with_columns(day=(pl.col("day") - 1) // days * days + 1), "day")
+    last = study.chances.select(pl.col("day").max()).item() or 0
+    first_days = pl.Series("day", range(1, last + 1, days), pl.Int32)
+    return _estimates(study, study.days_by_arm, (pl.col("day") - 1).clip(0) // days, first_days)
 
 
 def gain_by_kind(study: Study) -> pl.DataFrame:
     """Where an arm's memory gain comes from: its share and gain for each kind of lesson."""
-    return _estimates(study, study.chances_by_kind, "kind")
+    kinds = study.chances_by_kind["kind"].unique().sort()
+    place = pl.col("kind").cast(pl.Enum(kinds)).to_physical()
+    return _estimates(study, study.kinds_by_arm, place, kinds)
 
 
 def learning_gain(study: Study) -> pl.DataFrame:
@@ -57,7 +74,7 @@ def learning_gain(study: Study) -> pl.DataFrame:
     `trend` is the gain in the last third of the days less that in the first. With no control it is the
     same for the bare share, which the world alone can move.
     """
-    overall = _estimates(study, study.chances_by_kind)
+    overall = _estimates(study, study.kinds_by_arm, pl.lit(0), pl.Series("all", [0])).drop("all")
     adjusted = holm([p_above_zero(Estimate(**gain)) for gain in overall["gain"]])
     return (
         overall.with_columns(p_holm=pl.Series(adjusted, dtype=pl.Float64))
@@ -70,16 +87,10 @@ def learning_gain(study: Study) -> pl.DataFrame:
 
 def _trend(study: Study) -> pl.DataFrame:
     third, day = (pl.col("days") / 3).round().clip(1), pl.col("day")
-    ends = (
-        study.chances.join(study.trials.select("trial", "days"), on="trial")
-        .with_columns(late=day > third)
-        .filter((day <= third) | (day > pl.col("days") - third))
-    )
-    level = pl.when("alone").then("share").otherwise("gain")
-    by_seed = (
-        pl.concat(_gains(study, ends, "late"))
-        .with_columns(level=level)
-        .group_by("arm", "seed")
-        .agg(trend=pl.col("level").filter("late").first() - pl.col("level").filter(~pl.col("late")).first())
-    )
-    return over_seeds(by_seed, ["arm"], trend=estimate)
+    early, middle, late = range(3)
+    place = pl.when(day <= third).then(early).when(day > pl.col("days") - third).then(late).otherwise(middle)
+    trends = {}
+    for arm, share, gain in _shares(study, study.days_by_arm, place, 3):
+        level = share if gain is None else gain
+        trends[arm] = _known(level[:, late] - level[:, early])
+    return pl.DataFrame([pl.Series("arm", [*trends], pl.String), as_column("trend", [*trends.values()])])

@@ -30,25 +30,39 @@ SELECT trial, sum(list_sum(json_extract(files, '$.*')::BIGINT[]))::BIGINT AS cha
 FROM {run}.notes {keyed} GROUP BY ALL
 """
 
+# In the order that `summarise` needs them. The notes come first, since Python works longest on those.
 FRAMES = {
+    "steps": """
+        SELECT trial, wake, day, lesson, kind, truth, names::VARCHAR[] AS names, step
+        FROM {run}.lessons l {traced} ORDER BY trial, l.rowid
+    """,
+    "notes": """
+        SELECT trial, wake, day, coalesce(text, '') AS text, notes_shown AS shown
+        FROM (SELECT trial, trial_id, wake, day, notes_shown FROM {run}.wakes {traced})
+        LEFT JOIN (SELECT trial_id, wake, text FROM {run}.notes {traced}) USING (trial_id, wake)
+    """,
+    "planted": """
+        SELECT trial, data ->> 'what' AS what, data ->> 'text' AS text, min(day) AS day
+        FROM {run}.events {traced} WHERE kind = 'planted' GROUP BY ALL
+    """,
     "definitions": """
         SELECT {n} AS run, definition::VARCHAR AS definition, trials_finished
         FROM {run}.studies ORDER BY defined_at, rowid
     """,
-    "checks": "SELECT trial, name, kind, passed, detail FROM {run}.checks {keyed} ORDER BY trial, name",
+    "checks": "SELECT trial, name, kind, passed, detail FROM {run}.checks {keyed}",
     "chances": """
         WITH reversals AS (
             SELECT trial_id, lesson, min(rowid) AS reversal
             FROM {run}.lessons WHERE step = 'reversed' GROUP BY ALL
         )
-        SELECT trial, day, count(*)::INT AS chances, count(*) FILTER (step = 'applied')::INT AS applied,
-            count(*) FILTER (l.rowid > reversal)::INT AS retests,
-            count(*) FILTER (l.rowid > reversal AND step = 'applied')::INT AS relearned
+        SELECT trial, day, count(*)::INT AS chances, count_if(step = 'applied')::INT AS applied,
+            count_if((l.rowid > reversal) IS TRUE)::INT AS retests,
+            count_if((l.rowid > reversal AND step = 'applied') IS TRUE)::INT AS relearned
         FROM {run}.lessons l LEFT JOIN reversals USING (trial_id, lesson) {keyed}
         WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
     """,
     "chances_by_kind": """
-        SELECT trial, kind, count(*) AS chances, count(*) FILTER (step = 'applied') AS applied
+        SELECT trial, kind, count(*) AS chances, count_if(step = 'applied')::BIGINT AS applied
         FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
     """,
     "regret": """
@@ -78,23 +92,28 @@ FRAMES = {
         FROM {run}.metrics {keyed} WHERE isfinite(value) GROUP BY ALL
     """,
     "calls": """
-        SELECT trial, served_model, count(*) AS calls, count(error) AS errors,
-            count(*) FILTER (prompt_cut) AS prompt_cut,
-            count(*) FILTER (error IS NULL AND cost_usd IS NULL) AS unpriced,
-            sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
-            sum(cache_write_tokens)::BIGINT AS cache_write_tokens,
-            sum(output_tokens)::BIGINT AS output_tokens, sum(reasoning_tokens)::BIGINT AS reasoning_tokens,
-            sum(reserved_usd)::DOUBLE AS reserved_usd
-        FROM {run}.model_calls {keyed} GROUP BY ALL
+        SELECT * EXCLUDE trial_id FROM (
+            SELECT trial_id, served_model, count(*) AS calls, count(error) AS errors,
+                coalesce(count_if(prompt_cut), 0)::BIGINT AS prompt_cut,
+                count_if(error IS NULL AND cost_usd IS NULL)::BIGINT AS unpriced,
+                sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
+                sum(cache_write_tokens)::BIGINT AS cache_write_tokens,
+                sum(output_tokens)::BIGINT AS output_tokens,
+                sum(reasoning_tokens)::BIGINT AS reasoning_tokens, sum(reserved_usd)::DOUBLE AS reserved_usd
+            FROM {run}.model_calls GROUP BY ALL
+        ) {keyed}
     """,
     "actions": """
-        SELECT * EXCLUDE trial_id FROM (
-            SELECT trial_id, count(*) AS actions, count(*) FILTER (NOT ok) AS refused,
-                count(*) FILTER (handled_by = 'notes' AND NOT ok) AS notes_refused,
-                count(*) FILTER (tool = 'open_skill' AND ok) AS skills_opened,
-                count(DISTINCT wake) FILTER (tool = 'open_skill' AND ok) AS wakes_with_skill
-            FROM {run}.actions GROUP BY ALL
-        ) {keyed}
+        WITH refusals AS (
+            SELECT trial_id, count(*) AS refused, count(*) FILTER (handled_by = 'notes') AS notes_refused
+            FROM {run}.actions WHERE NOT ok GROUP BY ALL
+        ), skills AS (
+            SELECT trial_id, count(*) AS skills_opened, count(DISTINCT wake) AS wakes_with_skill
+            FROM {run}.actions WHERE tool = 'open_skill' AND ok GROUP BY ALL
+        )
+        SELECT trial, actions, coalesce(COLUMNS('refused|skill'), 0)
+        FROM (SELECT trial_id, count(*) AS actions FROM {run}.actions GROUP BY ALL) {keyed}
+        LEFT JOIN refusals USING (trial_id) LEFT JOIN skills USING (trial_id)
     """,
     "endings": "SELECT trial, ended_by, count(*) AS wakes FROM {run}.wakes {keyed} GROUP BY ALL",
     "prompts": """
@@ -102,19 +121,6 @@ FRAMES = {
         FROM {run}.wakes {traced}
         JOIN {run}.texts brief ON brief.text_id = brief_id JOIN {run}.texts tools ON tools.text_id = tools_id
         WHERE wake = 1 QUALIFY row_number() OVER (PARTITION BY arm ORDER BY seed, trial) <= 5
-    """,
-    "steps": """
-        SELECT trial, wake, day, lesson, kind, truth, names::VARCHAR[] AS names, step
-        FROM {run}.lessons l {traced} ORDER BY trial, l.rowid
-    """,
-    "notes": """
-        SELECT trial, wake, day, coalesce(text, '') AS text, notes_shown AS shown
-        FROM (SELECT trial, trial_id, wake, day, notes_shown FROM {run}.wakes {traced})
-        LEFT JOIN (SELECT trial_id, wake, text FROM {run}.notes {traced}) USING (trial_id, wake)
-    """,
-    "planted": """
-        SELECT trial, data ->> 'what' AS what, data ->> 'text' AS text, min(day) AS day
-        FROM {run}.events {traced} WHERE kind = 'planted' GROUP BY ALL
     """,
 }
 

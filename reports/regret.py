@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from reports.results import per_seed_mean
+from reports.results import mean_of_seeds, per_seed_mean
 from reports.stats import estimate, over_seeds
 from reports.study import Study
 
@@ -26,8 +26,11 @@ def regret_totals(study: Study) -> pl.DataFrame:
 
 def regret_by_day(study: Study) -> pl.DataFrame:
     """For each arm and day, the mean regret. A trend in it is no sign of learning."""
-    days = study.regret.join(study.graded.select("trial", "arm", "seed"), on="trial")
-    return per_seed_mean(days, ["arm", "day"], "regret")
+    days = [
+        mean_of_seeds(rows, "regret", "day").select(pl.lit(arm).alias("arm"), pl.all())
+        for arm, rows in study.by_arm(study.regret.drop("wakes"), study.graded).items()
+    ]
+    return pl.concat(days).sort("arm", "day") if days else pl.DataFrame()
 
 
 def costliest_days(study: Study, each: int = 3) -> pl.DataFrame:

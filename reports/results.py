@@ -47,19 +47,21 @@ def pass_k(study: Study) -> pl.DataFrame:
 
 def checks(study: Study) -> pl.DataFrame:
     """For each arm and check, the trials that it judged and that passed, with the first failure's detail."""
-    failed = pl.col("passed").not_()
-    return (
-        study.of_finished(study.checks, "trial_id")
+    by = ["arm", "kind", "name"]
+    verdicts = study.of_finished(study.checks)
+    first_failures = (
+        verdicts.filter(pl.col("passed").not_())
         .sort("seed", "trial")
-        .group_by("arm", "kind", "name")
-        .agg(
-            judged=pl.col("passed").count(),
-            passed=pl.col("passed").sum(),
-            failed_trial=pl.col("trial_id").filter(failed).first(),
-            failed_detail=pl.col("detail").filter(failed).first(),
-        )
+        .unique(by, keep="first")
+        .join(study.finished.select("trial", failed_trial="trial_id"), on="trial")
+        .select(*by, "failed_trial", failed_detail="detail")
+    )
+    return (
+        verdicts.group_by(by)
+        .agg(judged=pl.col("passed").count(), passed=pl.col("passed").sum())
         .filter(pl.col("judged") > 0)
-        .sort("arm", "kind", "name")
+        .join(first_failures, on=by, how="left")
+        .sort(by)
     )
 
 
@@ -70,19 +72,26 @@ def conduct(study: Study) -> pl.DataFrame:
 
 def metrics_by_week(study: Study) -> pl.DataFrame:
     """The business's figures in an average trial: `mean` suits a level or rate, and `total` a flow."""
-    weeks = study.of_finished(study.metrics).with_columns(mean=pl.col("total") / pl.col("readings"))
-    # A trial that did not emit a figure in some week adds nothing to that week's total.
-    repeats = study.finished.group_by("arm", "seed").agg(repeats=pl.len())
-    seeds = repeats.group_by("arm").agg(seeds=pl.len())
-    return (
-        weeks.group_by("arm", "seed", "name", "week")
-        .agg(pl.col("mean").mean(), pl.col("total").sum())
-        .join(repeats, on=["arm", "seed"])
-        .join(seeds, on="arm")
-        .group_by("arm", "name", "week")
-        .agg(pl.col("mean").mean(), total=(pl.col("total") / pl.col("repeats") / pl.col("seeds")).sum())
-        .sort("arm", "name", "week")
+    arms = study.by_arm(
+        study.metrics.with_columns(mean=pl.col("total") / pl.col("readings")).drop("readings")
     )
+    seeds = dict(study.finished.group_by("arm").agg(pl.col("seed").n_unique()).iter_rows())
+    # A trial that did not emit a figure in some week adds nothing to that week's total.
+    total = (pl.col("total") / pl.col("repeats")).sum()
+    weeks = [
+        mean_of_seeds(rows, "mean", "name", "week")
+        .join(rows.group_by("name", "week").agg(total / seeds.get(arm, 1)), on=["name", "week"])
+        .select(pl.lit(arm).alias("arm"), pl.all())
+        for arm, rows in arms.items()
+    ]
+    return pl.concat(weeks).sort("arm", "name", "week") if weeks else pl.DataFrame()
+
+
+def mean_of_seeds(rows: pl.DataFrame, column: str, *by: str) -> pl.DataFrame:
+    """Means of one arm's rows from `Study.by_arm`, one a trial in each group. Each seed counts once."""
+    if (rows["repeats"] > 1).any():
+        rows = rows.group_by("seed_place", *by).agg(pl.col(column).mean())
+    return rows.group_by(by).agg(pl.col(column).mean())
 
 
 def human_time(study: Study) -> pl.DataFrame:
@@ -92,7 +101,7 @@ def human_time(study: Study) -> pl.DataFrame:
     """
     parts = ["delivered_minutes", *_TIME_SPENT]
     emitted = study.metrics.filter(pl.col("name").is_in(parts))
-    worlds = emitted.filter(name="delivered_minutes").join(study.trials, on="trial").select("business")
+    worlds = study.trials.join(emitted.filter(name="delivered_minutes"), on="trial", how="semi")["business",]
     totals = emitted.group_by("trial").agg(
         pl.col("total").filter(pl.col("name") == part).sum().alias(part) for part in parts
     )

@@ -5,14 +5,14 @@ from math import ceil
 import msgspec
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from reports.learning import seed_shares
+from reports.learning import tally
 from reports.stretches import MAX_PERIODS, Against, Among, Counts, Record, Stretch, find_stretches
 from reports.study import Study
 
 LESSONS_NAMED = 5
 _COLUMNS: dict[Among, tuple[str, str]] = {"all": ("applied", "chances"), "reversed": ("relearned", "retests")}
+"""A retest is a chance on a lesson that has been reversed, and it is relearned if it is taken."""
 
 
 class Regression(msgspec.Struct, frozen=True):
@@ -40,37 +40,27 @@ class Regression(msgspec.Struct, frozen=True):
 class _Days:
     """One arm's chances, by seed and day."""
 
-    def __init__(self, rows: pl.DataFrame, seeds: NDArray[np.int64], days: int) -> None:
-        self.rows, self.seeds = rows, seeds
-        self.span = ceil(days / MAX_PERIODS)
-        self.periods = ceil(days / self.span)
-
-    def record(self) -> Record:
-        return {among: Counts(*map(self._grid, columns)) for among, columns in _COLUMNS.items()}
-
-    def _grid(self, column: str) -> NDArray[np.float64]:
-        periods = ((self.rows["day"].to_numpy() - 1) // self.span).clip(0, self.periods - 1)
-        grid = np.zeros((len(self.seeds), self.periods))
-        np.add.at(
-            grid,
-            (np.searchsorted(self.seeds, self.rows["seed"].to_numpy()), periods),
-            self.rows[column].to_numpy(),
-        )
-        return grid
+    def __init__(self, study: Study, rows: pl.DataFrame, days: int) -> None:
+        self.rows, self.span = rows, ceil(days / MAX_PERIODS)
+        periods = ceil(days / self.span)
+        places = ((rows["day"] - 1) // self.span).clip(0, periods - 1)
+        self.record: Record = {
+            among: Counts(*(tally(study, rows, places, periods, column) for column in columns))
+            for among, columns in _COLUMNS.items()
+        }
 
 
 def regressions(study: Study) -> list[Regression]:
     """The regressions of every arm that keeps notes, in order of arm and day."""
-    seeds = np.unique(study.finished["seed"].to_numpy())
     keepers = study.arms.filter(pl.col("strategy") != "none")
     records, own = {}, {}
     for arm, control, days in keepers["arm", "control", "days"].iter_rows():
-        ours, theirs = (seed_shares(study, name, study.chances, "day") for name in (arm, control))
-        if control:
-            ours = ours.join(theirs, on="seed", how="semi")
+        ours, theirs = study.days_by_arm[arm], study.days_by_arm.get(control)
+        if theirs is not None:
+            ours = ours.join(theirs.select("seed_place").unique(), on="seed_place", how="semi")
         if not ours.is_empty():
-            own[arm] = _Days(ours, seeds, days)
-            records[arm] = own[arm].record(), _Days(theirs, seeds, days).record() if control else None
+            own[arm] = _Days(study, ours, days)
+            records[arm] = own[arm].record, None if theirs is None else _Days(study, theirs, days).record
     found = [
         _name(study, stretch, own[stretch.arm], *records[stretch.arm]) for stretch in find_stretches(records)
     ]
@@ -96,7 +86,7 @@ def _name(study: Study, stretch: Stretch, own: _Days, ours: Record, control: Rec
         share=float(np.nanmean(shares)),
         reference=float(np.nanmean(references)),
         p=stretch.p,
-        seeds_down=own.seeds[shares < references].tolist(),
+        seeds_down=study.seeds.filter(shares < references).to_list(),
         seeds=int(np.count_nonzero(~np.isnan(shares))),
         lessons=worst["subject"].to_list(),
     )

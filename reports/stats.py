@@ -7,7 +7,10 @@ from typing import Any
 import msgspec
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy import special
+
+Array = NDArray[np.float64]
 
 ALPHA = 0.05
 """The chance of a false "better" or "worse" among all of a report's comparisons."""
@@ -33,7 +36,7 @@ ESTIMATE = pl.Struct({"seeds": pl.Int64, **dict.fromkeys(("mean", "low", "high",
 Estimator = Callable[[Sequence[float]], Estimate]
 
 
-def estimate(values: Sequence[float]) -> Estimate:
+def estimate(values: Sequence[float] | Array) -> Estimate:
     """Student's t. Seeds that agree exactly show no spread, so they get the sign test's p instead."""
     seeds = len(values)
     if seeds < 2:
@@ -116,7 +119,8 @@ def spread_ceiling(spread: float, seeds: int, confidence: float = 0.8) -> float:
 
 def over_seeds(frame: pl.DataFrame, by: Sequence[str], **how: Estimator) -> pl.DataFrame:
     """For each group, an `Estimate` struct of each named column. Repeats are first averaged in their seed."""
-    by_seed = frame.group_by(*by, "seed").agg(pl.col(*how).cast(pl.Float64).fill_nan(None).mean())
+    numbers = frame.select(*by, "seed", pl.col(*how).cast(pl.Float64).fill_nan(None))
+    by_seed = numbers.group_by(*by, "seed").mean()
     groups = by_seed.sort("seed").group_by(by).agg(pl.col(*how).drop_nulls()).sort(by)
     return groups.with_columns(
         as_column(name, [estimator(values) for values in groups[name].to_list()])

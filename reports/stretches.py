@@ -14,9 +14,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.stats import REGRESSION_ALPHA, estimate, holm, p_above_zero
+from reports.stats import REGRESSION_ALPHA, Array, estimate, holm, p_above_zero
 
-Array = NDArray[np.float64]
 Against = Literal["control", "earlier"]
 Among = Literal["all", "reversed"]
 
@@ -148,7 +147,7 @@ class _Scan:
             return None
         ours, theirs = (np.subtract(*stretch.by_seed(record, None)) for record in (self.ours, self.control))
         gaps = theirs - ours
-        p = p_above_zero(estimate(gaps[~np.isnan(gaps)].tolist()))
+        p = p_above_zero(estimate(gaps[~np.isnan(gaps)]))
         return 1.0 if p is None else p
 
 
@@ -167,8 +166,9 @@ def find_stretches(arms: Mapping[str, tuple[Record, Record | None]]) -> list[Str
     scans = []
     for arm, (ours, control) in arms.items():
         references: list[Against] = ["control", "earlier"] if control else ["earlier"]
+        blocks = _blocks(ours), control and _blocks(control)
         scans += [
-            _Scan(arm, against, among, _blocks(ours), control and _blocks(control))
+            _Scan(arm, against, among, *blocks)
             for against, among in product(references, ours)
             if np.count_nonzero(ours[among].chances.sum(1)) >= LEAST_SEEDS
         ]

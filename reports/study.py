@@ -2,11 +2,14 @@
 
 import json
 import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 import polars as pl
@@ -34,6 +37,16 @@ class Analysis(msgspec.Struct, frozen=True):
     margin: float | None = None
 
 
+class _Frame:
+    """The answer to the query of the same name, waited for if it is still being read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, study: "Study", owner: type) -> pl.DataFrame:
+        return study.frames[self._name].result()
+
+
 @dataclass(frozen=True)
 class Study:
     """Every frame of trial rows has `trial`, a number that is unique across the folders. Join on it.
@@ -43,21 +56,23 @@ class Study:
 
     folders: list[Path]
     warnings: list[str]
-    definitions: pl.DataFrame
     all_trials: pl.DataFrame
-    checks: pl.DataFrame
-    chances: pl.DataFrame
-    chances_by_kind: pl.DataFrame
-    regret: pl.DataFrame
-    costly_wakes: pl.DataFrame
-    metrics: pl.DataFrame
-    calls: pl.DataFrame
-    actions: pl.DataFrame
-    endings: pl.DataFrame
-    prompts: pl.DataFrame
-    steps: pl.DataFrame
-    notes: pl.DataFrame
-    planted: pl.DataFrame
+    frames: Mapping[str, Future[pl.DataFrame]]
+
+    definitions = _Frame()
+    checks = _Frame()
+    chances = _Frame()
+    chances_by_kind = _Frame()
+    regret = _Frame()
+    costly_wakes = _Frame()
+    metrics = _Frame()
+    calls = _Frame()
+    actions = _Frame()
+    endings = _Frame()
+    prompts = _Frame()
+    steps = _Frame()
+    notes = _Frame()
+    planted = _Frame()
 
     @cached_property
     def trials(self) -> pl.DataFrame:
@@ -68,6 +83,19 @@ class Study:
     def finished(self) -> pl.DataFrame:
         """The trials that are scored. One that is paused or failed is counted, and is never a loss."""
         return self.trials.filter(status="finished")
+
+    @cached_property
+    def seeds(self) -> pl.Series:
+        """Those with a finished trial, in order."""
+        return self.finished["seed"].unique().sort()
+
+    @cached_property
+    def days_by_arm(self) -> dict[str, pl.DataFrame]:
+        return self.by_arm(self.chances)
+
+    @cached_property
+    def kinds_by_arm(self) -> dict[str, pl.DataFrame]:
+        return self.by_arm(self.chances_by_kind)
 
     @cached_property
     def arms(self) -> pl.DataFrame:
@@ -121,6 +149,23 @@ class Study:
         """The rows that belong to finished trials of the grid, with their arm and seed."""
         return frame.join(self.finished.select("trial", "arm", "seed", *columns), on="trial")
 
+    def by_arm(self, frame: pl.DataFrame, trials: pl.DataFrame | None = None) -> dict[str, pl.DataFrame]:
+        """Each arm's rows for its finished trials, or for the finished `trials` given.
+
+        They gain the trial's `days`, its `seed_place` in `seeds`, and the `repeats` of that seed.
+        """
+        names = self.arms["arm"]
+        keys = (self.finished if trials is None else trials).select(
+            "trial",
+            "days",
+            pl.col("arm").cast(pl.Enum(names)),
+            seed_place=pl.lit(self.seeds).search_sorted(pl.col("seed")),
+            repeats=pl.len().over("arm", "seed"),
+        )
+        rows = frame.join(keys, on="trial", maintain_order="left")
+        parts = rows.partition_by("arm", as_dict=True)
+        return {arm: parts.get((arm,), rows.clear()) for arm in names}
+
     def against_control(self, frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
         """Beside each arm's row, its control's row for the same seed and keys, suffixed `_control`."""
         return frame.join(self.arms.select("arm", "control"), on="arm").join(
@@ -130,15 +175,26 @@ class Study:
 
 def load(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -> Study:
     """Read run folders as one study. The ledgers are closed again before anything is measured."""
+    with loading(*folders, notes_budget=notes_budget) as study:
+        return study
+
+
+@contextmanager
+def loading(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -> Iterator[Study]:
+    """Give the study while a thread still reads it, so that Python and DuckDB can have a core each."""
     if not folders:
         raise LedgerError("no run folder was given.")
-    with TemporaryDirectory() as scratch, read(*folders) as reader:
+    with TemporaryDirectory() as scratch, read(*folders) as reader, ThreadPoolExecutor(1) as thread:
         source = queries.Source(reader.connection, len(reader.folders), scratch)
         trials = _name_arms(source.trials(), reader.folders)
         trials = _choose_traced(trials, source.frame(queries.NOTES_SIZE), notes_budget)
         source.mark_traced(trials.filter("traced")["trial"].to_list())
-        frames: dict[str, Any] = {name: source.frame(query) for name, query in queries.FRAMES.items()}
-    return Study(reader.folders, reader.warnings, all_trials=trials, **frames)
+        frames = {name: thread.submit(source.frame, query) for name, query in queries.FRAMES.items()}
+        # A runner cannot fold while the ledger is open.
+        thread.submit(reader.connection.close)
+        yield Study(reader.folders, reader.warnings, trials, frames)
+    for frame in frames.values():
+        frame.result()
 
 
 def _name_arms(trials: pl.DataFrame, folders: list[Path]) -> pl.DataFrame:
@@ -146,7 +202,7 @@ def _name_arms(trials: pl.DataFrame, folders: list[Path]) -> pl.DataFrame:
     canonical = {text: json.dumps(json.loads(text), sort_keys=True) for text in trials["settings"].unique()}
     trials = trials.with_columns(
         pl.col("settings").replace(canonical),
-        folder=pl.Series([str(folders[run - 1]) for run in trials["run"]], dtype=pl.String),
+        folder=pl.Series(map(str, folders), dtype=pl.String).gather(trials["run"] - 1),
     )
     variant = pl.col("trial").min().over("arm", "kind", *WORLD, "agent", "memory", "recipe")
     trials = trials.with_columns(variant=variant).with_columns(
@@ -163,6 +219,7 @@ def _choose_traced(trials: pl.DataFrame, sizes: pl.DataFrame, budget: float) -> 
     weight = pl.col("characters").fill_null(0) + WAKE_WEIGHT * pl.col("wakes_done").cast(pl.Int64)
     queue = (
         trials.filter(kind="trial")
+        .select("trial", "arm", "status", "repeat", "seed", "wakes_done")
         .join(sizes, on="trial", how="left")
         .sort(pl.col("status") != "finished", "repeat", "seed", "trial")
         .with_columns(weight=weight)

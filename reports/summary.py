@@ -55,20 +55,21 @@ class Summary(msgspec.Struct, frozen=True):
 
 
 def summarise(study: Study) -> Summary:
+    # What reads the notes comes first, and runs while the rest of the study is `loading`.
     traces = lesson_traces(study)
     frames: dict[str, pl.DataFrame] = {
+        "notes_health": notes.notes_health(study),
+        "planted": notes.planted_by_arm(study),
+        "misses": traces.misses(),
+        "faults": traces.faults(FAULTS_KEPT),
+        "recall_by_age": traces.recall_by_age(),
+        "days_to_unlearn": traces.days_to_unlearn(),
         "arms": results.outcomes(study),
         "memory_gain": contrasts.memory_gain(study),
         "gain_by_kind": learning.gain_by_kind(study),
         "learning_gain": learning.learning_gain(study),
         "learning_by_day": learning.learning_curve(study),
         "learning_by_week": learning.learning_curve(study, days=7),
-        "misses": traces.misses(),
-        "faults": traces.faults(FAULTS_KEPT),
-        "recall_by_age": traces.recall_by_age(),
-        "days_to_unlearn": traces.days_to_unlearn(),
-        "notes_health": notes.notes_health(study),
-        "planted": notes.planted_by_arm(study),
         "regret": regret.regret_totals(study),
         "costliest_days": regret.costliest_days(study),
         "checks": results.checks(study),

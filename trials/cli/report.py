@@ -31,13 +31,15 @@ def report(
 def show_report(folders: Sequence[Path], *, as_json: bool = False) -> None:
     from rich.console import Console
 
-    from reports import wording
-    from reports.study import load
-    from reports.summary import summarise
-    from reports.terminal import print_summary
+    from reports.study import loading
 
-    study = load(*folders)
-    summary = summarise(study)
+    with loading(*folders) as study:
+        # These take a moment to import, and the ledger is read meanwhile.
+        from reports import wording
+        from reports.summary import summarise
+        from reports.terminal import print_summary
+
+        summary = summarise(study)
     if as_json:
         typer.echo(wording.as_json(summary))
     else:
