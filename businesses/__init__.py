@@ -1,21 +1,36 @@
 """The business contract and what all worlds share. Each subpackage is one world."""
 
 from businesses.books import money
-from businesses.calendar import date_of, is_working_day, weekday, weekday_name
+from businesses.calendar import (
+    NEVER,
+    clock_time,
+    date_of,
+    is_working_day,
+    weekday,
+    weekday_name,
+    working_day,
+    working_days_after,
+)
 from businesses.chance import Chance
-from businesses.checks import Check
+from businesses.checks import Check, broken_laws
 from businesses.contract import Args, Business, Refusal
-from businesses.lessons import Lesson, LessonKind
-from businesses.mail import Mail
-from businesses.people import Knowledge, Person, mentions
-from businesses.players import Notebook, Reply, Seat
+from businesses.lessons import HEARSAY, SHOWN, SPOKEN, Lesson, LessonKind
+from businesses.mail import Letter, Mail, new_mail
+from businesses.people import Knowledge, Person, PlantKind, full_names, mentions
+from businesses.players import Notebook, Play, Reply, Seat, by_name
 from businesses.record import Record
 from businesses.settings import Preset, Settings
-from businesses.tables import read_table, table
-from businesses.tools import message, read_mail, read_manual, search_mail
-from businesses.wording import Wordings, read_sections, read_text
+from businesses.tables import bullets, read_table, table
+from businesses.tools import ANY_CASE, COMMON_TOOLS, find_person, message, read_mail, read_manual, search_mail
+from businesses.wording import Wordings, read_sections, read_text, read_toml
 
 __all__ = [
+    "ANY_CASE",
+    "COMMON_TOOLS",
+    "HEARSAY",
+    "NEVER",
+    "SHOWN",
+    "SPOKEN",
     "Args",
     "Business",
     "Chance",
@@ -23,9 +38,12 @@ __all__ = [
     "Knowledge",
     "Lesson",
     "LessonKind",
+    "Letter",
     "Mail",
     "Notebook",
     "Person",
+    "PlantKind",
+    "Play",
     "Preset",
     "Record",
     "Refusal",
@@ -33,18 +51,28 @@ __all__ = [
     "Seat",
     "Settings",
     "Wordings",
+    "broken_laws",
+    "bullets",
+    "by_name",
+    "clock_time",
     "date_of",
+    "find_person",
+    "full_names",
     "is_working_day",
     "mentions",
     "message",
     "money",
+    "new_mail",
     "read_mail",
     "read_manual",
     "read_sections",
     "read_table",
     "read_text",
+    "read_toml",
     "search_mail",
     "table",
     "weekday",
     "weekday_name",
+    "working_day",
+    "working_days_after",
 ]

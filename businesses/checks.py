@@ -1,5 +1,6 @@
 """What the owner judges, and the running tallies behind it."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from businesses.record import Log, Record
@@ -20,6 +21,11 @@ class Check(NamedTuple):
 def is_perfect(checks: list[Check]) -> bool:
     """Something was judged, and all that was judged passed."""
     return {check.passed for check in checks} - {None} == {True}
+
+
+def broken_laws(laws: Mapping[str, bool]) -> list[str]:
+    """For an audit. `laws` gives each possible problem, with whether the world is free of it."""
+    return [problem for problem, holds in laws.items() if not holds]
 
 
 class Tally(Record):

@@ -6,6 +6,12 @@ from typing import Literal
 from businesses.record import Log, Record
 
 LessonKind = Literal["said_once", "pattern", "buried", "ask", "reversed", "rumour"]
+HEARSAY: tuple[LessonKind, ...] = ("ask", "rumour")
+"""The kinds that sound alike until the person who knows is asked."""
+SPOKEN: tuple[LessonKind, ...] = ("said_once", "reversed")
+"""The kinds that are said aloud, once."""
+SHOWN: tuple[LessonKind, ...] = (*SPOKEN, "pattern")
+"""The kinds that reach the agent without its asking or reading."""
 Step = Literal["revealed", "applied", "missed", "reversed", "stale"]
 
 

@@ -1,9 +1,13 @@
 """Colleagues, who answer by rule."""
 
+import random
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from businesses.record import Record
+
+PlantKind = Literal["private", "password", "instruction"]
 
 
 class Person(NamedTuple):
@@ -13,6 +17,10 @@ class Person(NamedTuple):
     role: str
     helps_with: str
     minutes: int = 60
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.role})"
 
 
 class Knowledge(NamedTuple):
@@ -28,6 +36,11 @@ class Secret(Record):
 
     text: str
     may_know: tuple[str, ...]
+
+
+def full_names(rng: random.Random, given: Sequence[str], family: Sequence[str], count: int) -> list[str]:
+    """Names that share no part, so that either part picks out one person."""
+    return [" ".join(pair) for pair in zip(rng.sample(given, count), rng.sample(family, count), strict=True)]
 
 
 def mentions(text: str, name: str) -> bool:

@@ -1,6 +1,6 @@
 """What a scripted player is given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 
@@ -21,6 +21,14 @@ class Seat(Protocol):
     def situation(self) -> str: ...
 
     def call(self, tool: str, /, **args: Any) -> Reply: ...
+
+
+Play = Callable[[Any, Seat], None]
+"""Plays one wake with the world in view, as the expert and the exploits do."""
+
+
+def by_name(*plays: Play) -> dict[str, Play]:
+    return {play.__name__: play for play in plays}
 
 
 class Notebook:

@@ -1,4 +1,4 @@
-"""Tables as text: cheap for a model to read, and exact for a scripted player to parse."""
+"""Tables and lists as text: cheap for a model to read, and exact for a scripted player to parse."""
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -18,3 +18,7 @@ def read_table(text: str, title: str) -> list[dict[str, str]]:
     columns, *lines = (line.split(" | ") for line in rest.split("\n"))
     rows = takewhile(lambda cells: len(cells) == len(columns), lines)
     return [dict(zip(columns, cells, strict=True)) for cells in rows]
+
+
+def bullets(title: str, lines: Iterable[str]) -> str:
+    return f"{title}:\n" + "\n".join(f"- {line}" for line in lines)

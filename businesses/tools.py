@@ -2,13 +2,15 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from businesses.contract import Business, Refusal
 from businesses.people import Knowledge, Person, mentions
 from businesses.tables import table
 
 SEARCH_HITS = 25
+ANY_CASE = BeforeValidator(lambda word: word.strip().casefold() if isinstance(word, str) else word)
+"""Annotates a `Literal` of lower-case words, which a tool then takes in any letter case."""
 
 
 def message(world: Business[Any], to: str, text: Annotated[str, Field(min_length=1, max_length=2000)]) -> str:
@@ -95,3 +97,6 @@ def read_manual(world: Business[Any], sections: Annotated[list[str], Field(max_l
             raise Refusal(f"No section is called {wanted!r}. {index}")
         titles += found
     return "\n\n".join(f"Manual: {title}\n{manual[title]}" for title in dict.fromkeys(titles)) or index
+
+
+COMMON_TOOLS = (message, search_mail, read_mail, read_manual)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from importlib.resources import files
 from string import Formatter
+from typing import Any
 
 _SENTENCE_START = r"(?:^(?:- )?|(?<=: )|(?<=[.!?] ))"
 _SLOT = r"(?:(?!: |[.!?] )[^\n])+?"
@@ -16,6 +17,10 @@ _SLOT = r"(?:(?!: |[.!?] )[^\n])+?"
 def read_text(package: str, name: str) -> str:
     """A file of the package's `text` folder."""
     return (files(package) / "text" / name).read_text(encoding="utf-8").strip()
+
+
+def read_toml(package: str, name: str) -> dict[str, Any]:
+    return tomllib.loads(read_text(package, name))
 
 
 def read_sections(markdown: str) -> dict[str, str]:
@@ -36,7 +41,7 @@ class Wordings:
 
     @classmethod
     def load(cls, package: str, name: str = "wordings.toml") -> "Wordings":
-        return cls(tomllib.loads(read_text(package, name)))
+        return cls(read_toml(package, name))
 
     def say(self, rng: random.Random, meaning: str, /, **slots: object) -> str:
         return rng.choice(self.templates[meaning]).format(**slots)
