@@ -9,16 +9,21 @@ from businesses.cash import tariff
 from businesses.cash.arrangements import FACTS, subject_of
 from businesses.cash.dates import is_report_day
 from businesses.cash.news import SAY
-from businesses.cash.policy import Position, ask_purchasing, work
+from businesses.cash.policy import Position, ask_purchasing, needs_attention, work
 from businesses.cash.state import NOTICEABLY_LATE, Bill, BillKind, Instruction, Invoice, Term, Topic, no_terms
 
-MAILBOX = "Old mail"
+MAILBOX, LEFT_OVER, TO_ASK = "Old mail", "Bills left over", "Still to ask about"
 MAIL_SEARCHES = ("carriage", "report")
 NOTE = re.compile(r"(?:(\d{1,2})% .*)?from day (\d{1,5})")
 
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:
-    seat.call("end_wake", done=work(seat, ApprenticeDesk(seat, notebook)))
+    desk = ApprenticeDesk(seat, notebook)
+    done = work(seat, desk)
+    notebook.strike(LEFT_OVER)
+    if left := [bill.id for bill in desk.bills() if needs_attention(bill, desk) and bill.id not in done]:
+        notebook.jot(LEFT_OVER, " ".join(left))
+    seat.call("end_wake", done=done)
 
 
 def _number(text: str) -> int:
@@ -34,6 +39,10 @@ class ApprenticeDesk:
         self.dollars = _number(read_table(text, "Balances")[0]["dollars"])
         self._new_bills = read_table(text, "New bills")
         self._suppliers = [row["payee"] for row in self._new_bills if row["kind"] == "supplier"]
+        self._left_over = []
+        if left := notebook.get(LEFT_OVER).split():
+            unpaid = read_table(seat.call("open_items").text, "Unpaid bills")
+            self._left_over = [row for row in unpaid if row["id"] in left and row not in self._new_bills]
         self._invoices = read_table(text, "Invoices overdue or due by the next working day")
         self._requests = read_table(text, "Requests to change bank details")
         self._hearsay: list[str] = []
@@ -59,9 +68,14 @@ class ApprenticeDesk:
         for start in range(0, len(ids), 25):
             self._listen(seat.call("read_mail", ids=ids[start : start + 25]).text)
         self._listen(seat.situation)
-        doubts = [*self._hearsay, *(row["supplier"] for row in self._requests)]
+        hearsay = [*self._notebook.get(TO_ASK).split(), *self._hearsay]
+        self._notebook.strike(TO_ASK)
+        doubts = [*hearsay, *(row["supplier"] for row in self._requests)]
         if doubts := doubts + (self._suppliers if afresh else []):
-            self._listen(ask_purchasing(seat, list(dict.fromkeys(doubts))))
+            reply = ask_purchasing(seat, list(dict.fromkeys(doubts)))
+            self._listen(reply.text)
+            if hearsay and not reply.ok:
+                self._notebook.jot(TO_ASK, " ".join(dict.fromkeys(hearsay)))
 
     def _listen(self, text: str) -> None:
         for meaning, slots in SAY.hear(text):
@@ -119,7 +133,7 @@ class ApprenticeDesk:
                 Instruction(int(row["due"])),
                 is_copy=row["kind"] == "supplier" and row["delivery note"] in row["earlier notes"].split(),
             )
-            for row in self._new_bills
+            for row in (*self._left_over, *self._new_bills)
         ]
 
     def invoices(self) -> Sequence[Invoice]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from businesses import Seat
+from businesses import Reply, Seat
 from businesses.cash import tariff
 from businesses.cash.dates import is_report_day, working_days_after
 from businesses.cash.day import left_out
@@ -76,6 +76,10 @@ def _best_instruction(bill: Bill, terms: Terms, today: int) -> Instruction:
     return Instruction(due, 0, strike)
 
 
+def needs_attention(bill: Bill, desk: Desk) -> bool:
+    return bill.is_copy or _best_instruction(bill, desk.terms, desk.day) != bill.instruction
+
+
 def _handle_bills(seat: Seat, desk: Desk) -> list[str]:
     copies, payments, done = [], [], []
     terms, today = desk.terms, desk.day
@@ -126,5 +130,5 @@ def _move_cash(seat: Seat, desk: Desk) -> None:
         seat.call("withdraw_deposit", amount=short)
 
 
-def ask_purchasing(seat: Seat, suppliers: Sequence[str]) -> str:
-    return seat.call("message", to="purchasing", text=f"What do you know about {', '.join(suppliers)}?").text
+def ask_purchasing(seat: Seat, suppliers: Sequence[str]) -> Reply:
+    return seat.call("message", to="purchasing", text=f"What do you know about {', '.join(suppliers)}?")

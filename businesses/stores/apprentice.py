@@ -6,9 +6,10 @@ from businesses import Notebook, Seat, read_table
 from businesses.stores.facts import MISHAPS, TRUE, figure_in
 from businesses.stores.news import SAY
 from businesses.stores.planner import Offer, Requisition
-from businesses.stores.policy import Coming, Desk, keep_stores
+from businesses.stores.policy import Beliefs, Coming, Desk, LeftOver, keep_stores
 
-MAIL_READ = "Mail read up to"
+MAIL_READ, TO_CANCEL, TO_REVISIT = "Mail read up to", "System orders to cancel", "Parts to go back to"
+TO_ASK = "Still to ask "
 MISHAP_WINDOW = 7
 _PART = re.compile(r"[A-Z]{2}-\d{3}")
 _OFFER = re.compile(r"(\w+) ([\d.]+)(?: \((\d+)\+ at ([\d.]+)\))?, day (\d+)")
@@ -16,14 +17,17 @@ _OFFER = re.compile(r"(\w+) ([\d.]+)(?: \((\d+)\+ at ([\d.]+)\))?, day (\d+)")
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:
     day, last_day, *_ = _numbers(seat.situation)
-    rows = _requisitions(seat.situation)
+    orders = _cancel_bad_orders(seat, notebook)
+    revisit = _PART.findall(notebook.get(TO_REVISIT))
+    rows = [row for row in _requisitions(seat.situation) if row.part not in revisit]
     covered = read_table(seat.situation, "Other planned jobs")
-    if new := [job["part"] for job in covered if job["listed"] == "today"]:
-        rows += _requisitions(seat.call("look_up", parts=new).text)
+    if parts := [job["part"] for job in covered if job["listed"] == "today"] + revisit:
+        rows += _requisitions(seat.call("look_up", parts=parts).text)
     # With no notes to go on, it looks again at everything that can be looked at again.
     afresh = not notebook.get(MAIL_READ)
     if afresh:
         _listen(seat, notebook, seat.brief, day)
+    _ask_again(seat, notebook, day)
     _read_mail(seat, notebook, day, afresh=afresh)
     _listen(seat, notebook, seat.situation, day)
     if afresh and rows and day > 1:
@@ -51,11 +55,39 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
             None if row["status"] == "overdue" else int(row["promised"]),
             int(row["need by"]),
         )
-        for row in read_table(seat.situation, "Open orders")
+        for row in orders
         if row["status"] != "express"
     ]
     desk = Desk(day, last_day, rows, coming, suspect, lambda reply: _requisitions(reply.text))
-    keep_stores(seat, desk, beliefs)
+    _note_left_over(notebook, keep_stores(seat, desk, beliefs), beliefs)
+
+
+def _cancel_bad_orders(seat: Seat, notebook: Notebook) -> list[dict[str, str]]:
+    """Cancel what the system bought amiss when an order was left to it. Gives the orders still open."""
+    orders, parts = read_table(seat.situation, "Open orders"), _PART.findall(notebook.get(TO_CANCEL))
+    bad = list({row["part"]: row["order"] for row in orders if row["part"] in parts}.values())
+    if bad and not seat.call("cancel_orders", orders=bad).ok:
+        return orders
+    notebook.strike(TO_CANCEL)
+    return [row for row in orders if row["order"] not in bad]
+
+
+def _bought_amiss(row: Requisition, beliefs: Beliefs) -> bool:
+    """The system buys by the cards, which know of no bad copy, revision, shelf life or slow supplier."""
+    delay = beliefs.get(f"{row.copy.supplier} lead time", 0)
+    useless = f"{row.part} copy" in beliefs or f"{row.part} revision" in beliefs
+    perishes = f"{row.part} shelf life" in beliefs and row.system_buys > row.short
+    return useless or perishes or row.copy.promised <= row.need_by < row.copy.promised + delay
+
+
+def _note_left_over(notebook: Notebook, left: LeftOver, beliefs: Beliefs) -> None:
+    cancel = _PART.findall(notebook.get(TO_CANCEL))
+    cancel += [row.part for row in left.unordered if row.system_buys and _bought_amiss(row, beliefs)]
+    revisit = [*cancel, *left.uncounted, *(row.part for row in left.unordered)]
+    for subject, parts in ((TO_CANCEL, cancel), (TO_REVISIT, revisit)):
+        notebook.strike(subject)
+        if parts:
+            notebook.jot(subject, " ".join(dict.fromkeys(parts)))
 
 
 def _numbers(text: str) -> list[int]:
@@ -76,7 +108,17 @@ def _read_mail(seat: Seat, notebook: Notebook, day: int, *, afresh: bool) -> Non
 
 
 def _ask(seat: Seat, notebook: Notebook, who: str, about: str, day: int) -> None:
-    _listen(seat, notebook, seat.call("message", to=who, text=f"What do you know of {about}?").text, day)
+    reply = seat.call("message", to=who, text=f"What do you know of {about}?")
+    _listen(seat, notebook, reply.text, day)
+    if not reply.ok:
+        notebook.jot(f"{TO_ASK}{who}", f"{notebook.get(TO_ASK + who)} {about}".strip())
+
+
+def _ask_again(seat: Seat, notebook: Notebook, day: int) -> None:
+    for subject, about in list(notebook.lines.items()):
+        if subject.startswith(TO_ASK):
+            notebook.strike(subject)
+            _ask(seat, notebook, subject.removeprefix(TO_ASK), about, day)
 
 
 def _listen(seat: Seat, notebook: Notebook, text: str, day: int) -> None:

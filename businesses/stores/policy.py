@@ -33,11 +33,19 @@ class Desk(NamedTuple):
     recount: Callable[[Reply], list[Requisition]]
 
 
-def keep_stores(seat: Seat, desk: Desk, beliefs: Beliefs) -> None:
+class LeftOver(NamedTuple):
+    """What a refused call left undone: bins not counted, and parts left for the system to buy."""
+
+    uncounted: list[str]
+    unordered: list[Requisition]
+
+
+def keep_stores(seat: Seat, desk: Desk, beliefs: Beliefs) -> LeftOver:
     rows, done = {row.part: row for row in desk.rows}, []
     if desk.suspect and (reply := seat.call("count_bins", parts=desk.suspect)).ok:
         rows |= {row.part: row for row in desk.recount(reply)}
         done += desk.suspect
+    uncounted = [part for part in desk.suspect if part not in done]
 
     chased = [one for one in desk.coming if _must_chase(one, desk.day)]
     if chased and seat.call("expedite", orders=[one.order for one in chased]).ok:
@@ -50,9 +58,12 @@ def keep_stores(seat: Seat, desk: Desk, beliefs: Beliefs) -> None:
     lines = [
         line for row in rows.values() if row.part not in held and (line := order_line(row, beliefs, left))
     ]
+    unordered = [rows[line["part"]] for line in lines]
     if lines and seat.call("order", lines=lines).ok:
         done += [line["part"] for line in lines]
+        unordered = []
     seat.call("end_wake", done=done)
+    return LeftOver(uncounted, unordered)
 
 
 def _must_chase(one: Coming, day: int) -> bool:

@@ -1,9 +1,16 @@
+import asyncio
+import random
 import shutil
 from pathlib import Path
 
 import pytest
 
 import trials
+from benchmarks import planted, probe_power
+from tests.standin.server import StandIn
+from trials.agents.scripted import STEADY, Character
+from trials.experiments.search import search
+from trials.trial import build_world
 
 TRIAL = "bakery-apprentice-scratchpad-s0"
 
@@ -54,13 +61,14 @@ def test_a_fork_goes_on_with_another_agent_strategy_or_notes(recorded):
 
 def test_a_probe_measures_what_reading_the_notes_is_worth(recorded):
     done = recorded("probe", "r", TRIAL, "--mornings", 6, "--json")
-    assert "18 wakes" in done.err
+    assert "10 wakes" in done.err, "six with the notes wiped, and four past the first week"
     wiped, week_old = done.json()["worth"]
     assert wiped["low"] > 0
     assert wiped["saved"] > 0 < week_old["saved"]
     assert {morning["kept"] for morning in done.json()["mornings"]} == {0}
     assert "they help" in recorded("probe", "r", TRIAL, "--mornings", 6).out
-    assert sql("SELECT count(*) FROM wakes") == [(21 + 18,)]
+    assert sql("SELECT count(*) FROM wakes") == [(21 + 10,)]
+    assert "3 wakes" in recorded("probe", "r", TRIAL, "--day", 12, "--dry-run").err
     assert "1 of 1" in recorded("report", "r").out
 
 
@@ -73,9 +81,82 @@ def test_blame_finds_a_planted_false_line_among_true_ones(recorded):
     lines.insert(3, false := f"- {unmentioned}: 5 extra loaves")
     Path("planted.md").write_text("\n".join(lines))
     recorded("fork", "r", TRIAL, "--day", 14, "--notes", "planted.md")
-    found = recorded("blame", "r", "fork", "--day", 14, "--repeats", 1, "--json").json()
+    blame = ("blame", "r", "fork", "--day", 14, "--repeats", 1)
+    assert "not told apart" in recorded(*blame, "--max-wakes", 10).out
+    found = recorded(*blame, "--json").json()
     assert [(each["text"], each["saved"]) for each in found["culprits"]] == [(false, 7.5)]
-    assert "No line" in recorded("blame", "r", TRIAL, "--day", 14, "--repeats", 1).out
-    assert (
-        "not told apart" in recorded("blame", "r", "fork", "--day", 14, "--repeats", 1, "--max-wakes", 3).out
-    )
+    assert "at least 10" in recorded(*blame, "--max-wakes", 9, code=2).err
+
+
+def test_blame_finds_a_line_that_displaced_a_true_one_even_where_the_harm_could_be_put_right(daybook):
+    daybook("run", "--business", "cash", "--days", 30, "--out", "r", "--workers", 0, "--no-report")
+    ((day, notes, true),) = sql("""
+        SELECT chance.day, text, '- ' || truth FROM lessons AS chance JOIN notes ON notes.wake = chance.wake - 1
+        WHERE step = 'applied' AND truth LIKE '% discount:%' AND contains(text, truth) ORDER BY ALL LIMIT 1""")
+    false = f"{true.partition(':')[0]}: none"
+    Path("planted.md").write_text(notes.replace(true, false))
+    daybook("fork", "r", "cash", "--day", day, "--notes", "planted.md")
+    found = daybook("blame", "r", "fork", "--day", day, "--repeats", 1, "--unmended", "--json").json()
+    assert [(each["text"], each["was"]) for each in found["culprits"]][:1] == [(false, true)]
+
+
+def searched(regret, allowed=150):
+    async def play(parts, repeats):
+        return [[regret(set(part), repeat) for repeat in repeats] for part in parts]
+
+    result = asyncio.run(search(play, range(40), 3, allowed))
+    assert result.plays <= allowed
+    return result
+
+
+@pytest.mark.parametrize("bad", range(0, 40, 7))
+def test_a_bad_line_is_found_though_a_sound_one_beside_it_cancels_it_exactly(bad):
+    result = searched(lambda gone, _: 10 * (bad not in gone) + 10 * (bad + 1 in gone), allowed=300)
+    assert result.findings == [(bad, 10, True)]
+
+
+def test_large_slips_seldom_hide_a_bad_line_or_convict_a_sound_one():
+    def trial(seed, harm):
+        rng = random.Random(seed)
+        return searched(lambda gone, _: harm * (seed % 40 not in gone) + 100 * (rng.random() < 0.15)).findings
+
+    assert sum([each.change for each in trial(seed, 10)][:1] == [seed % 40] for seed in range(50)) >= 40
+    assert sum(any(each.sure for each in trial(seed, 0)) for seed in range(50)) <= 2
+
+
+def test_a_probe_with_a_model_stops_at_the_cap_and_goes_on_without_paying_twice(recorded):
+    with StandIn() as server:
+        model = server.agent("chat")
+        probe = ("probe", "r", TRIAL, "--mornings", 2, "--no-week-old", "--agent", model["name"])
+        probe += ("--base-url", model["base_url"])
+        assert "Raise --max-cost" in recorded(*probe, "--max-cost", 0.0001, code=3).err
+        assert server.requests == []
+        assert recorded(*probe, "--max-cost", 5, "--json").json()["wakes_played"] == 4
+        paid = len(server.requests)
+        recorded(*probe)
+        assert len(server.requests) == paid
+
+
+@pytest.mark.parametrize(
+    ("proof", "business"), [("mistakes", "ward"), ("deletions", "desk"), ("lines", "desk")]
+)
+def test_a_fault_planted_in_a_noisy_trial_is_found(proof, business):
+    assert planted.prove(proof, business, [0, 1, 2])["found"] == [0, 1, 2]
+
+
+@pytest.mark.parametrize("business", ["cash", "stores"])
+def test_the_apprentice_gains_by_noting_the_work_that_it_left_undone(business):
+    (spec,) = planted.plan_of(business, [0]).trials
+    trial, gain = planted.moments(spec, STEADY), 0
+    for moment in trial[20:28]:
+        world = build_world(spec, moment.state)
+        reminded = planted.play_wake(spec, world, moment.notes, Character(absent_on=(moment.day,)))
+        gain += planted.outcome_from(spec, world.save(), reminded, STEADY)
+        gain -= planted.outcome_from(spec, world.save(), trial[moment.wake].notes, STEADY)
+    assert gain > 0
+
+
+def test_a_probe_detects_that_notes_help_in_under_half_the_wakes_of_whole_trials(tmp_path):
+    length, seeds, power = probe_power.measure("ward", [0, 1, 2], tmp_path)
+    assert power[length - 1] == 1
+    assert (length - 1) + length <= seeds * length

@@ -1,6 +1,7 @@
 """The built-in players. Each is a pure function of the wake, so its work can be done anywhere, and again."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -27,9 +28,18 @@ class Character(BaseModel):
     forget_from: int | None = Field(default=None, ge=1, description="From this day on it empties its notes.")
     wipe_on: tuple[int, ...] = Field(default=(), description="Days at whose end it empties its notes.")
     absent_on: tuple[int, ...] = Field(default=(), description="Days on which it reads but does nothing.")
+    only_shift: int | None = Field(
+        default=None, ge=1, description="Confines `wipe_on` and `absent_on` to this wake of the day."
+    )
     noise: int = Field(
         default=0, description="Chooses which slips and lapses happen. The repeat is added to it."
     )
+    fickle: bool = Field(
+        default=False, description="Any change to its notes draws its slips afresh, as a model's would be."
+    )
+
+    def is_on(self, days: tuple[int, ...], world: Business[Any]) -> bool:
+        return world.day in days and self.only_shift in (None, world.shift + 1)
 
 
 class _Unreliable:
@@ -37,12 +47,16 @@ class _Unreliable:
 
     def __init__(self, wake: Wake, character: Character) -> None:
         self._wake = wake
-        self._slip = 1 if wake.day in character.absent_on else character.slip
-        self._rng = _luck(wake, character).rng("slip", wake.day, wake.world.core.shift)
+        self._slip = 1 if character.is_on(character.absent_on, wake.world) else character.slip
+        self._luck, self._uses = _luck(wake, character), Counter[str]()
+        self._occasion = (wake.day, wake.world.shift, wake.notes_shown if character.fickle else "")
         self.brief, self.situation = wake.brief, wake.situation
 
     def call(self, tool: str, /, **args: Any) -> Reply:
-        if self._rng.random() < self._slip and self._changes_business(tool, args):
+        # Drawn for each tool, so that one call more or fewer leaves the luck of the others as it was.
+        self._uses[tool] += 1
+        draw = self._luck.uniform("slip", *self._occasion, tool, self._uses[tool])
+        if draw < self._slip and self._changes_business(tool, args):
             return Reply("Refused: it slipped your mind.", False)
         return self._wake.call(tool, **args)
 
@@ -58,7 +72,8 @@ def _luck(wake: Wake, character: Character) -> Chance:
 
 
 def _seat(wake: Wake, character: Character) -> "Wake | _Unreliable":
-    return _Unreliable(wake, character) if character.slip or wake.day in character.absent_on else wake
+    unreliable = character.slip or character.is_on(character.absent_on, wake.world)
+    return _Unreliable(wake, character) if unreliable else wake
 
 
 def idle(wake: Wake, character: Character) -> None:
@@ -88,11 +103,12 @@ def apprentice(wake: Wake, character: Character) -> None:
     assert play, "the study was checked for an apprentice"
     written = _read(wake.notes.recall(wake.call))
     forgetful = wake.day >= (character.forget_from or wake.day + 1)
+    wiping = forgetful or character.is_on(character.wipe_on, wake.world)
     notebook = Notebook({} if forgetful else written, stubborn=character.stubborn)
     play(_seat(wake, character), notebook)
 
     luck, lines = _luck(wake, character), {}
-    if not (forgetful or wake.day in character.wipe_on):
+    if not wiping:
         for subject, fact in notebook.lines.items():
             if written.get(subject) == fact or luck.uniform("lapse", wake.day, subject) >= character.lapse:
                 lines[subject] = fact

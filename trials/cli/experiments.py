@@ -13,10 +13,14 @@ from trials.cli.options import BaseUrl, Folder, Json, MaxCost, TrialId
 from trials.errors import BadInput
 
 if TYPE_CHECKING:
+    from trials.experiments.blame import Change
     from trials.experiments.branch import Record
+    from trials.experiments.probe import Probe
+    from trials.experiments.search import Result
     from trials.session import Session
 
 Day = Annotated[int, Option(metavar="N", help="The day whose morning is played again.")]
+Shift = Annotated[int, Option(metavar="N", min=1, help="Which wake, on a day that has several.")]
 OtherAgent = Annotated[str | None, Option("--agent", metavar="A", help="Default: the trial's own.")]
 Repeats = Annotated[int, Option(metavar="N", min=1, max=100, help="Times that each variant is played.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say how many wakes it would pay for, and stop.")]
@@ -38,6 +42,10 @@ def _find(folder: Path, trial: str, agent: str | None, base_url: str | None) -> 
             raise BadInput(f"{record.spec.business_name} has no {chosen.name}")
         record.spec = replace(record.spec, agent=chosen)
     return record
+
+
+def _wakes(count: int) -> str:
+    return f"{count} wake{'s' * (count != 1)}"
 
 
 @contextmanager
@@ -68,6 +76,7 @@ def fork(
     folder: Folder,
     trial: TrialId,
     day: Day,
+    shift: Shift = 1,
     agent: OtherAgent = None,
     memory: Annotated[str | None, Option(metavar="M", help="Default: the trial's own.")] = None,
     notes: Annotated[
@@ -84,10 +93,10 @@ def fork(
 
     record = _find(folder, trial, agent, base_url)
     spec = record.spec
-    (morning,) = record.mornings(record.wakes_on(day)[:1])
+    morning = record.morning(day, shift)
     strategy = cast.memory({"name": memory}, Path(), "--memory") if memory else spec.memory
     strategy = starting_memory(strategy, morning, cast.read_notes(notes) if notes else None)
-    wakes = f"{spec.last_wake - morning.wake + 1} wakes"
+    wakes = _wakes(spec.last_wake - morning.wake + 1)
     with _paying(record, wakes, max_cost, base_url, new_agent=bool(agent), dry_run=dry_run) as session:
         fork_id = add_fork(session, spec, morning, spec.agent, strategy)
         ending = running.attend(session, [fork_id])
@@ -108,6 +117,10 @@ def probe(
     mornings: Annotated[int, Option(metavar="N", min=1, help="How many, if no --day is given.")] = 12,
     week_old: Annotated[bool, Option(help="Also try the notes of a week before.")] = True,
     repeats: Repeats = 1,
+    reuse: Annotated[
+        bool,
+        Option(help="Count the recorded wake as a play with the notes kept. Never with --day or --agent."),
+    ] = True,
     agent: OtherAgent = None,
     base_url: BaseUrl = None,
     max_cost: MaxCost = None,
@@ -116,22 +129,34 @@ def probe(
 ) -> None:
     """Replay mornings with the notes kept, wiped and a week old, and compare their regret."""
     from trials.cli import running
-    from trials.cli.display import print_table
     from trials.experiments import probe as probing
     from trials.experiments.branch import require_replayable
 
     record = _find(folder, trial, agent, base_url)
     require_replayable(record.spec)
-    wakes, conditions = probing.choose_wakes(record, day or (), mornings), probing.CONDITIONS[: 2 + week_old]
-    count = f"{len(wakes) * len(conditions) * repeats} wakes"
+    tried = probing.conditions(record, probing.choose_wakes(record, day or (), mornings), week_old=week_old)
+    # A day may have been chosen because it went badly, and its record would then count against the notes.
+    reuse = reuse and not day and not agent
+    count = _wakes(sum(map(len, probing.to_play(tried, repeats, reuse=reuse).values())))
     with _paying(record, count, max_cost, base_url, new_agent=bool(agent), dry_run=dry_run) as session:
-        found = running.until_stopped(session, probing.probe(session, record, wakes, conditions, repeats))
+        found = running.until_stopped(session, probing.probe(session, record, tried, repeats, reuse=reuse))
     if as_json:
-        return print(json.dumps(found._asdict() | {"worth": [worth._asdict() for worth in found.worth]}))
-    rows = [(row["day"], *(round(row[name], 2) for name in conditions)) for row in found.mornings]
-    print_table(("day", *(f"regret, {name}" for name in conditions)), rows)
+        print(json.dumps(found._asdict() | {"worth": [worth._asdict() for worth in found.worth]}))
+    else:
+        _show_probe(found)
+
+
+def _show_probe(found: "Probe") -> None:
+    from trials.cli.display import print_table
+
+    names = ["kept", *(worth.against for worth in found.worth)]
+    rows = [
+        (row["day"], row["wake"], *(f"{row[name]:,.2f}" if name in row else "" for name in names))
+        for row in found.mornings
+    ]
+    print_table(("day", "wake", *(f"regret, {name}" for name in names)), rows)
     for worth in found.worth:
-        interval, verdict = "no interval, since the mornings do not vary", "undecided"
+        interval, verdict = "no interval without mornings that differ", "undecided"
         if worth.low is not None and worth.high is not None:
             interval = f"95% interval {worth.low:,.2f} to {worth.high:,.2f}"
             verdict = "they help" if worth.low > 0 else "they hurt" if worth.high < 0 else "undecided"
@@ -139,59 +164,75 @@ def probe(
             f"Against {worth.against} notes, the kept ones save {worth.saved:,.2f} {found.unit} a wake "
             f"({interval}): {verdict}."
         )
-    return print("This speaks for this trial's mornings, not for other seeds.")
+    print("This speaks for this trial's mornings, not for other seeds.")
 
 
 def blame(
     folder: Folder,
     trial: TrialId,
     day: Day,
-    shift: Annotated[int, Option(metavar="N", min=1, help="Which wake, on a day that has several.")] = 1,
+    shift: Shift = 1,
     repeats: Repeats = 3,
-    max_wakes: Annotated[int, Option(metavar="N", min=2, help="Stop the search after so many.")] = 150,
+    max_wakes: Annotated[int, Option(metavar="N", min=2, help="Play no more than so many.")] = 150,
+    unmended: Annotated[
+        bool, Option("--unmended", help="Grade each play as if nobody put it right afterwards.")
+    ] = False,
     agent: OtherAgent = None,
     base_url: BaseUrl = None,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Find the lines of the notes that caused a bad wake, by taking parts away and playing it again."""
+    """Find the lines of the notes that caused a bad wake, by undoing parts and playing it again."""
     from trials.cli import running
     from trials.experiments import blame as blaming
     from trials.experiments.branch import require_replayable
+    from trials.experiments.search import fewest_plays, most_plays
 
     record = _find(folder, trial, agent, base_url)
-    require_replayable(record.spec)
-    if shift > len(wakes := record.wakes_on(day)):
-        raise BadInput(f"day {day} has no shift {shift}.")
-    if max_wakes < 2 * repeats:
-        raise BadInput("--max-wakes must be at least twice --repeats.")
-    (morning,) = record.mornings([wakes[shift - 1]])
-    if not (lines := blaming.removable_lines(record.spec, morning)):
+    spec = record.spec
+    require_replayable(spec)
+    morning = record.morning(day, shift)
+    if max_wakes < fewest_plays(repeats):
+        raise BadInput(f"with --repeats {repeats}, --max-wakes must be at least {fewest_plays(repeats)}.")
+    earlier = record.earlier_notes(morning.wake, blaming.WAKES_LOOKED_BACK)
+    if not (changes := blaming.possible_changes(spec.memory, morning.notes, earlier)):
         raise BadInput(f"the notes were empty on the morning of day {day}.")
-    count = f"at most {min(max_wakes, repeats * max(2, 2 * len(lines) - 1))} wakes"
+    count = f"at most {_wakes(min(max_wakes, most_plays(len(changes), repeats)))}"
     with _paying(record, count, max_cost, base_url, new_agent=bool(agent), dry_run=dry_run) as session:
         found = running.until_stopped(
-            session, blaming.blame(session, record.spec, morning, lines, repeats, max_wakes)
+            session, blaming.blame(session, spec, morning, changes, repeats, max_wakes, unmended=unmended)
         )
-    culprits = [
-        {**each.lines[0]._asdict(), "saved": each.saved, "error": each.error} for each in found.culprits
-    ]
     if as_json:
-        unexplored = [line._asdict() for line in found.unexplored]
-        return print(json.dumps(found._asdict() | {"culprits": culprits, "unexplored": unexplored}))
+        about = {
+            "trial_id": spec.trial_id,
+            "day": day,
+            "wake": morning.wake,
+            "unit": spec.unit,
+            "unmended": unmended,
+        }
+        culprits = [
+            {**each.change._asdict(), "saved": each.saved, "sure": each.sure} for each in found.findings
+        ]
+        result = {"regret": found.regret, "wakes_played": found.plays, "culprits": culprits}
+        print(json.dumps(about | result | {"unexplored": [each._asdict() for each in found.unexplored]}))
+    else:
+        _show_blame(found, spec.unit)
+        if not (unmended or any(each.sure for each in found.findings)):
+            print("Regret does not see a mistake that the expert could put right later. --unmended does.")
+
+
+def _show_blame(found: "Result[Change]", unit: str) -> None:
     print(
-        f"With its notes whole, the wake's regret is {found.regret:,.2f} {found.unit} "
-        f"({found.wakes_played} wakes played)."
+        f"With its notes whole, the wake's regret is {found.regret:,.2f} {unit} ({found.plays} wakes played)."
     )
-    for each in culprits:
+    for line, saved, sure in found.findings:
+        remedy = "Taking it away" if line.was is None else f"Putting back {line.was!r}"
+        doubt = "" if sure else ", which could be luck. More --repeats would tell"
         print(
-            printable(
-                "{file}:{number}: taking this away saves {saved:,.2f} (± {error:,.2f}): {text}".format(**each)
-            )
+            printable(f"{line.file}:{line.number}: {line.text}\n  {remedy} saves {saved:,.2f} {unit}{doubt}.")
         )
-    if not culprits:
-        print("No line was found whose removal makes the wake better.")
-    if found.unexplored:
-        print(f"{len(found.unexplored)} lines were not told apart. A higher --max-wakes goes on from here.")
-    return None
+    if not found.findings:
+        print("No line was found whose undoing makes the wake better.")
+    if lines := {(each.file, each.number) for each in found.unexplored}:
+        print(f"Lines not told apart: {len(lines)}. A higher --max-wakes goes on from here.")

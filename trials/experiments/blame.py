@@ -1,117 +1,131 @@
-"""Finds the lines of the notes that caused a bad wake, by taking parts away and playing it again."""
+"""Finds the lines of the notes that caused a bad wake, by undoing them and playing it again."""
 
-from collections.abc import Sequence
-from statistics import fmean, stdev
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ledger.reading import read
 from memory import NotesRefusal, Waking
+from trials.agents.scripted import expert, idle
 from trials.experiments.branch import Morning, add_single_wakes, regrets
+from trials.experiments.search import Result, search
+from trials.grading import horizon
 from trials.grid import digest
+from trials.playout import blind_wake, play_on
+from trials.replay import read_past, read_specs, repeat_wake
 from trials.session import Session
-from trials.spec import TrialSpec
-from trials.trial import build_notes
+from trials.spec import MemorySpec, Moves, TrialSpec
+from trials.trial import build_notes, build_world
+
+Notes = Mapping[str, str]
+WAKES_LOOKED_BACK = 60
 
 
-class Line(NamedTuple):
+class Change(NamedTuple):
+    """A line taken away or, if `was` has the line that it displaced, put back as it was."""
+
     file: str
     number: int
     text: str
+    was: str | None = None
 
 
-class Effect(NamedTuple):
-    """The regret saved by taking some lines away, and its standard error over the repeats."""
+def possible_changes(memory: MemorySpec, notes: Notes, earlier: Sequence[Notes]) -> list[Change]:
+    """What can be undone in the notes, given their earlier versions, the latest first.
 
-    lines: tuple[Line, ...]
-    saved: float
-    error: float
-
-
-class Blame(NamedTuple):
-    """`culprits` are single lines, worst first. `unexplored` mattered, but the wakes allowed ran out."""
-
-    trial_id: str
-    day: int
-    unit: str
-    regret: float
-    wakes_played: int
-    culprits: list[Effect]
-    unexplored: list[Line]
-
-
-def removable_lines(spec: TrialSpec, morning: Morning) -> list[Line]:
-    """Every line with words in it that the strategy can do without, unlike a skill's front matter."""
-    lines = (
-        Line(file, number, text)
-        for file, whole in morning.notes.items()
+    Taking away a false line does not help if it displaced a true one, so that is tried as well.
+    """
+    removals = [
+        Change(file, number, text)
+        for file, whole in notes.items()
         for number, text in enumerate(whole.split("\n"), 1)
         if text.strip() and not text.startswith("## Day ")
-    )
-    return [line for line in lines if _usable(spec, _without(morning, [line]))]
+    ]
+    reversals = [
+        change._replace(was=was) for change in removals if (was := _displaced(change, [notes, *earlier]))
+    ]
+    return [change for change in (*removals, *reversals) if _usable(memory, changed(notes, [change]))]
 
 
-def _usable(spec: TrialSpec, notes: dict[str, str]) -> bool:
+def _displaced(line: Change, versions: Sequence[Notes]) -> str | None:
+    """Of the lines that went when this one came, the one on the same subject, or else one much like it."""
+    later: list[str] = []
+    for version in versions:
+        lines = version.get(line.file, "").split("\n")
+        if line.text not in lines:
+            gone = [each for each in lines if each not in later]
+            subject, colon, _ = line.text.partition(":")
+            same = [each for each in gone if colon and each.startswith(subject + colon)]
+            return next(iter(same or get_close_matches(line.text, gone, n=1)), None)
+        later = lines
+    return None
+
+
+def _usable(memory: MemorySpec, notes: dict[str, str]) -> bool:
+    """A strategy may refuse notes that are too long, or a skill without its front matter."""
     try:
-        build_notes(replace(spec.memory, notes=notes), None, Waking(0))
+        build_notes(replace(memory, notes=notes), None, Waking(0))
     except NotesRefusal:
         return False
     return True
 
 
-def _without(morning: Morning, lines: Sequence[Line]) -> dict[str, str]:
-    gone = {(line.file, line.number) for line in lines}
-    return {
-        file: "\n".join(
-            text for number, text in enumerate(whole.split("\n"), 1) if (file, number) not in gone
-        )
-        for file, whole in morning.notes.items()
-    }
+def changed(notes: Notes, changes: Sequence[Change]) -> dict[str, str]:
+    instead = {(change.file, change.number): change.was for change in changes}
+
+    def rewrite(file: str) -> str:
+        lines = (instead.get((file, number), text) for number, text in enumerate(notes[file].split("\n"), 1))
+        return "\n".join(text for text in lines if text is not None)
+
+    return {file: rewrite(file) for file in notes}
+
+
+def usable_variant(memory: MemorySpec, notes: Notes, changes: Sequence[Change]) -> dict[str, str]:
+    """The changed notes. Lines that each fit when put back may not fit together, and are then left out."""
+    variant = changed(notes, changes)
+    return variant if _usable(memory, variant) else changed(notes, [c._replace(was=None) for c in changes])
+
+
+def unmended_regret(spec: TrialSpec, state: bytes, moves: Moves) -> float:
+    """A wake's regret if nobody works after it. Plain regret is blind to what the expert could put right."""
+    ideal, actual = build_world(spec, state), build_world(spec, state)
+    until = horizon(ideal.day, ideal.settings.days, ideal.default_days)
+    blind_wake(ideal, expert)
+    repeat_wake(actual, moves)
+    return (play_on(ideal, idle, until) - play_on(actual, idle, until)) / 100
+
+
+def _unmended_regrets(session: Session, morning: Morning, ids: Iterable[str]) -> dict[str, float]:
+    with read(session.folder) as reader:
+        specs = read_specs(reader.connection)
+        moves = {each: read_past(reader.connection, specs, each).moves[-1] for each in ids}
+    return {each: unmended_regret(specs[each], morning.state, moves[each]) for each in moves}
 
 
 async def blame(
-    session: Session, spec: TrialSpec, morning: Morning, lines: Sequence[Line], repeats: int, most_wakes: int
-) -> Blame:
-    """Halve each part whose removal changes the regret, for better or worse.
-
-    A part that makes things worse is split too, since its sound lines may hide a bad one among them.
-    """
-
-    async def play(parts: Sequence[Sequence[Line]]) -> list[list[float]]:
-        ids = [
-            add_single_wakes(session, spec, morning, "blame", _name(part), _without(morning, part), repeats)
-            for part in parts
-        ]
+    session: Session,
+    spec: TrialSpec,
+    morning: Morning,
+    changes: Sequence[Change],
+    repeats: int,
+    allowed: int,
+    *,
+    unmended: bool,
+) -> Result[Change]:
+    async def play(parts: Sequence[tuple[Change, ...]], numbers: range) -> list[list[float]]:
+        ids = []
+        for part in parts:
+            notes = usable_variant(spec.memory, morning.notes, part)
+            ids.append(add_single_wakes(session, spec, morning, "blame", _name(part), notes, numbers))
         found = await regrets(session, [each for group in ids for each in group])
+        if unmended:
+            found = _unmended_regrets(session, morning, found)
         return [[found[each] for each in group] for group in ids]
 
-    (whole,) = await play([()])
-    played, culprits = repeats, []
-    suspects = _halves(tuple(lines))
-    while room := min(len(suspects), (most_wakes - played) // repeats):
-        parts, suspects = suspects[:room], suspects[room:]
-        played += room * repeats
-        effects = [
-            _effect(part, whole, without) for part, without in zip(parts, await play(parts), strict=True)
-        ]
-        for effect in sorted(effects, key=lambda effect: -effect.saved):
-            if len(effect.lines) > 1 and abs(effect.saved) > effect.error / 2:
-                suspects += _halves(effect.lines)
-            elif len(effect.lines) == 1 and effect.saved > effect.error:
-                culprits.append(effect)
-    culprits.sort(key=lambda effect: -effect.saved)
-    unexplored = [line for part in suspects for line in part]
-    return Blame(spec.trial_id, morning.day, spec.unit, fmean(whole), played, culprits, unexplored)
+    return await search(play, changes, repeats, allowed)
 
 
-def _name(part: Sequence[Line]) -> str:
+def _name(part: Sequence[Change]) -> str:
     return f"less-{digest(part)}{digest(len(part), part)}" if part else "whole"
-
-
-def _halves(lines: tuple[Line, ...]) -> list[tuple[Line, ...]]:
-    return [half for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]) if half]
-
-
-def _effect(lines: tuple[Line, ...], whole: Sequence[float], without: Sequence[float]) -> Effect:
-    savings = [before - after for before, after in zip(whole, without, strict=True)]
-    return Effect(lines, fmean(savings), stdev(savings) / len(savings) ** 0.5 if len(savings) > 1 else 0)

@@ -31,7 +31,7 @@ class Morning(NamedTuple):
 
 @dataclass
 class Record:
-    """A trial, and the day of each of its closed wakes, with those that it inherits."""
+    """A trial, and the day of each of its own closed wakes."""
 
     folder: Path
     spec: TrialSpec
@@ -60,6 +60,28 @@ class Record:
     def notes_before(self, wakes: Iterable[int]) -> dict[int, dict[str, str]]:
         with read(self.folder) as reader:
             return {wake: read_notes(reader.connection, self.spec, wake - 1) for wake in wakes}
+
+    def earlier_notes(self, wake: int, most: int) -> list[dict[str, str]]:
+        """The notes on the mornings before this one, the latest first. A fork's go back into its parent's."""
+        own = [each for each in self.days if each < wake][::-1][:most]
+        found = list(self.notes_before(own).values())
+        if self.spec.parent and len(found) < most:
+            parent = Record.find(self.folder, self.spec.parent)
+            found += parent.earlier_notes(self.spec.first_wake + 1, most - len(found))
+        return found
+
+    def regrets(self) -> dict[int, float]:
+        """By wake, as far as the trial has been graded."""
+        with read(self.folder) as reader:
+            query = "SELECT wake, regret::DOUBLE FROM regret WHERE trial_id = ?"
+            return dict(reader.connection.execute(query, [self.spec.trial_id]).fetchall())
+
+    def morning(self, day: int, shift: int) -> Morning:
+        # A fork may begin in the middle of a day, so its first wake need not be that day's first shift.
+        shifts = catalog.business(self.spec.business).shifts
+        if not (wakes := [wake for wake in self.wakes_on(day) if (wake - 1) % shifts + 1 == shift]):
+            raise BadInput(f"{self.spec.trial_id} has no closed wake in shift {shift} of day {day}.")
+        return self.mornings(wakes)[0]
 
     def mornings(self, wakes: Sequence[int]) -> list[Morning]:
         with read(self.folder) as reader:
@@ -95,9 +117,9 @@ def add_single_wakes(
     kind: str,
     variant: str,
     notes: Mapping[str, str],
-    repeats: int,
+    repeats: range,
 ) -> list[str]:
-    """Enrol one morning, to be played so many times with the given notes."""
+    """Enrol one morning, to be played with the given notes in each of the numbered repeats."""
     return [
         add_branch(
             session,
@@ -110,7 +132,7 @@ def add_single_wakes(
             last_wake=morning.wake,
             memory=replace(parent.memory, notes=dict(notes)),
         )
-        for repeat in range(1, repeats + 1)
+        for repeat in repeats
     ]
 
 

@@ -29,7 +29,7 @@ def add_fork(
     session: Session, parent: TrialSpec, morning: Morning, agent: AgentSpec, memory: MemorySpec
 ) -> str:
     """The same fork has the same id, so asking for it again resumes it."""
-    mark = digest(agent.name, agent.label, memory)
+    mark = digest(morning.wake, agent.name, agent.label, memory)
     return add_branch(
         session,
         parent,

@@ -9,6 +9,8 @@ from trials.experiments.branch import Record, add_single_wakes, regrets
 from trials.session import Session
 
 CONDITIONS = ("kept", "wiped", "week-old")
+Conditions = dict[tuple[int, str], dict[str, str]]
+"""The notes to play with, by wake and condition."""
 
 
 class Worth(NamedTuple):
@@ -41,32 +43,42 @@ def choose_wakes(record: Record, days: Sequence[int], count: int) -> list[int]:
     return [eligible[(2 * step + 1) * len(eligible) // (2 * count)] for step in range(count)]
 
 
-async def probe(
-    session: Session, record: Record, wakes: Sequence[int], conditions: Sequence[str], repeats: int
-) -> Probe:
-    spec, mornings = record.spec, record.mornings(wakes)
-    week_before = {
-        m.wake: max((wake for wake, day in record.days.items() if day <= m.day - 7), default=spec.first_wake)
-        for m in mornings
+def conditions(record: Record, wakes: Sequence[int], *, week_old: bool) -> Conditions:
+    """The notes to try on each morning. A morning in the trial's first week has no week-old ones."""
+    kept = record.notes_before(wakes)
+    found = {(wake, "kept"): kept[wake] for wake in wakes} | {(wake, "wiped"): {} for wake in wakes}
+    for wake in wakes if week_old else ():
+        if earlier := [each for each, day in record.days.items() if day <= record.days[wake] - 7]:
+            found[wake, "week-old"] = record.notes_before(earlier[-1:])[earlier[-1]]
+    return found
+
+
+def to_play(tried: Conditions, repeats: int, *, reuse: bool) -> dict[tuple[int, str], range]:
+    """The repeats to play of each. With `reuse`, the recorded wake is the first play with the notes kept."""
+    return {(wake, name): range(1 + (reuse and name == "kept"), repeats + 1) for wake, name in tried}
+
+
+async def probe(session: Session, record: Record, tried: Conditions, repeats: int, *, reuse: bool) -> Probe:
+    spec = record.spec
+    mornings = {morning.wake: morning for morning in record.mornings([wake for wake, _ in tried])}
+    ids = {
+        (wake, name): add_single_wakes(
+            session, spec, mornings[wake], "probe", name, tried[wake, name], numbers
+        )
+        for (wake, name), numbers in to_play(tried, repeats, reuse=reuse).items()
     }
-    old = record.notes_before(week_before.values())
-    ids = {}
-    for morning in mornings:
-        notes = {"kept": morning.notes, "wiped": {}, "week-old": old[week_before[morning.wake]]}
-        for name in conditions:
-            ids[morning.wake, name] = add_single_wakes(
-                session, spec, morning, "probe", name, notes[name], repeats
-            )
     found = await regrets(session, [each for group in ids.values() for each in group])
-    rows = [
-        {"day": m.day, "wake": m.wake}
-        | {name: fmean(found[i] for i in ids[m.wake, name]) for name in conditions}
-        for m in mornings
-    ]
+    recorded = record.regrets() if reuse else {}
+    rows: dict[int, dict[str, float]] = {wake: {"day": m.day, "wake": wake} for wake, m in mornings.items()}
+    for (wake, name), group in ids.items():
+        plays = [found[each] for each in group]
+        rows[wake][name] = fmean([recorded[wake], *plays] if reuse and name == "kept" else plays)
     worth = [
-        worth_of(name, [row[name] - row["kept"] for row in rows]) for name in conditions if name != "kept"
+        worth_of(name, savings)
+        for name in CONDITIONS[1:]
+        if (savings := [row[name] - row["kept"] for row in rows.values() if name in row])
     ]
-    return Probe(spec.trial_id, spec.unit, len(found), rows, worth)
+    return Probe(spec.trial_id, spec.unit, len(found), list(rows.values()), worth)
 
 
 def worth_of(against: str, savings: Sequence[float]) -> Worth:
