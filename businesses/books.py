@@ -2,6 +2,8 @@
 
 from businesses.record import Log
 
+KINDS = ("assets:", "liabilities:", "equity:", "income:", "expenses:")
+
 
 def money(pence: int) -> str:
     """123456 as `1,234.56`."""
@@ -18,6 +20,8 @@ class Books:
     def post(self, debit: str, credit: str, pence: int, memo: str = "") -> None:
         if not isinstance(pence, int):
             raise TypeError(f"money is posted in whole pence, not {pence!r}")
+        if not (debit.startswith(KINDS) and credit.startswith(KINDS)):
+            raise ValueError(f"{debit!r} and {credit!r} must each start with one of {' '.join(KINDS)}")
         if pence:
             self.balances[debit] = self.balances.get(debit, 0) + pence
             self.balances[credit] = self.balances.get(credit, 0) - pence

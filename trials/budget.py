@@ -27,7 +27,7 @@ class Budget:
         self.cap, self._trial_cap, self._guesses = cap, trial_cap, guesses
         self.spent = sum((each.spent + each.in_flight for each in progress.values()), Decimal(0))
         self._reserved = Decimal(0)
-        self._reached = False
+        self._reached = ""
         self._noted, self._released = asyncio.Event(), asyncio.Event()
         self._seen: dict[str, dict[str, tuple[Decimal, int]]] = defaultdict(dict)
         self._left: dict[tuple[int, int], dict[str, tuple[TrialSpec, int]]] = {}
@@ -78,13 +78,11 @@ class Budget:
     async def reserving(self, trial: Trial, cost: Decimal) -> AsyncIterator[None]:
         """Hold money for one request. It waits for others in flight, and pauses if there can be no room."""
         if cost and self._trial_cap is not None and trial.progress.spent + cost > self._trial_cap:
-            raise Pause(
-                f"The next request could pass the trial's cap of ${self._trial_cap}. Raise --max-trial-cost."
-            )
+            raise Pause(f"{_too_dear(cost)} the trial's cap of ${self._trial_cap}. Raise --max-trial-cost.")
         while cost and (self._reached or self.spent + self._reserved + cost > self.cap):
             if self._reached or not self._reserved:
-                self._reached = True
-                raise Pause(f"The next request could pass the study's cap of ${self.cap}. Raise --max-cost.")
+                self._reached = self._reached or f"{_too_dear(cost)} the study's cap of ${self.cap}."
+                raise Pause(f"{self._reached} Raise --max-cost.")
             await _next(self._released)
         self._reserved += cost
         try:
@@ -97,3 +95,7 @@ class Budget:
 async def _next(event: asyncio.Event) -> None:
     event.clear()
     await event.wait()
+
+
+def _too_dear(cost: Decimal) -> str:
+    return f"The next request could cost up to ${cost:.2f}, and so could pass"

@@ -48,12 +48,27 @@ def split_file(reference: str) -> tuple[str, str] | None:
 
 @cache
 def business(reference: str) -> type[Business[Any]]:
-    return _find("business", reference, Business, "businesses", built_in_businesses(), BUSINESSES)
+    found = _find("business", reference, Business, "businesses", built_in_businesses(), BUSINESSES)
+    return _complete(found, "name", "state_type", "default_days", "presets", "tools")
 
 
 @cache
 def strategy(reference: str) -> type[Strategy]:
-    return _find("strategy", reference, Strategy, "memory", built_in_strategies(), STRATEGIES)
+    found = _find("strategy", reference, Strategy, "memory", built_in_strategies(), STRATEGIES)
+    return _complete(found, "instructions")
+
+
+def _complete(found: type[Any], *required: str) -> type[Any]:
+    """The class, unless it lacks something or has a tool that cannot be offered."""
+    if missing := [name for name in required if not hasattr(found, name)]:
+        raise BadInput(f"{found.__name__} must set {', '.join(missing)}")
+    if not isinstance(found.tools, tuple | list):
+        raise BadInput(f"{found.__name__}.tools must be a tuple. One tool is written (tool,) with a comma.")
+    for tool in found.tools:
+        for given in list(inspect.signature(tool).parameters.values())[1:]:
+            if given.annotation is given.empty:
+                raise BadInput(f"the argument `{given.name}` of the tool {tool.__name__} needs a type")
+    return found
 
 
 def agent(reference: str) -> type[Agent]:

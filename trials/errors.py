@@ -10,6 +10,10 @@ class BadInput(Exception):
     """Something that the user gave is wrong. Nothing has been created or spent."""
 
 
+class MissingKey(BadInput):
+    """A model's key is in neither the environment nor `.env`."""
+
+
 class Pause(Exception):
     """A trial cannot go on for now, through no fault of its agent. It can be resumed."""
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from ledger.files import LEDGER, WORKING, LedgerHeld
+from ledger.files import LEDGER, WORKING, LedgerHeld, spool_path
 from trials import cast, rows
 from trials.errors import BadInput
 from trials.grid import Plan, digest
@@ -41,6 +41,15 @@ def open_store(folder: Path) -> Store:
             format_of(folder / LEDGER, patience=0)
     restore(folder)
     return Store(folder)
+
+
+def trials_shared(folder: Path, plan: Plan) -> int:
+    """How many trials the folder holds, if the plan has them all, and otherwise 0."""
+    if not spool_path(folder).exists():
+        return 0
+    with Store(folder) as store:
+        held = {_identity(spec) for spec in store.specs().values() if spec.kind == "trial"}
+    return len(held) if held <= set(map(_identity, plan.trials)) else 0
 
 
 def enrol(store: Store, plan: Plan) -> None:

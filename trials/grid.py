@@ -72,14 +72,19 @@ def lay_out(study: Study, bases: Mapping[str, Path], where: str) -> Plan:
     ]
     strategies = [cast.memory(table, bases["memory"], f"{where}: memory") for table in study.memory]
     _require_distinct((business.name for business in businesses), f"{where}: two businesses are called")
-    _require_distinct((agent.label for agent in agents), f"{where}: give a label to each agent called")
     _require_distinct(
-        (memory.label for memory in strategies), f"{where}: give a label to each strategy called"
+        (agent.label for agent in agents), f"{where}: in a study file, give a label to each agent called"
+    )
+    _require_distinct(
+        (memory.label for memory in strategies),
+        f"{where}: rename a file, or in a study file give a label to each strategy called",
     )
     known = {name for business in businesses for name in business.settings_type.model_fields}
     if strange := axes.keys() - known:
         if (key := min(strange)) in Study.model_fields:
-            raise BadInput(f"{where}: {key} is not a setting. In a study file it goes above the first [table].")
+            raise BadInput(
+                f"{where}: {key} is not a setting. In a study file it goes above the first [table]."
+            )
         raise BadInput(f"{where}: settings: {unknown('setting', key, known)}")
 
     arms = [

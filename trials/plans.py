@@ -8,7 +8,7 @@ from typing import Any
 
 from ledger.files import WORKING, run_folder
 from trials.errors import BadInput
-from trials.folder import STUDY
+from trials.folder import STUDY, trials_shared
 from trials.grid import Plan, digest, lay_out, slug
 from trials.study import combine, plain_keys, read_study
 
@@ -20,20 +20,30 @@ def from_file(path: Path | None, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
     flags = {key: value for key, value in plain_keys(flags).items() if value is not None}
     if path is None and not flags.keys() & _GRID:
         demo = Path(str(files("trials") / "templates" / "demo.toml"))
-        plan = _plan(read_study(demo), flags, Path(), "the command")
+        plan = _plan(read_study(demo), flags, Path(), "options")
         settings = flags.get("settings") or "days" in flags
         return plan, Path("runs", f"demo-{digest(plan.study.settings)}" if settings else "demo")
     if path is None:
-        plan = _plan({}, flags, Path(), "the command")
-        names = "-".join(dict.fromkeys(spec.business_name for spec in plan.trials))
-        return plan, Path(
-            "runs", f"{slug(names)}-{digest([*plan.agents], [*plan.memory], plan.study.settings)}"
-        )
+        plan = _plan({}, flags, Path(), "options")
+        return plan, _folder_for(plan)
     if path.is_dir():
         return from_folder(path, flags)
     plan = _plan(read_study(path), flags, path.parent, str(path))
     is_resolved = path.name == STUDY and (path.parent / WORKING).is_dir()
     return plan, path.parent if is_resolved else Path("runs", path.stem)
+
+
+def _folder_for(plan: Plan) -> Path:
+    """The run that these flags repeat or extend, so that nothing is paid for twice, or else a new folder."""
+    worlds = sorted({(spec.business_name, spec.business_version) for spec in plan.trials})
+    earlier = (folder for name, _ in worlds for folder in Path("runs").glob(f"*{slug(name)}*-??????"))
+    shared, folder = max(((trials_shared(folder, plan), folder) for folder in earlier), default=(0, Path()))
+    arms = (sorted(plan.agents), sorted(plan.memory), sorted(plan.study.settings.items()))
+    return (
+        folder
+        if shared
+        else Path("runs", f"{slug('-'.join(name for name, _ in worlds))}-{digest(worlds, arms)}")
+    )
 
 
 def from_folder(path: Path, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
@@ -56,6 +66,7 @@ def from_folder(path: Path, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
 
 
 def _plan(written: Mapping[str, Any], flags: Mapping[str, Any], base: Path, where: str) -> Plan:
+    combine({}, flags, "options")  # A fault in a flag is not to be blamed on the file.
     study = combine(written, flags, where)
     given = {key for key, value in flags.items() if value is not None}
     # A path in a flag starts from the current folder, and one in a file from that file's.

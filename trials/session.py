@@ -18,6 +18,7 @@ from ledger.files import LedgerError
 from reports.text import printable
 from trials import folder as run_folder
 from trials import locks
+from trials.drift import require_same_worlds
 from trials.errors import BadInput, Pause, disk_trouble
 from trials.grid import Plan
 from trials.restore import retry_failed
@@ -97,6 +98,7 @@ class Session:
             self._workers = stack.enter_context(Workers.choose(count, study.cluster))
             stack.enter_context(locks.as_runner(self.folder))
             self.store = stack.enter_context(run_folder.open_store(self.folder))
+            require_same_worlds(self.store, plan)
             run_folder.enrol(self.store, plan)
             stack.enter_context(_logging_to(self.folder / run_folder.LOG))
             self._held = stack.pop_all()

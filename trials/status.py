@@ -1,14 +1,16 @@
 """How a run stands, read from the spool so that it answers whoever holds the ledger."""
 
+import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from ledger.files import spool_path
+from ledger.files import LEDGER, spool_path
 from trials import locks
 from trials.spec import Progress, TrialSpec
 from trials.store import Store
@@ -58,16 +60,24 @@ class Pace(Struct):
 
 
 def status_of(folder: Path) -> RunStatus:
-    if not spool_path(folder).exists():
-        from trials.restore import restore
-
-        with locks.as_runner(folder):
-            restore(folder)
+    if not os.access(spool_path(folder), os.W_OK):
+        return _from_ledger_alone(folder)
     runner = locks.runner(folder)
     with Store(folder) as store:
         status = gather(store, running=bool(runner))
     status.runner = runner
     return status
+
+
+def _from_ledger_alone(folder: Path) -> RunStatus:
+    """For a folder that has no spool or cannot be written. Nothing is added to it."""
+    from trials.restore import restore
+
+    with TemporaryDirectory() as scratch:
+        Path(scratch, LEDGER).symlink_to((folder / LEDGER).resolve())
+        restore(Path(scratch))
+        with Store(Path(scratch)) as store:
+            return gather(store, running=False)
 
 
 def gather(store: Store, *, running: bool) -> RunStatus:

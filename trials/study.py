@@ -166,4 +166,5 @@ def combine(written: Mapping[str, Any], flags: Mapping[str, Any], where: str) ->
             part["settings"] = plain_keys({**part["settings"], "Days": part.pop("days")})
     if over.keys() & {"every", "cron"}:
         base = {key: value for key, value in base.items() if key not in ("every", "cron")}
+        over = {key: value for key, value in over.items() if (key, value) != ("every", "0")}
     return validated(Study, {**base, **over, "settings": base["settings"] | over["settings"]}, where)

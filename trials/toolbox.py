@@ -79,6 +79,12 @@ class Tool:
         plain: dict[str, Any] = _inline(schema, schema.pop("$defs", {}))
         return plain
 
+    def run(self, owner: object, values: dict[str, Any]) -> str:
+        result = self.function(owner, **values)
+        if not isinstance(result, str):
+            raise TypeError(f"the tool {self.name} must return text, not {type(result).__name__}")
+        return result
+
     def validate(self, arguments: str) -> dict[str, Any]:
         try:
             return self._model.model_validate_json(arguments).__dict__

@@ -104,7 +104,7 @@ class Wake:
             found, owner = self._find(name)
             values = found.validate(cleaned)
             handled_by = owner
-            reply = Reply(found.function(self.notes if owner == "notes" else self.world, **values), True)
+            reply = Reply(found.run(self.notes if owner == "notes" else self.world, values), True)
         except (BadArguments, Refusal, NotesRefusal) as refusal:
             reply = Reply(valid_text(f"Refused: {refusal}"), False)
         recorded = cleaned or to_json({"raw": valid_text(arguments[:RAW_CHARS_KEPT])})

@@ -132,3 +132,20 @@ def test_a_business_runs_from_an_installed_packages_entry_point(daybook, process
     assert "deli" in process("list", "--json", env=env).json()["business"]
     process("run", "--business", "deli", "--out", "r", "--no-report", env=env)
     assert daybook("status", "r", "--json").json()["counts"] == {"finished": 1}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code", "named"),
+    [
+        ("(bake,)", "(bake)", 2, "with a comma"),
+        (": dict[str, Annotated[int, Field(ge=0, le=200)]]", "", 2, "`loaves` of the tool bake needs a type"),
+        ("    default_days = 21\n", "", 2, "must set default_days"),
+        ('"expenses:baking"', '"expense:baking"', 1, "mine.py:"),
+        ('return f"The ovens', 'return 3  # f"The ovens', 1, "bake must return text"),
+        ('check("no_waste")', 'check("no_wast")', 1, "gave no_wast anything to judge"),
+    ],
+)
+def test_an_authors_slip_is_named(daybook, bakery, old, new, code, named):
+    Path("mine.py").write_text(Path(bakery).read_text().replace(old, new))
+    done = daybook("check", Path("mine.py").resolve(), "--seeds", 0, "--workers", 0, code=code)
+    assert named in done.out + done.err

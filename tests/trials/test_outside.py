@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 import trials
+from trials.cli.terminal import as_json
 
 
 @pytest.fixture
@@ -120,3 +121,18 @@ def test_a_trial_is_an_mcp_server_on_loopback_that_needs_its_token(waiting, prog
             asyncio.run(play_over_mcp(Client(streamable_http_client(address["url"], http_client=http))))
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("Ivy's busy", {"to": "Ivy's busy"}),
+        ('to=Ana Bell text="is x=1 right?" n=3', {"to": "Ana Bell", "text": "is x=1 right?", "n": 3}),
+        ('rounds=[{"round": "A b"}] ids=M1, M2', {"rounds": [{"round": "A b"}], "ids": ["M1", "M2"]}),
+        ('{"n": 1}', {"n": 1}),
+    ],
+)
+def test_what_a_person_types_becomes_the_tools_json(typed, meant):
+    text, items = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
+    fields = {"to": text, "text": text, "n": {"type": "integer"}, "rounds": items, "ids": items}
+    assert json.loads(as_json(typed, fields)) == meant

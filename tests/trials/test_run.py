@@ -102,3 +102,31 @@ def test_a_pool_of_processes_gives_what_one_thread_does(tmp_path, bakery):
     for table in ("actions", "regret", "notes", "postings"):
         assert runs[0].sql(f"FROM {table} ORDER BY ALL").equals(runs[1].sql(f"FROM {table} ORDER BY ALL"))
     assert runs[0].trials["outcome"].n_unique() > 3
+
+
+def test_flags_that_add_an_arm_or_change_order_find_the_run_that_they_extend(daybook, bakery):
+    command = ("run", "--business", bakery, "--no-report", "--workers", 0)
+    for strategies in (["journal"], ["none", "journal"], ["journal", "none"]):
+        daybook(*command, *(f"--memory={name}" for name in strategies))
+    (folder,) = Path("runs").iterdir()
+    assert sql("SELECT count(*) FROM wakes", folder) == [(2 * 21,)]
+    daybook(*command, "--memory=playbook")
+    assert len(list(Path("runs").iterdir())) == 2
+
+
+def test_an_edited_business_goes_on_only_if_its_past_is_the_same(daybook, process, bakery):
+    source = Path(bakery).read_text()
+    Path("deli.py").write_text(source)
+    daybook("run", "--business", "deli.py", *QUICK)
+    Path("deli.py").write_text(f"{source}\n# a comment\n")
+    daybook("resume", "r", "--seeds", "0-1", "--no-report")
+    Path("deli.py").write_text(source.replace("= 400, 150", "= 900, 150"))
+    assert "has changed since" in process("resume", "r", "--seeds", "0-2", code=2).err
+    assert sql("SELECT count(*) FROM trials") == [(2,)]
+
+
+def test_a_schedule_can_be_ended(daybook, bakery):
+    daybook("run", "--business", bakery, "--days", 1, "--every", "1h", *QUICK)
+    assert "options: " in daybook("resume", "r", "--every", "often", code=2).err
+    daybook("resume", "r", "--every", 0, "--no-report")
+    assert "every" not in Path("r/study.toml").read_text()

@@ -133,3 +133,9 @@ def test_a_dry_run_estimates_cost_with_no_key_and_creates_nothing(daybook):
     assert cost[0] > 0
     assert cost[1] == pytest.approx(10 * cost[0], abs=0.1)
     assert not Path("runs").exists()
+
+
+def test_a_dry_run_refuses_a_misspelt_provider_and_only_mentions_a_missing_key(daybook, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    assert "antropic" in daybook("run", "--agent", "antropic:claude-sonnet-4-5", "--dry-run", code=2).err
+    assert "ANTHROPIC_API_KEY" in daybook("run", "--agent", "anthropic:claude-sonnet-4-5", "--dry-run").err

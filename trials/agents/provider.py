@@ -21,7 +21,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from trials.agents.prices import PriceList
 from trials.cast import ModelOptions
-from trials.errors import BadInput
+from trials.errors import BadInput, MissingKey
 from trials.privacy import hide, secrets_of
 from trials.spec import AgentSpec
 from trials.timetable import seconds
@@ -209,7 +209,7 @@ class Provider:
         given: dict[str, str] = {"base_url": url} if url else {}
         if variable := self.options.api_key_env:
             if not os.environ.get(variable):
-                raise BadInput(
+                raise MissingKey(
                     f"{self.name}: {self.hide(variable)} is not set, in the environment or in .env."
                 )
             given["api_key"] = os.environ[variable]
@@ -222,9 +222,11 @@ class Provider:
                 return cast(Any, kind)(base_url="http://localhost:11434/v1", **given)
             try:
                 return kind(**given)
-            except errors.UserError:
+            except errors.UserError as error:
                 if not url:
-                    raise
+                    raise MissingKey(
+                        f"{self.name}: {re.split(' or pass it| To try ', str(error))[0]}"
+                    ) from None
                 # A server of one's own often needs no key, though its client insists on one.
                 return cast(Any, kind)(api_key="none", **given)
 
@@ -233,8 +235,7 @@ class Provider:
                 raise ValueError("the model's name is missing")
             return infer_model(self.name, provider)
         except (errors.UserError, ValueError, ImportError) as error:
-            reason = re.split(r" or pass it| To try ", str(error))[0]
-            raise BadInput(self.hide(f"{self.name}: {reason}")) from None
+            raise BadInput(self.hide(f"{self.name}: {error}")) from None
 
     def hide(self, text: str) -> str:
         return hide(text, self._secrets)
@@ -272,6 +273,10 @@ class Provider:
                 return Failure("retry", f"no whole reply in {self.options.request_timeout}", billed=True)
             case errors.ModelContextWindowExceededError():
                 return Failure("context_overflow", cause)
+            case errors.ModelNotFoundError() if self.options.base_url:
+                return Failure(
+                    "pause_all", f"{cause} Check the model's name and the base URL, which often ends in /v1."
+                )
             case (
                 errors.ModelAuthenticationError()
                 | errors.ModelNotFoundError()

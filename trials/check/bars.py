@@ -98,6 +98,8 @@ def _solvable(found: list[Evidence]) -> Row:
     )
     for seed, play in [(seed, play) for seed, play in plays.items() if play.failed][:2]:
         figure += f"; seed {seed} failed {play.failed[0]}"
+    if unjudged := set.intersection(*(play.unjudged for each in found for play in each.plays.values())):
+        figure += f"; no player ever gave {', '.join(sorted(unjudged))} anything to judge"
     if unscored := sum(play.score is None for play in plays.values()):
         figure += f"; too small a lead over idle to score on {unscored}"
     return Row(
@@ -106,6 +108,8 @@ def _solvable(found: list[Evidence]) -> Row:
 
 
 def _not_free(found: list[Evidence]) -> Row:
+    if not (_plays("idle", found) and _plays("random", found)):
+        return Row("Not free", None, "needs idle and random to finish a trial")
     exploits = dict.fromkeys(name for e in found for name in e.plays if name.startswith("exploit/"))
     passed, figures = True, []
     for name in ("idle", "random", *exploits):

@@ -1,5 +1,6 @@
 """Plays one seed in every way that `check` needs, and notes what happened."""
 
+import inspect
 import re
 import traceback
 from collections.abc import Callable, Iterator
@@ -29,6 +30,7 @@ class Play:
     outcome: int
     perfect: bool
     failed: list[str]
+    unjudged: set[str]
     hashes: list[str]
     exogenous: str
     score: float | None = None
@@ -39,6 +41,8 @@ class Evidence:
     """`faults` lists, under the name of a property, each way in which this seed broke it."""
 
     seed: int
+    source: str
+    """The business's file or folder, in which a fault's line is looked for."""
     plays: dict[str, Play] = field(default_factory=dict)
     faults: dict[str, list[str]] = field(default_factory=dict)
 
@@ -50,14 +54,21 @@ class Evidence:
         try:
             yield
         except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
+            frames = traceback.extract_tb(error.__traceback__)
+            frame = next(
+                (each for each in reversed(frames) if each.filename.startswith(self.source)), frames[-1]
+            )
             self.fault("Sound", f"{who} met {error!r} at {frame.filename}:{frame.lineno}")
+
+
+def _source(business: type[Business[Any]]) -> str:
+    return inspect.getfile(business).removesuffix("__init__.py")
 
 
 def gather(reference: str, chosen: dict[str, Any], seed: int) -> Evidence:
     business = catalog.business(reference)
     settings = business.configure(chosen)
-    evidence = Evidence(seed)
+    evidence = Evidence(seed, _source(business))
     for name, (player, strategy, character) in _cast(business, evidence).items():
         with evidence.catching(name):
             evidence.plays[name] = _play(business(seed, settings), player, strategy, character, evidence)
@@ -78,7 +89,7 @@ def gather(reference: str, chosen: dict[str, Any], seed: int) -> Evidence:
 def fingerprints(reference: str, chosen: dict[str, Any], seed: int) -> dict[str, list[str]]:
     """The state hashes of the main players, for comparing with another process's."""
     business = catalog.business(reference)
-    evidence, found = Evidence(seed), {}
+    evidence, found = Evidence(seed, _source(business)), {}
     for name, cast in _cast(business, evidence).items():
         if name in ("random", "expert", "apprentice/scratchpad"):
             with evidence.catching(name):
@@ -130,7 +141,8 @@ def _play(
     if exogenous == "[]":
         evidence.fault("Fair", "no event is marked exogenous, so there is nothing to compare")
     failed = [f"{check.name} ({check.detail})" for check in checks if check.passed is False]
-    return Play(world.outcome(), is_perfect(checks), failed, hashes, state_hash(exogenous.encode()))
+    unjudged = {check.name for check in checks if check.passed is None and check.kind == "result"}
+    return Play(world.outcome(), is_perfect(checks), failed, unjudged, hashes, state_hash(exogenous.encode()))
 
 
 def _reload(world: Business[Any], hashes: list[str], evidence: Evidence) -> None:

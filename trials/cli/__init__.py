@@ -4,6 +4,7 @@ import atexit
 import gc
 import sqlite3
 import sys
+from typing import Annotated
 
 import typer
 
@@ -30,6 +31,23 @@ for command in (
 ):
     app.command()(command)
 app.command("list")(authoring.list_parts)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from trials.spec import VERSION
+
+        print(f"daybook {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

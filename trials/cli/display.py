@@ -19,10 +19,14 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, wra
         numeric = any(type(row[number]) in (int, float, Decimal) for row in rows)
         table.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text("" if cell is None else printable(cell)) for cell in row))
+        table.add_row(*(Text(_cell(cell)) for cell in row))
     console = Console()
     console.width = console.width if console.is_terminal else wrap or 100_000
     console.print(table)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else f"{value:f}" if isinstance(value, Decimal) else printable(value)
 
 
 def dollars(amount: Decimal | int | None, unknown: str = "") -> str:

@@ -74,10 +74,13 @@ def play(
         plan, usual = plans.from_file(
             None, {**flags, "seeds": seed, "days": days, "settings": settings_from(sets)}
         )
-        folder = folder or usual.with_name(f"play-{usual.name}-{seed}")
+        folder = folder or usual.with_name(f"play-{usual.name}-seed-{seed}")
         with Session(plan, folder, regret=False) as session:
             running.attend(session)
-    if terminal.play(OutsideTrial(run_folder(folder), trial)):
+    game = OutsideTrial(run_folder(folder), trial)
+    if game.finished:
+        running.say(f"The game in {folder} is over. For another, give another --seed or a new DIR.")
+    if terminal.play(game):
         from trials.cli.report import show_report
 
         show_report([folder])

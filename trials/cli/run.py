@@ -12,7 +12,9 @@ MaxTrialCost = Annotated[str | None, Option(metavar="USD", help="Pause any one t
 Concurrency = Annotated[
     int | None, Option(metavar="N", help="Wakes by models or your agents at once. Default: 8.")
 ]
-Every = Annotated[str | None, Option(metavar="1h", help="Wake each trial once in this time.")]
+Every = Annotated[
+    str | None, Option(metavar="1h", help="Wake each trial once in this time. 0 ends a schedule.")
+]
 Cron = Annotated[str | None, Option(metavar="EXPR", help="Wake each trial on this crontab schedule.")]
 Timezone = Annotated[str | None, Option(metavar="ZONE", help="For --cron. Default: this machine's.")]
 Hook = Annotated[str | None, Option(metavar="COMMAND", help="Run this on a pause, a failure and the finish.")]

@@ -17,9 +17,10 @@ from rich.progress import Progress as Bars
 
 from reports.text import printable
 from trials.cli.display import dollars, print_table
+from trials.errors import MissingKey
 from trials.estimate import ASSUMPTIONS, estimate
 from trials.grid import Plan
-from trials.session import Ending, Session, Watcher
+from trials.session import Ending, Session, Watcher, connect
 from trials.spec import Progress, TrialSpec
 from trials.status import causes
 from trials.study import DEFAULT_CAP
@@ -45,6 +46,8 @@ _WARNINGS = _Saying(logging.WARNING)
 def run_study(plan: Plan, folder: Path, *, regret: bool, report: bool) -> int:
     with Session(plan, folder, regret=regret) as session:
         say(f"{len(plan.trials):,} trial{'s' * (len(plan.trials) != 1)} in {folder}")
+        if any(spec.agent.kind == "scripted" and "prompt" in spec.memory.options for spec in plan.trials):
+            say("A scripted agent ignores prompts. To compare them, give a model with --agent.")
         ending = attend(session)
     if report and not ending.stopped and ending.status.counts.get("finished") and not ending.notices:
         from trials.cli.report import show_report
@@ -141,6 +144,7 @@ def _watching(session: Session, only: Sequence[str] | None) -> Iterator[Watcher]
 
 
 def show_estimate(plan: Plan) -> None:
+    obstacle = _missing_key(plan)
     arms = estimate(plan)
     rows: list[Sequence[object]] = [
         (
@@ -157,7 +161,8 @@ def show_estimate(plan: Plan) -> None:
     models = [arm for arm in arms if arm.input_tokens]
     columns = ("arm", "trials", "wakes", "tokens in", "tokens out", "cost", "uncached")[: 7 if models else 3]
     print_table(columns, [row[: len(columns)] for row in rows])
-    print(f"{len(plan.trials):,} trials, {sum(arm.wakes for arm in arms):,} wakes. Nothing was run.")
+    trials, wakes = len(plan.trials), sum(arm.wakes for arm in arms)
+    print(f"The whole study is {trials:,} trial{'s' * (trials != 1)}, {wakes:,} wakes. Nothing was run.")
     if priced := [arm.cost_usd for arm in models if arm.cost_usd is not None]:
         cap = DEFAULT_CAP if plan.study.max_cost is None else plan.study.max_cost
         print(f"Estimated cost: {dollars(sum(priced))}. The run pauses at {dollars(cap)} (--max-cost).")
@@ -165,3 +170,14 @@ def show_estimate(plan: Plan) -> None:
         print("An arm with no cost has a model whose price is unknown. The study file can give its `prices`.")
     if models:
         print(ASSUMPTIONS)
+    if obstacle:
+        say(f"Before it can run: {obstacle}")
+
+
+def _missing_key(plan: Plan) -> MissingKey | None:
+    """Refuse what a real run would, except that an estimate needs no key."""
+    try:
+        connect(plan, list(plan.agents.values()))
+    except MissingKey as missing:
+        return missing
+    return None

@@ -1,5 +1,7 @@
 """A person's wakes at a terminal, under the same rule as any agent's: only the notes carry over."""
 
+import json
+import re
 import shlex
 import sys
 from contextlib import suppress
@@ -12,7 +14,8 @@ from trials.toolbox import signature, to_json
 HELP = """Type a tool's name, then its arguments as name=value or as JSON. A lone argument needs no name:
   append_notes Mill Lane floods
   message to=Ana text="Which roads are bad?"
-`look` shows the wake again, `tools` lists the tools, and `quit` stops for now."""
+  assign rounds=[{"round": "Elstow", "truck": "T1"}]
+`look` shows the wake again, `help TOOL` explains a tool, and `quit` stops for now."""
 _WIPE = "\x1b[2J\x1b[3J\x1b[H"
 
 
@@ -46,12 +49,12 @@ def _take_wake(trial: OutsideTrial) -> bool:
         match name := name.lower():
             case "quit":
                 return False
+            case "help" if tool := tools.get(rest.strip().lower()):
+                print(f"{tool.name} {signature(tool.parameters)}\n{tool.description}")
             case "" | "help":
-                print(HELP)
+                print(f"{HELP}\nThe tools: {', '.join(tools)}.")
             case "look":
                 print(printable(trial.prompt()))
-            case "tools":
-                print("\n".join(f"{tool.name} {signature(tool.parameters)}" for tool in tools.values()))
             case _:
                 fields = tools[name].parameters["properties"] if name in tools else {}
                 print(printable(trial.send(name, as_json(rest.strip(), fields)).text))
@@ -64,13 +67,25 @@ def as_json(typed: str, fields: dict[str, Any]) -> str:
         return typed
     pairs = [(next(iter(fields)), typed)]
     if typed.partition("=")[0] in fields:
-        try:
-            pairs = [(name, text) for name, _, text in (word.partition("=") for word in shlex.split(typed))]
-        except ValueError:
-            return typed
-    return (
-        "{" + ",".join(f"{to_json(name)}:{_value(text, fields.get(name, {}))}" for name, text in pairs) + "}"
-    )
+        pairs, rest = [], typed
+        while rest:
+            name, _, rest = rest.partition("=")
+            text, rest = _next_value(rest)
+            pairs.append((name.strip(), text))
+    members = (f"{to_json(name)}:{_value(text, fields.get(name, {}))}" for name, text in pairs)
+    return f"{{{','.join(members)}}}"
+
+
+def _next_value(typed: str) -> tuple[str, str]:
+    """A JSON list or object, a quoted text or the words up to the next name, and what follows it."""
+    with suppress(ValueError):
+        if typed.startswith(("[", "{")):
+            end = json.JSONDecoder().raw_decode(typed)[1]
+            return typed[:end], typed[end:].strip()
+    if quoted := re.fullmatch(r"""(["'])(.*?)\1(\s+\w+=.*|)""", typed):
+        return quoted[2], quoted[3].strip()
+    text, *rest = re.split(r"\s+(?=\w+=)", typed, maxsplit=1)
+    return text, "".join(rest)
 
 
 def _value(text: str, schema: dict[str, Any]) -> str:
