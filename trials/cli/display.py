@@ -22,7 +22,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, wra
         table.add_row(*(Text(_cell(cell)) for cell in row))
     console = Console()
     console.width = console.width if console.is_terminal else wrap or 100_000
-    console.print(table)
+    with console.capture() as drawn:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
 
 
 def _cell(value: object) -> str:

@@ -136,7 +136,8 @@ def _watching(session: Session, only: Sequence[str] | None) -> Iterator[Watcher]
                 f"{sum(t.completed for t in bars.tasks):,.0f} of {sum(t.total or 0 for t in bars.tasks):,.0f}"
             )
             say(
-                f"{time.strftime('%F %T')} {key} {progress.status}, day {progress.days_done} ({overall} wakes)"
+                f"{time.strftime('%F %T')} {key} {progress.status}, "
+                f"day {progress.days_done} ({overall} wakes)"
             )
 
     with bars:
