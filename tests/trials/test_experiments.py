@@ -89,10 +89,12 @@ def test_blame_finds_a_planted_false_line_among_true_ones(recorded):
 
 
 def test_blame_finds_a_line_that_displaced_a_true_one_even_where_the_harm_could_be_put_right(daybook):
-    daybook("run", "--business", "cash", "--days", 30, "--out", "r", "--workers", 0, "--no-report")
+    daybook("run", "--business", "cash", "--days", 24, "--out", "r", "--workers", 0, "--no-report")
     ((day, notes, true),) = sql("""
-        SELECT chance.day, text, '- ' || truth FROM lessons AS chance JOIN notes ON notes.wake = chance.wake - 1
-        WHERE step = 'applied' AND truth LIKE '% discount:%' AND contains(text, truth) ORDER BY ALL LIMIT 1""")
+        SELECT paid.day, text, line FROM actions AS paid JOIN notes ON notes.wake = paid.wake - 1,
+            unnest(string_split(text, chr(10))) AS lines(line)
+        WHERE tool = 'pay' AND line LIKE '% discount:%' AND contains(result, split_part(line, ' ', 2))
+        ORDER BY ALL LIMIT 1""")
     false = f"{true.partition(':')[0]}: none"
     Path("planted.md").write_text(notes.replace(true, false))
     daybook("fork", "r", "cash", "--day", day, "--notes", "planted.md")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ledger.files import LedgerHeld
 from ledger.reading import read
+from memory import Waking
 from trials import cast, catalog
 from trials.errors import BadInput, Pause, TrialFailed
 from trials.grading import Position
@@ -17,7 +18,7 @@ from trials.replay import Diverged, find_trial, read_notes, read_past, read_spec
 from trials.session import Session
 from trials.spec import Progress, Snapshot, TrialSpec
 from trials.status import causes
-from trials.trial import build_world
+from trials.trial import build_notes, build_world
 
 
 class Morning(NamedTuple):
@@ -59,7 +60,11 @@ class Record:
 
     def notes_before(self, wakes: Iterable[int]) -> dict[int, dict[str, str]]:
         with read(self.folder) as reader:
-            return {wake: read_notes(reader.connection, self.spec, wake - 1) for wake in wakes}
+            found = {wake: read_notes(reader.connection, self.spec, wake - 1) for wake in wakes}
+        if found.get(self.spec.first_wake):
+            # Given notes have the user's file names, which the strategy need not keep.
+            found[self.spec.first_wake] = build_notes(self.spec.memory, None, Waking(0)).files
+        return found
 
     def earlier_notes(self, wake: int, most: int) -> list[dict[str, str]]:
         """The notes on the mornings before this one, the latest first. A fork's go back into its parent's."""
