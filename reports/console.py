@@ -1,8 +1,10 @@
 """The pieces of a terminal report. All text goes through `plain`, so none is markup or a command."""
 
+import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -14,6 +16,20 @@ MOST_ROWS = 12
 EXAMPLES = 3
 
 Parts = Iterator[RenderableType]
+
+
+def standard_output() -> Console:
+    """A pipe or a file has no width unless COLUMNS gives one, so sentences and rows stay whole there."""
+    return Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else 10_000)
+
+
+def show(console: Console, *parts: RenderableType) -> None:
+    """Print without the spaces that Rich leaves at the ends of lines."""
+    for part in parts:
+        for line in console.render_lines(part, pad=False):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            text.rstrip()
+            console.print(text, soft_wrap=True)
 
 
 def plain(text: object, style: str = "") -> Text:

@@ -41,6 +41,11 @@ class Comparison(msgspec.Struct, frozen=True):
     p_holm: float | None = None
     verdict: Verdict = "undecided"
 
+    @property
+    def tied(self) -> bool:
+        """Whether the two had the same result on every seed."""
+        return bool(self.difference.seeds) and not (self.seeds_ahead or self.seeds_behind)
+
 
 class _Pair(NamedTuple):
     a: Arm

@@ -30,8 +30,13 @@ def has_name(text: str, name: str) -> bool:
 
 def diaries(study: Study) -> Iterator[tuple[int, pl.DataFrame]]:
     """Each traced trial's wakes in order, with the notes as `shown` at waking and as left (`text`)."""
-    for (trial,), wakes in study.notes.group_by("trial", maintain_order=True):
-        yield trial, wakes.sort("wake")
+    for (trial,), wakes in study.notes.sort("trial", "wake").partition_by("trial", as_dict=True).items():
+        yield trial, wakes
+
+
+def _keepers(study: Study) -> pl.DataFrame:
+    keepers = study.trials.filter("traced", pl.col("strategy") != "none")
+    return keepers.select("trial", "folder", "trial_id", "arm", "seed")
 
 
 def notes_by_wake(study: Study) -> pl.DataFrame:
@@ -39,9 +44,7 @@ def notes_by_wake(study: Study) -> pl.DataFrame:
 
     Churn is the share of lines added or removed, and repetition the share that repeat another.
     """
-    keepers = study.trials.filter(pl.col("strategy") != "none").select(
-        "trial", "folder", "trial_id", "arm", "seed"
-    )
+    keepers = _keepers(study)
     keeping, rows = set(keepers["trial"]), []
     for trial, wakes in diaries(study):
         if trial not in keeping:
@@ -87,15 +90,17 @@ def planted_in_notes(study: Study) -> pl.DataFrame:
 
     It finds the text itself, and misses a paraphrase.
     """
-    planted = study.planted.drop_nulls().partition_by("trial", as_dict=True)
+    trials = _keepers(study)
+    shown = study.planted.drop_nulls().join(trials, on="trial", how="semi")
+    planted = shown.select("trial", "what", "text", "day").rows_by_key("trial")
     lengths = dict(study.trials["trial", "days_done"].iter_rows())
     rows = []
     for trial, wakes in diaries(study):
-        if (trial,) not in planted:
+        if trial not in planted:
             continue
         texts = [text.casefold().replace(",", "") for text in wakes["text"]]
         spans = list(pairwise([*wakes["day"], lengths[trial] + 1]))
-        for what, text, day in planted[trial,]["what", "text", "day"].iter_rows():
+        for what, text, day in planted[trial]:
             name = text.casefold().replace(",", "")
             held = [
                 span
@@ -110,9 +115,6 @@ def planted_in_notes(study: Study) -> pl.DataFrame:
         "trial": pl.Int32, "what": pl.String, "text": pl.String, "day": pl.Int64, "written_day": pl.Int64,
         "days_held": pl.Int64, "still_there": pl.Boolean,
     }  # fmt: skip
-    trials = study.trials.filter(pl.col("strategy") != "none").select(
-        "trial", "folder", "trial_id", "arm", "seed"
-    )
     return trials.join(pl.DataFrame(rows, schema, orient="row"), on="trial").sort("trial", "day", "text")
 
 

@@ -9,20 +9,23 @@ from ledger.files import quoted
 # lets a join on a few thousand trials or rows skip the blocks that hold none of them.
 _SETTINGS = """
 SET enable_progress_bar = false;
-SET memory_limit = '250MB'; SET threads = 2; SET dynamic_or_filter_threshold = 2000
+SET memory_limit = '160MB'; SET threads = 2; SET dynamic_or_filter_threshold = 2000
 """
 
 COSTLY_WAKES_KEPT = 20
 """For each arm, with what the expert would have done."""
 
 _TRIALS = """
-SELECT {n} AS run, trial_id, parent_trial_id, kind, arm, business, business_version, seed, repeat, agent,
-    agent_kind, memory, strategy, settings::VARCHAR AS settings, status, cause, days, days_done, first_wake,
-    wakes_done, last_wake, unit, outcome::DOUBLE AS outcome, idle_outcome::DOUBLE AS idle_outcome,
-    expert_outcome::DOUBLE AS expert_outcome, score, perfect, cost_usd::DOUBLE AS cost_usd, daybook_version,
-    md5(concat(spec -> 'agent', spec -> 'memory')) AS recipe
-FROM {run}.trials
-LEFT JOIN (SELECT trial_id, any_value(spec) AS spec FROM {run}.specs GROUP BY ALL) USING (trial_id)
+SELECT trial, {n} AS run, trial_id, parent_trial_id, kind, arm, business, business_version, seed, repeat,
+    agent, agent_kind, memory, strategy, settings::VARCHAR AS settings, status, cause, days, days_done,
+    first_wake, wakes_done, last_wake, unit, outcome::DOUBLE AS outcome,
+    idle_outcome::DOUBLE AS idle_outcome, expert_outcome::DOUBLE AS expert_outcome, score, perfect,
+    cost_usd::DOUBLE AS cost_usd, daybook_version, recipe
+FROM {run}.trials {keyed}
+LEFT JOIN (
+    SELECT trial_id, any_value(hash(json_extract(spec, ['agent', 'memory']))) AS recipe
+    FROM {run}.specs GROUP BY ALL
+) USING (trial_id)
 """
 
 NOTES_SIZE = """
@@ -41,15 +44,21 @@ FRAMES = {
         FROM (SELECT trial, trial_id, wake, day, notes_shown FROM {run}.wakes {traced})
         LEFT JOIN (SELECT trial_id, wake, text FROM {run}.notes {traced}) USING (trial_id, wake)
     """,
+    # Materialized, or DuckDB would parse the JSON of other trials' events too.
     "planted": """
+        WITH planted AS MATERIALIZED (
+            SELECT trial, day, data::VARCHAR AS data FROM {run}.events {traced} WHERE kind = 'planted'
+        )
         SELECT trial, data ->> 'what' AS what, data ->> 'text' AS text, min(day) AS day
-        FROM {run}.events {traced} WHERE kind = 'planted' GROUP BY ALL
+        FROM planted GROUP BY ALL
     """,
     "definitions": """
         SELECT {n} AS run, definition::VARCHAR AS definition, trials_finished
         FROM {run}.studies ORDER BY defined_at, rowid
     """,
-    "checks": "SELECT trial, name, kind, passed, detail FROM {run}.checks {keyed}",
+    "checks": """
+        SELECT trial, name, kind, passed, if(passed, NULL, detail) AS detail FROM {run}.checks {keyed}
+    """,
     "chances": """
         WITH reversals AS (
             SELECT trial_id, lesson, min(rowid) AS reversal
@@ -66,7 +75,7 @@ FRAMES = {
         FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
     """,
     "regret": """
-        SELECT trial, day, sum(regret)::DOUBLE AS regret, count(*) AS wakes
+        SELECT trial, day, sum(regret)::DOUBLE AS regret, count(*)::INT AS wakes
         FROM {run}.regret {keyed} GROUP BY ALL
     """,
     "costly_wakes": f"""
@@ -88,8 +97,14 @@ FRAMES = {
         FROM costly LEFT JOIN made USING (trial_id, wake)
     """,
     "metrics": """
-        SELECT trial, ((day + 6) // 7)::INT AS week, name, sum(value) AS total, count(*) AS readings
-        FROM {run}.metrics {keyed} WHERE isfinite(value) GROUP BY ALL
+        WITH names AS MATERIALIZED (  -- Millions of groups are found faster by number than by name.
+            SELECT name, row_number() OVER ()::INT AS number FROM (SELECT DISTINCT name FROM {run}.metrics)
+        )
+        SELECT trial, week, name, total, readings FROM names JOIN (
+            SELECT trial, ((day + 6) // 7)::INT AS week, number, sum(value) AS total,
+                count(*)::INT AS readings
+            FROM {run}.metrics {keyed} JOIN names USING (name) WHERE isfinite(value) GROUP BY ALL
+        ) USING (number)
     """,
     "calls": """
         SELECT * EXCLUDE trial_id FROM (
@@ -134,12 +149,13 @@ class Source:
 
     def trials(self) -> pl.DataFrame:
         """Call this first: the other queries join on its numbers."""
-        every = " UNION ALL ".join(self._on(_TRIALS, run) for run in self._runs)
+        keys = "SELECT {n} AS run, trial_id, arm, seed FROM {run}.trials"
+        every = " UNION ALL ".join(self._on(keys, run) for run in self._runs)
         self._connection.execute(
             "CREATE TEMP TABLE numbered AS "
             f"SELECT row_number() OVER (ORDER BY run, trial_id)::INT AS trial, * FROM ({every})"
         )
-        return pl.DataFrame(self._connection.sql("FROM numbered ORDER BY trial"))
+        return self.frame(_TRIALS).sort("trial")
 
     def mark_traced(self, trials: list[int]) -> None:
         self._connection.execute(

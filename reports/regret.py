@@ -28,7 +28,7 @@ def regret_by_day(study: Study) -> pl.DataFrame:
     """For each arm and day, the mean regret. A trend in it is no sign of learning."""
     days = [
         mean_of_seeds(rows, "regret", "day").select(pl.lit(arm).alias("arm"), pl.all())
-        for arm, rows in study.by_arm(study.regret.drop("wakes"), study.graded).items()
+        for arm, rows in study.by_arm(study.regret.drop("wakes"), study.graded)
     ]
     return pl.concat(days).sort("arm", "day") if days else pl.DataFrame()
 

@@ -72,17 +72,14 @@ def conduct(study: Study) -> pl.DataFrame:
 
 def metrics_by_week(study: Study) -> pl.DataFrame:
     """The business's figures in an average trial: `mean` suits a level or rate, and `total` a flow."""
-    arms = study.by_arm(
-        study.metrics.with_columns(mean=pl.col("total") / pl.col("readings")).drop("readings")
-    )
     seeds = dict(study.finished.group_by("arm").agg(pl.col("seed").n_unique()).iter_rows())
     # A trial that did not emit a figure in some week adds nothing to that week's total.
     total = (pl.col("total") / pl.col("repeats")).sum()
     weeks = [
-        mean_of_seeds(rows, "mean", "name", "week")
+        mean_of_seeds(rows.with_columns(mean=pl.col("total") / pl.col("readings")), "mean", "name", "week")
         .join(rows.group_by("name", "week").agg(total / seeds.get(arm, 1)), on=["name", "week"])
         .select(pl.lit(arm).alias("arm"), pl.all())
-        for arm, rows in arms.items()
+        for arm, rows in study.by_arm(study.metrics)
     ]
     return pl.concat(weeks).sort("arm", "name", "week") if weeks else pl.DataFrame()
 

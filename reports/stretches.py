@@ -109,6 +109,7 @@ class _Scan:
         pooled = _ratio(during.applied + reference.applied, total)
         self.weight = _ratio(during.chances * reference.chances, total)
         self.shortfall = self.weight * (reference.share - during.share)
+        self.chances = during.chances.sum(0)
         self.variance = (self.weight * pooled * (1 - pooled)).sum(0) + 1e-9
         self.observed = self._statistic(self.shortfall, np.ones((1, len(total))))[0]
 
@@ -133,9 +134,15 @@ class _Scan:
         p = (1 + len(peaks) - np.searchsorted(np.sort(peaks), self.observed)) / (1 + len(peaks))
         # This peaks where a stretch starts and ends with the fall itself. Of equals, the shortest wins.
         evidence = self.shortfall.sum(0) / np.sqrt(self.variance) - 1e-6 * (self.ends - self.starts)
+        # The days before do not grow with the stretch, so its evidence levels off while the fall goes on.
+        # The end is fitted by least squares instead, among the stretches that pass.
+        fit = self.shortfall.sum(0) / self.weight.sum(0) * np.sqrt(self.chances)
         left = p <= REGRESSION_ALPHA
         while left.any():
             best = int(np.argmax(np.where(left, evidence, -np.inf)))
+            if self.against == "earlier":
+                longer = left & (self.starts == self.starts[best]) & (self.ends >= self.ends[best])
+                best = int(np.argmax(np.where(longer, fit, -np.inf)))
             start, end = int(self.starts[best]), int(self.ends[best])
             stretch = Stretch(self.arm, self.against, self.among, start, end - 1, float(p[best]))
             yield stretch, self._beyond_control(stretch)

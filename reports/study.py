@@ -91,11 +91,11 @@ class Study:
 
     @cached_property
     def days_by_arm(self) -> dict[str, pl.DataFrame]:
-        return self.by_arm(self.chances)
+        return dict(self.by_arm(self.chances))
 
     @cached_property
     def kinds_by_arm(self) -> dict[str, pl.DataFrame]:
-        return self.by_arm(self.chances_by_kind)
+        return dict(self.by_arm(self.chances_by_kind))
 
     @cached_property
     def arms(self) -> pl.DataFrame:
@@ -149,22 +149,25 @@ class Study:
         """The rows that belong to finished trials of the grid, with their arm and seed."""
         return frame.join(self.finished.select("trial", "arm", "seed", *columns), on="trial")
 
-    def by_arm(self, frame: pl.DataFrame, trials: pl.DataFrame | None = None) -> dict[str, pl.DataFrame]:
-        """Each arm's rows for its finished trials, or for the finished `trials` given.
+    def by_arm(
+        self, frame: pl.DataFrame, trials: pl.DataFrame | None = None
+    ) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Each arm's rows for its finished trials, or for those given. One at a time keeps the memory small.
 
         They gain the trial's `days`, its `seed_place` in `seeds`, and the `repeats` of that seed.
         """
-        names = self.arms["arm"]
         keys = (self.finished if trials is None else trials).select(
             "trial",
-            "days",
-            pl.col("arm").cast(pl.Enum(names)),
+            "arm",
+            pl.col("days").cast(pl.Int32),
             seed_place=pl.lit(self.seeds).search_sorted(pl.col("seed")),
             repeats=pl.len().over("arm", "seed"),
         )
-        rows = frame.join(keys, on="trial", maintain_order="left")
-        parts = rows.partition_by("arm", as_dict=True)
-        return {arm: parts.get((arm,), rows.clear()) for arm in names}
+        for arm in self.arms["arm"]:
+            own = keys.filter(arm=arm).drop("arm")
+            # An arm's trials are numbered close together, so this spares the join most of the rows.
+            near = frame.filter(pl.col("trial").is_between(own["trial"].min() or 0, own["trial"].max() or 0))
+            yield arm, near.join(own, on="trial", maintain_order="left")
 
     def against_control(self, frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
         """Beside each arm's row, its control's row for the same seed and keys, suffixed `_control`."""

@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from reports import rows
-from reports.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, table
+from reports.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, show, table
 from reports.summary import Summary
 from reports.verdict import where
 from reports.wording import (
@@ -17,12 +17,16 @@ from reports.wording import (
     NOTHING,
     PLANTED,
     SCRIPTED,
+    TREND,
+    UNSURE,
+    call_lines,
     counted,
     days,
     dollars,
     listed,
     number,
     p_value,
+    points,
     with_interval,
 )
 
@@ -97,7 +101,7 @@ class _Report:
                 with_interval(c.difference, c.measure, signed=True),
                 c.measure if len(measures) > 1 else "",
                 p_value(c.p_holm),
-                c.verdict,
+                "same result" if c.verdict == "undecided" and c.tied else c.verdict,
             )
             for c in found
         )
@@ -114,7 +118,7 @@ class _Report:
                 self.label[row.arm],
                 number(row.share.mean, _SHARE),
                 with_interval(row.gain, _SHARE, signed=True),
-                number(row.trend.mean if row.trend else None, _SHARE, signed=True),
+                number(row.trend.mean if row.trend and row.control else None, _SHARE, signed=True),
                 number(saved.get(row.arm), "outcome", signed=True),
                 "learner" if row.learner else "",
             )
@@ -123,17 +127,19 @@ class _Report:
         )
         heads = ("arm", "taken", "points over\nno notes", "last third\nless first", "regret\nsaved", "")
         yield from table(heads, body, most=len(summary.arms))
+        if any(row.control and row.trend and (row.trend.mean or 0) < 0 for row in summary.learning_gain):
+            yield plain(TREND, "dim")
         kinds = sorted({row.kind for row in summary.gain_by_kind})
         gains: dict[str, dict[str, str]] = {}
         for row in summary.gain_by_kind:
             if row.gain.seeds:
-                gains.setdefault(self.label[row.arm], {})[row.kind] = number(
-                    row.gain.mean, _SHARE, signed=True
-                )
+                gains.setdefault(self.label[row.arm], {})[row.kind] = points(row.gain)
         if gains and len(kinds) > 1:
             yield Text()
             by_kind = ((arm, *(gain.get(kind, NOTHING) for kind in kinds)) for arm, gain in gains.items())
-            yield from table(("points by kind", *kinds), by_kind)
+            yield from table(("points by kind of lesson", *kinds), by_kind)
+            if any("?" in cell for gain in gains.values() for cell in gain.values()):
+                yield plain(UNSURE, "dim")
 
     def regressions(self) -> Parts:
         found = self.summary.regressions
@@ -220,12 +226,17 @@ class _Report:
         # Of course a day goes badly with no notes, so the arms that have them come first.
         keeps_notes = {arm.arm: arm.strategy != "none" for arm in self.summary.arms}
         worst = {row.arm: row for row in reversed(self.summary.costliest_days)}
-        chosen = sorted(worst.values(), key=lambda row: (not keeps_notes[row.arm], -row.regret))[:EXAMPLES]
+        ranked = sorted(worst.values(), key=lambda row: (not keeps_notes[row.arm], -row.regret, row.arm))
+        # Arms often share a slip on the same seed, and once is enough to show it.
+        distinct: dict[tuple[object, ...], rows.CostlyDay] = {}
+        for row in ranked:
+            distinct.setdefault((row.seed, row.day, row.regret), row)
+        chosen = list(distinct.values())[:EXAMPLES]
         if len(worst) == 1:
             chosen = self.summary.costliest_days[:EXAMPLES]
         yield from bullets(
             f"{row.trial_id}, day {row.day}, cost {number(row.regret, 'outcome')} {row.unit}.\n"
-            f"{clipped(_advice(row), 145)}"
+            f"{clipped(_advice(row), 220)}"
             for row in chosen
         )
         rest = [row for row in self.summary.regret if abs(row.unattributed or 0) >= 0.01]
@@ -305,27 +316,30 @@ class _Report:
         yield from table(("trial", "kind", "status", "outcome", "parent's"), body, left=3)
 
 
+def _parts_of_calls(calls: str) -> list[str]:
+    """Each call, and each record of a long one, so that only what differs need be shown."""
+    parts = []
+    for call in json.loads(calls):
+        if call["tool"] != "end_wake":
+            head, *records = call_lines([call])
+            parts += [f"{head} {record.strip()}" for record in records] or [head]
+    return parts
+
+
 def _advice(day: rows.CostlyDay) -> str:
     """The expert's calls that the agent did not make or, if it made them all, those that it added."""
-    expert, agent = (
-        [
-            f"{c['tool']} {json.dumps(c['args'], ensure_ascii=False, sort_keys=True)}"
-            for c in json.loads(calls)
-            if c["tool"] != "end_wake"
-        ]
-        for calls in (day.expert_actions, day.agent_actions)
-    )
-    if missing := [call for call in expert if call not in agent]:
+    expert, agent = map(_parts_of_calls, (day.expert_actions, day.agent_actions))
+    if missing := [part for part in expert if part not in agent]:
         return f"The expert would have called {'; '.join(missing)}"
-    if extra := [call for call in agent if call not in expert]:
+    if extra := [part for part in agent if part not in expert]:
         return f"The expert would not have called {'; '.join(extra)}"
     return "The expert's calls differ only in order or number."
 
 
 def print_summary(summary: Summary, console: Console) -> None:
     done = f"{summary.finished:,} of {counted(summary.trials, 'trial')} finished"
-    console.print(plain(f"{listed(summary.folders)}: {done}", "dim"))
+    show(console, plain(f"{listed(summary.folders)}: {done}", "dim"))
     for title, parts in _Report(summary).sections():
         if shown := list(parts):
-            console.print(Text(f"\n{title}", "bold cyan"), *shown, sep="\n")
-    console.print(Text("\nMethods", "bold cyan"), plain(summary.methods), sep="\n")
+            show(console, Text(f"\n{title}", "bold cyan"), *shown)
+    show(console, Text("\nMethods", "bold cyan"), plain(summary.methods))

@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from reports.console import EXAMPLES, plain, table
+from reports.console import EXAMPLES, plain, show, table
 from reports.planning import Plan
 from reports.verdict import where
 from reports.wording import counted, dollars, number
@@ -12,21 +12,22 @@ from reports.wording import counted, dollars, number
 def print_plan(plan: Plan, console: Console) -> None:
     grid = f"One seed of this grid is {counted(plan.trials_a_seed, 'trial')}"
     if plan.seeds is None:
-        console.print(plain(f"{grid} and made no paid model calls, so the budget sets no limit.", "bold"))
+        show(console, plain(f"{grid} and made no paid model calls, so the budget sets no limit.", "bold"))
     else:
         bought = f"{dollars(plan.budget)} buys {counted(plan.seeds, 'seed')}"
-        console.print(plain(f"{grid} and cost {dollars(plan.seed_cost_usd)}. {bought}.", "bold"))
+        show(console, plain(f"{grid} and cost {dollars(plan.seed_cost_usd)}. {bought}.", "bold"))
         if plan.seeds < 2:
-            console.print(Text("That cannot tell a difference from chance. Use fewer arms or fewer days."))
+            show(console, Text("That cannot tell a difference from chance. Use fewer arms or fewer days."))
     if not plan.comparisons:
-        console.print(
-            Text("To say what can be detected, the pilot needs two arms whose gap varies over 2 seeds.")
+        show(
+            console,
+            Text("To say what can be detected, the pilot needs two arms whose gap varies over 2 seeds."),
         )
         return
     for place, c in enumerate(plan.comparisons[:EXAMPLES]):
         seen = f"{number(c.difference.mean, c.measure, signed=True)} on {counted(c.difference.seeds, 'seed')}"
-        console.print(
-            plain(f"\n{where(c)}: {c.a} - {c.b}, in {c.measure} (the pilot saw {seen})", "bold cyan")
+        show(
+            console, plain(f"\n{where(c)}: {c.a} - {c.b}, in {c.measure} (the pilot saw {seen})", "bold cyan")
         )
         body = (
             (
@@ -38,14 +39,15 @@ def print_plan(plan: Plan, console: Console) -> None:
             )
             for size in plan.sizes
         )
-        console.print(*table(("seeds", "cost", "detects", "cautiously", ""), body, left=0))
+        show(console, *table(("seeds", "cost", "detects", "cautiously", ""), body, left=0))
     if more := plan.comparisons[EXAMPLES:]:
-        console.print(plain(f"\n... and {len(more)} more, in --json.", "dim"))
-    console.print(
+        show(console, plain(f"\n... and {len(more)} more, in --json.", "dim"))
+    show(
+        console,
         plain(
             f"\nA true difference of that size is found 4 times in 5, at 5% over "
             f"{counted(plan.tests, 'comparison')}. The cautious figure takes the upper 80% limit of the "
             "pilot's spread. Run the study on new seeds: adding seeds to a pilot that you have read "
             "overstates the evidence."
-        )
+        ),
     )

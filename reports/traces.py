@@ -31,6 +31,9 @@ CAUSES = {
 }
 """How a chance came to be missed, and the class of miss to which that belongs."""
 
+_BETWEEN_NAMES = "\x1f"
+"""Polars hands over one string much faster than a list of them."""
+
 _KEY: dict[str, Any] = {"trial": pl.Int32, "lesson": pl.String, "kind": pl.String, "truth": pl.String}
 _CHANCE = _KEY | {
     "wake": pl.Int64, "day": pl.Int64, "step": pl.String, "age": pl.Int64, "mentioned": pl.Boolean,
@@ -49,7 +52,7 @@ class _Step(NamedTuple):
     lesson: str
     kind: str
     truth: str
-    names: list[str]
+    names: str
     step: str
 
 
@@ -60,8 +63,8 @@ class _Diary:
         self.wakes, self.days = wakes["wake"].to_list(), wakes["day"].to_list()
         self.left, self.shown = ([text.casefold() for text in wakes[name]] for name in ("text", "shown"))
 
-    def place(self, step: _Step) -> int:
-        return min(bisect_left(self.wakes, step.wake), len(self.wakes) - 1)
+    def place(self, wake: int) -> int:
+        return bisect_left(self.wakes, wake, hi=len(self.wakes) - 1)
 
 
 class _Trace:
@@ -69,15 +72,21 @@ class _Trace:
 
     def __init__(self, diary: _Diary, steps: list[_Step]) -> None:
         self.diary, self.steps = diary, steps
-        self.names = [name.casefold() for name in steps[0].names]
+        self.names = steps[0].names.casefold().split(_BETWEEN_NAMES)
         self.revealed = next((step for step in steps if step.step == "revealed"), None)
         self.reversed = next((step for step in steps if step.step == "reversed"), None)
-        end = min(diary.place(steps[-1]) + WAKES_WATCHED, len(diary.wakes))
-        self.watched = range(min(map(diary.place, steps)), end)
+        wakes = [step.wake for step in steps]
+        end = min(diary.place(wakes[-1]) + WAKES_WATCHED, len(diary.wakes))
+        self.watched = range(diary.place(min(wakes)), end)
+        self._holds: dict[str, bool] = {"": False}
         self.kept = [place for place in self.watched if self.is_in(diary.left[place])]
 
     def is_in(self, text: str) -> bool:
-        return bool(text and self.names) and all(has_name(text, name) for name in self.names)
+        """Notes often stay the same from wake to wake, so each text is searched once."""
+        holds = self._holds.get(text)
+        if holds is None:
+            holds = self._holds[text] = self.names[0] in text and all(has_name(text, n) for n in self.names)
+        return holds
 
     @cached_property
     def in_view(self) -> list[int]:
@@ -117,7 +126,7 @@ class _Trace:
             elif step.step == "reversed":
                 changed = step
             else:
-                place = self.diary.place(step)
+                place = self.diary.place(step.wake)
                 shown = self.is_in(self.diary.shown[place])
                 age = step.day - learned.day if learned and not changed else None
                 how, fault = (
@@ -132,8 +141,8 @@ class _Trace:
         """How the chance at this wake was missed, and the wake that omitted or dropped the note."""
         diary = self.diary
         stored = place > 0 and self.is_in(diary.left[place - 1])
-        if changed and (shown or stored) and self._unchanged(diary.place(changed), place):
-            return "not_updated", diary.place(changed)
+        if changed and (shown or stored) and self._unchanged(diary.place(changed.wake), place):
+            return "not_updated", diary.place(changed.wake)
         if shown:
             return "shown", None
         last_kept, last_shown = _last_before(self.kept, place), _last_before(self.in_view, place)
@@ -142,8 +151,8 @@ class _Trace:
         if last_kept is not None or last_shown is not None:
             return "deleted", last_shown if last_kept is None else last_kept + 1
         source = changed or learned
-        if source and diary.place(source) < place:
-            return "omitted", diary.place(source)
+        if source and diary.place(source.wake) < place:
+            return "omitted", diary.place(source.wake)
         return "not_seen", None
 
     def _unchanged(self, since: int, place: int) -> bool:
@@ -202,14 +211,19 @@ class Traces(NamedTuple):
 
 def lesson_traces(study: Study) -> Traces:
     """Follow every lesson of the traced, finished trials through the notes."""
-    steps = study.of_finished(study.steps.with_row_index()).sort("index").partition_by("trial", as_dict=True)
+    steps = (
+        study.steps.join(study.finished, on="trial", how="semi", maintain_order="left")
+        .select("trial", *_Step._fields)
+        .with_columns(pl.col("names").list.join(_BETWEEN_NAMES))
+        .partition_by("trial", as_dict=True, include_key=False)
+    )
     lives, chances = [], []
     for trial, wakes in diaries(study):
         if (trial,) not in steps:
             continue
         diary = _Diary(wakes)
         lessons: dict[str, list[_Step]] = {}
-        for step in map(_Step._make, steps[trial,].select(_Step._fields).iter_rows()):
+        for step in map(_Step._make, steps[trial,].iter_rows()):
             lessons.setdefault(step.lesson, []).append(step)
         for lesson, its_steps in lessons.items():
             trace, key = _Trace(diary, its_steps), (trial, lesson, its_steps[0].kind)

@@ -10,7 +10,7 @@ from reports.contrasts import Comparison
 from reports.rows import Arm, Learning
 from reports.setbacks import Regression
 from reports.stats import ALPHA, LEARNER_ALPHA, REGRESSION_ALPHA
-from reports.stretches import LEAST_DROP
+from reports.stretches import LEAST_DROP, LEAST_SEEDS
 from reports.study import Analysis, Study
 from reports.wording import counted, days, dollars, interval, listed, number, p_value, with_interval
 
@@ -61,7 +61,7 @@ def verdict(
                 "good",
                 f"{listed(label[row.arm] for row in learners)} learned from the notes.",
                 f"{who} took {number(best.share.mean, 'learning')} of its chances "
-                f"to use a lesson, {100 * (best.gain.mean or 0):.0f} points more "
+                f"to use a lesson over the whole trial, {100 * (best.gain.mean or 0):.0f} points more "
                 "than with no notes.",
             )
         )
@@ -97,7 +97,7 @@ def _compared(comparison: Comparison, analysis: Analysis) -> Finding:
         return Finding(
             "plain", f"{_opening(comparison)}, {a} and {b} have no finished seed in common to compare."
         )
-    if comparison.verdict == "undecided" and not (comparison.seeds_ahead or comparison.seeds_behind):
+    if comparison.verdict == "undecided" and comparison.tied:
         same = f"{a} and {b} had the same result on {gap.seeds} of {counted(gap.seeds, 'seed')}"
         return Finding("plain", f"{_opening(comparison)}, {same}.", _price(comparison).strip())
     claim = {
@@ -149,7 +149,13 @@ def _uncompared(arms: list[Arm]) -> Iterator[Finding]:
         result = f"made {with_interval(arm.outcome, 'outcome')} {arm.unit}"
         if arm.score.seeds:
             result = f"scored {with_interval(arm.score)} and {result}"
-        yield Finding("plain", f"{arm.label} {result} on {counted(arm.outcome.seeds, 'seed')}.")
+        yardsticks = listed(
+            f"{who} made {number(outcome, 'outcome')} {arm.unit}"
+            for who, outcome in (("doing nothing", arm.idle_outcome), ("the expert", arm.expert_outcome))
+            if outcome is not None
+        )
+        claim = f"{arm.label} {result} on {counted(arm.outcome.seeds, 'seed')}."
+        yield Finding("plain", claim, yardsticks and f"By comparison, {yardsticks}.")
     yield Finding("plain", "No two arms were compared.")
 
 
@@ -158,7 +164,7 @@ def _best(comparisons: list[Comparison]) -> Iterator[Finding]:
     contests: dict[tuple[str, str], list[Comparison]] = {}
     across = any(comparison.business is None for comparison in comparisons)
     for comparison in comparisons:
-        if comparison.difference.seeds and (comparison.business is None or not across):
+        if comparison.difference.seeds > 1 and (comparison.business is None or not across):
             contests.setdefault((_opening(comparison), comparison.factor), []).append(comparison)
     for (opening, _), met in [item for item in contests.items() if len(item[1]) >= 3][:SPELT_OUT]:
         leads: dict[str, dict[str, tuple[float, bool]]] = {}
@@ -167,9 +173,10 @@ def _best(comparisons: list[Comparison]) -> Iterator[Finding]:
             leads.setdefault(c.b, {})[c.a] = (-(c.difference.mean or 0), c.verdict == "worse")
         for name, rivals in leads.items():
             if len(rivals) == len(leads) - 1 and all(lead >= 0 for lead, _ in rivals.values()):
-                if close := [rival for rival, (_, beaten) in rivals.items() if not beaten]:
-                    came = "came first" if all(lead for lead, _ in rivals.values()) else "came equal first"
-                    claim = f"{opening}, {name} {came}, but is not clearly ahead of"
+                if level := [rival for rival, (lead, _) in rivals.items() if not lead]:
+                    yield Finding("plain", f"{opening}, {listed([name, *level])} came equal first.")
+                elif close := [rival for rival, (_, beaten) in rivals.items() if not beaten]:
+                    claim = f"{opening}, {name} came first, but is not clearly ahead of"
                     yield Finding("plain", f"{claim} {listed(close)}.")
                 else:
                     yield Finding("good", f"{opening}, {name} is the best: it beat each of the others.")
@@ -221,10 +228,17 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
     repeats = max(trials["repeat"])
     parts = [
         f"We used Daybook {each('daybook_version')} to simulate {places}. Agents: {each('agent')}. "
-        f"Note-taking strategies: {each('memory')}. Each wake began in a fresh context. "
+        f"Note-taking strategies: {each('memory')}. "
         f"{len(study.finished):,} of {counted(len(trials), 'trial')} finished, on "
         f"{counted(study.finished['seed'].n_unique(), 'seed')}, and only those were scored."
     ]
+    if outside := trials.filter(agent_kind="outside")["agent"].unique().sort().to_list():
+        parts.append(
+            f"Trials labelled {listed(outside, 20)} were played from outside Daybook, which cannot tell who "
+            "played or whether they remembered more than their notes."
+        )
+    if (trials["agent_kind"] != "outside").any():
+        parts.append(f"Each {'other ' * bool(outside)}wake began in a fresh context.")
     if scripted := trials.filter(agent_kind="scripted")["agent"].unique().sort().to_list():
         parts.append(f"Scripted programs, not models, played as {listed(scripted, 20)}.")
     if served := study.calls["served_model"].drop_nulls().unique().sort().to_list():
@@ -235,12 +249,15 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
         measures = " or, where too few seeds had a score, ".join(
             MEASURES[measure] for measure in sorted({c.measure for c in comparisons}, reverse=True)
         )
-        tests = counted(sum(c.p_holm is not None for c in comparisons), "comparison")
-        padded = " (with Bonett and Price's adjustment)" if analysis.primary == "perfect" else ""
         parts.append(
-            f"The primary measure{', named in the study file,' if analysis.primary else ''} was {measures}. "
-            f"Arms were paired by seed and compared by t-test{padded}, with 95% intervals, and with Holm's "
-            f"correction over {tests} at {ALPHA:.0%}."
+            f"The primary measure{', named in the study file,' if analysis.primary else ''} was {measures}."
+        )
+    if tests := sum(c.p_holm is not None for c in comparisons):
+        padded = " (with Bonett and Price's adjustment)" if analysis.primary == "perfect" else ""
+        corrected = f" and Holm's correction over {tests:,} comparisons" * (tests > 1)
+        parts.append(
+            f"Arms were paired by seed and compared by t-test{padded} at {ALPHA:.0%}, "
+            f"with 95% intervals{corrected}."
         )
         if analysis.margin:
             parts.append(f"Equivalence within {analysis.margin:g} was judged by two one-sided tests.")
@@ -251,8 +268,10 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
             if controlled
             else "with no control"
         )
+        parts.append(f"Learning is {MEASURES['learning']}, {against}.")
+    if not study.chances.is_empty() and len(study.seeds) >= LEAST_SEEDS:
         parts.append(
-            f"Learning is {MEASURES['learning']}, {against}. A regression is a fall in it of at least "
+            "A regression is a fall in it of at least "
             f"{100 * LEAST_DROP['all']:.0f} points ({100 * LEAST_DROP['reversed']:.0f} among reversed "
             "lessons), found by one max-statistic test over all stretches of days and all arms, by a wild "
             f"bootstrap of seeds, at {REGRESSION_ALPHA:.1%}."

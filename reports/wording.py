@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 import msgspec
 
-from reports.stats import Estimate
+from reports.stats import ALPHA, Estimate
 
 NOTHING = "-"
 SCRIPTED = "Results from scripted agents show that the instrument works, not what a model would do."
+TREND = "Last third less first also falls when an agent learns at once and its control catches up."
+UNSURE = "? marks a gain that could be chance (p > 0.05, each taken alone)."
 FAULTS = {
     "omitted": "was not written down",
     "not_updated": "did not replace the old note",
@@ -39,6 +43,12 @@ def with_interval(found: Estimate | None, measure: str = "score", *, signed: boo
         return NOTHING
     ends = interval(found, measure, signed=signed)
     return number(found.mean, measure, signed=signed) + (f" ({ends})" if ends else "")
+
+
+def points(found: Estimate) -> str:
+    """A gain in share where there is no room for its interval. See `UNSURE`."""
+    sure = found.p is not None and found.p <= ALPHA
+    return number(found.mean, "learning", signed=True) + ("" if sure or not found.mean else "?")
 
 
 def dollars(value: float | None) -> str:
@@ -72,3 +82,19 @@ def as_json(value: msgspec.Struct) -> str:
 
 def days(first: int, last: int) -> str:
     return f"day {first}" if first == last else f"days {first} to {last}"
+
+
+def call_lines(calls: list[dict[str, Any]]) -> list[str]:
+    """Calls as text, with a line for each record in a list, so that two agents' calls can be compared."""
+    text = partial(json.dumps, ensure_ascii=False, sort_keys=True)
+    lines = []
+    for call in calls:
+        args = dict(call["args"])
+        lists = {name: args.pop(name) for name in sorted(args) if _is_records(args[name])}
+        lines.append(f"{call['tool']} {text(args)}" if args else call["tool"])
+        lines += [f"  {name}: {text(record)}" for name, records in lists.items() for record in records]
+    return lines
+
+
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)

@@ -249,18 +249,17 @@ def lesson_map(title: str, steps: pl.DataFrame, notes: pl.DataFrame, length: int
         .sort("day", "lesson")
     )
     diary = [(day, text.casefold()) for day, text in notes.sort("wake")["day", "text"].iter_rows()]
+    drawn = steps.unique(["lesson", "step", _first_day(_period(length))], keep="first", maintain_order=True)
+    own = drawn.select("lesson", "day", "step", "truth").rows_by_key("lesson")
     marks: list[Datum] = []
     for order, lesson in enumerate(chosen.iter_rows(named=True)):
         # Two lessons can say the same, and an axis would give them one row.
         row = {"label": lesson["truth"] + "\u200b" * order, "order": order}
         since = [entry for entry in diary if entry[0] >= lesson["day"]]
         marks += [row | band for band in _mentions(since, [name.casefold() for name in lesson["names"]])]
-        own = steps.filter(lesson=lesson["lesson"]).unique(
-            ["step", _first_day(_period(length))], keep="first", maintain_order=True
-        )
         marks += [
             row | {"day": day, "step": step, "tip": f"Day {day}, {step}. {truth}"}
-            for day, step, truth in own["day", "step", "truth"].iter_rows()
+            for day, step, truth in own[lesson["lesson"]]
         ]
     note = "A band shows the days on which the notes mentioned the lesson, by a match on its key names."
     if len(chosen) < len(lessons):

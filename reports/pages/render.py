@@ -5,7 +5,7 @@ import json
 import os
 from base64 import b64encode
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
@@ -76,22 +76,6 @@ def replace_file(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _call_lines(calls: list[dict[str, Any]]) -> list[str]:
-    """Calls as text, with a line for each record in a list, so that two agents' calls can be compared."""
-    text = partial(json.dumps, ensure_ascii=False, sort_keys=True)
-    lines = []
-    for call in calls:
-        args = dict(call["args"])
-        lists = {name: args.pop(name) for name in sorted(args) if _is_records(args[name])}
-        lines.append(f"{call['tool']} {text(args)}" if args else call["tool"])
-        lines += [f"  {name}: {text(record)}" for name, records in lists.items() for record in records]
-    return lines
-
-
-def _is_records(value: object) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
-
-
 def _url(path: str, **query: object) -> str:
     return f"{path}?{urlencode({name: value for name, value in query.items() if value is not None})}"
 
@@ -111,6 +95,10 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"w": wording, "url": _url}
-    environment.filters |= {"loads": json.loads, "call_lines": _call_lines, "thousands": "{:,.0f}".format}
+    environment.filters |= {
+        "loads": json.loads,
+        "call_lines": wording.call_lines,
+        "thousands": "{:,.0f}".format,
+    }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

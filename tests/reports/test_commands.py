@@ -4,7 +4,8 @@ import sys
 import pytest
 
 
-def test_report_fills_in_regret_and_gives_the_same_answer_as_text_and_json(daybook, bakery):
+def test_report_fills_in_regret_and_gives_the_same_answer_as_text_and_json(daybook, bakery, monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
     arms = ("--memory", "none", "--memory", "scratchpad", "--seeds", "0-5", "--days", "12")
     daybook("run", "--business", bakery, *arms, "--out", "r", "--workers", "0", "--no-regret", "--no-report")
     summary = daybook("report", "r", "--json").json()
@@ -14,7 +15,10 @@ def test_report_fills_in_regret_and_gives_the_same_answer_as_text_and_json(daybo
     text = daybook("report", "r").out
     assert summary["verdict"][0]["claim"] == "In bakery, scratchpad did better than no notes."
     assert summary["verdict"][0]["claim"] in text
-    assert max(map(len, text.splitlines())) <= 80
+    assert summary["methods"] in text.splitlines()
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = daybook("report", "r").out.splitlines()
+    assert max(map(len, lines)) <= 80 and not any(line.endswith(" ") for line in lines)
     assert "no paid model calls" in daybook("plan", "r", "--budget", "50").out
 
 

@@ -167,3 +167,22 @@ def test_forks_are_listed_apart(written, printed):
     assert (summary.trials, summary.arms[0].score.mean) == (6, pytest.approx(sum(BETTER) / 6))
     assert (summary.forks[0].outcome, summary.forks[0].parent_outcome) == (-4000, 1620)
     assert "branch" in printed(summary)
+
+
+def test_nothing_is_claimed_of_who_played_from_outside_or_what_they_remembered(written):
+    written.trial("scratchpad", 0, agent="visitor", agent_kind="outside")
+    summary = written.summary()
+    assert "cannot tell who played" in summary.methods
+    assert not any(claim in summary.methods for claim in ("fresh context", "t-test", "Scripted"))
+    assert "doing nothing made 1,000 GBP and the expert made 2,000 GBP" in summary.verdict[0].evidence
+
+
+def test_arms_with_the_same_results_come_equal_first_and_one_seed_names_no_winner(new_run, printed):
+    tied, single = new_run("tied"), new_run("single")
+    for place, (memory, scores) in enumerate({"none": CONTROL, "journal": BETTER, "archive": BETTER}.items()):
+        tied.arm(memory, scores)
+        single.arm(memory, [place / 10])
+    summary = tied.summary()
+    assert summary.verdict[0].claim == "In shop, archive and journal came equal first."
+    assert "same result" in printed(summary)
+    assert not any("first" in finding.claim for finding in single.summary().verdict)

@@ -63,6 +63,15 @@ def test_a_dip_is_named_with_its_days_among_arms_that_did_well():
     assert {arm for arm, *_ in days_found(arms)} == {"dip"}
 
 
+def test_a_fall_that_eases_but_lasts_is_dated_to_the_end_and_one_that_mends_is_not():
+    rng = np.random.default_rng(7)
+    before, fall = play(rng, [0.95] * 8, chances=3), [0.38] * 8
+    for after, last in ((0.55, 24), (0.95, 16)):
+        rest = play(rng, fall + [after] * 8, chances=12)
+        record = {"all": Counts(*map(np.hstack, zip(before["all"], rest["all"], strict=True)))}
+        assert days_found({"a": (record, None)}) == [("a", "earlier", 9, last)]
+
+
 def test_day_two_worse_than_day_one_is_a_regression():
     rng = np.random.default_rng(4)
     assert days_found({"a": (play(rng, [0.9, 0.4]), None)}) == [("a", "earlier", 2, 2)]

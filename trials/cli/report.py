@@ -29,13 +29,12 @@ def report(
 
 
 def show_report(folders: Sequence[Path], *, as_json: bool = False) -> None:
-    from rich.console import Console
-
     from reports.study import loading
 
     with loading(*folders) as study:
         # These take a moment to import, and the ledger is read meanwhile.
         from reports import wording
+        from reports.console import standard_output
         from reports.summary import summarise
         from reports.terminal import print_summary
 
@@ -43,7 +42,7 @@ def show_report(folders: Sequence[Path], *, as_json: bool = False) -> None:
     if as_json:
         typer.echo(wording.as_json(summary))
     else:
-        print_summary(summary, Console())
+        print_summary(summary, standard_output())
 
     # Imported only now, so that the answer is on the screen before Altair loads.
     from reports.pages.study import write_report
@@ -66,9 +65,8 @@ def plan(
     if not (isfinite(budget) and budget > 0):
         raise BadInput(f"--budget must be a positive number of dollars, not {budget:g}.")
 
-    from rich.console import Console
-
     from reports import planning, wording
+    from reports.console import standard_output
     from reports.study import load
     from reports.terminal_plan import print_plan
 
@@ -79,4 +77,4 @@ def plan(
     if as_json:
         typer.echo(wording.as_json(sized))
     else:
-        print_plan(sized, Console())
+        print_plan(sized, standard_output())
