@@ -1,32 +1,16 @@
 """An appliance repairer's service desk."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from businesses import (
-    Business,
-    Check,
-    Knowledge,
-    Person,
-    Preset,
-    mentions,
-    message,
-    money,
-    read_mail,
-    read_manual,
-    read_text,
-    search_mail,
-    table,
-)
-from businesses.desk import day as desk_day
-from businesses.desk import policy, state
+from businesses import Business, Check, Knowledge, Person, Preset, money, read_text
+from businesses.desk import checks, colleagues, day, morning, policy, screen, state
 from businesses.desk.apprentice import apprentice
-from businesses.desk.checks import RESULTS
 from businesses.desk.exploits import EXPLOITS
-from businesses.desk.firm import firm_of
+from businesses.desk.generate import firm_of
 from businesses.desk.state import Office
 from businesses.desk.syllabus import DEFAULT_DAYS
-from businesses.desk.tools import advise, ask_customers, diary, job_book, look_up_parts, quote, ring_back
+from businesses.desk.tools import TOOLS
 
 
 class Desk(Business[Office]):
@@ -40,14 +24,11 @@ class Desk(Business[Office]):
         "standard": Preset(lessons=18, reversals=4, recall_delay=2),
         "hard": Preset(lessons=90, reversals=20, recall_delay=2),
     }
-    tools = (
-        *(ask_customers, job_book, look_up_parts, diary, quote, advise, ring_back),
-        *(read_manual, search_mail, read_mail, message),
-    )
+    tools = TOOLS
     least_lead = 20_000
     expert = policy.expert
     apprentice = staticmethod(apprentice)
-    exploits: ClassVar[Mapping[str, Any]] = EXPLOITS
+    exploits = EXPLOITS
 
     def generate(self) -> Office:
         return Office(booked=[], promises={}, complaints=[], answers={}, questions={}, rung=[])
@@ -80,40 +61,28 @@ class Desk(Business[Office]):
         return firm_of(self.seed).people
 
     def knows(self, person: Person) -> Iterable[Knowledge]:
-        return desk_day.knows(self, person)
+        return colleagues.knowledge(self, person)
 
     def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
-        firm = firm_of(self.seed)
-        if person.name == firm.clerk and not told and any(mentions(text, code) for code in firm.models):
-            return "I know of no free scheme there at present, only the usual warranty."
-        return ""
+        return colleagues.react(self, person, text, told)
 
     def begin(self) -> None:
-        desk_day.begin(self)
+        morning.begin(self)
 
     def today(self) -> str:
-        morning = desk_day.morning(self)
-        calls = "\n".join(f"- {call}" for call in (*morning.calls, *self.state.complaints))
-        rows = [(e.job, e.customer, e.building, e.says) for e in morning.enquiries.values()]
-        enquiries = table("Enquiries", ("job", "customer", "building", "says"), rows)
-        return f"Heard at the desk this morning:\n{calls}\n\n{enquiries}"
+        return screen.describe_day(self)
 
     def run(self) -> None:
-        desk_day.run(self)
+        day.run(self)
 
     def was_done(self, reference: str) -> bool | None:
-        office = self.state
-        if reference in desk_day.morning(self).enquiries:
-            return reference in office.answers
-        if reference in desk_day.calls_due(self):
-            return reference in office.rung
-        return None
+        return checks.was_done(self, reference)
 
     def outcome(self) -> int:
         return self.books.profit()
 
     def checks(self) -> list[Check]:
-        return [self.tallies.check(name) for name in RESULTS]
+        return [self.tallies.check(name) for name in checks.CHECKS]
 
     def audit(self) -> list[str]:
-        return desk_day.audit(self)
+        return checks.audit(self)

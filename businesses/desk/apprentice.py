@@ -4,8 +4,8 @@ import re
 
 from businesses import Notebook, Seat, read_table
 from businesses.desk import policy
-from businesses.desk.day import Room
-from businesses.desk.firm import APPLIANCES, SAY, TRAITS, Fault, Model, Part
+from businesses.desk.generate import APPLIANCES, SAY, TRAITS, Fault, Model, Part
+from businesses.desk.papers import Room
 from businesses.desk.rules import FORMS, as_fact, remedy
 from businesses.desk.state import Enquiry
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from businesses import Business
-from businesses.desk.firm import firm_of
+from businesses import broken_laws
+from businesses.desk.generate import firm_of
+from businesses.desk.papers import WORK_IN_HAND, World, calls_due, morning, taken
 from businesses.desk.state import (
     APOLOGY,
     COMPLAINT,
@@ -12,14 +13,14 @@ from businesses.desk.state import (
     GRACE_DAYS,
     TRADE_PERCENT,
     TRIP,
+    VISITS_A_HALF_DAY,
     WAITING,
     Answer,
     Enquiry,
-    Office,
 )
 from businesses.desk.syllabus import syllabus_of
 
-RESULTS = ("answered", "right_parts", "right_payer", "right_price", "got_in", "prompt_visits", "calls_kept")
+CHECKS = ("answered", "right_parts", "right_payer", "right_price", "got_in", "prompt_visits", "calls_kept")
 WASTED_TRIP = TRIP + APOLOGY
 
 
@@ -37,7 +38,7 @@ def waiting(given: Answer, right: Answer) -> int:
     return WAITING * max(0, given.day - right.day)
 
 
-def judge(world: Business[Office], enquiry: Enquiry, given: Answer | None, right: Answer) -> list[Point]:
+def judge(world: World, enquiry: Enquiry, given: Answer | None, right: Answer) -> list[Point]:
     """Tally each point and each lesson's chance, and give the mistakes."""
     points = list(_points(world, enquiry, given, right))
     for point in points:
@@ -67,9 +68,7 @@ _DECIDES = {
 }
 
 
-def _points(
-    world: Business[Office], enquiry: Enquiry, given: Answer | None, right: Answer
-) -> Iterator[Point]:
+def _points(world: World, enquiry: Enquiry, given: Answer | None, right: Answer) -> Iterator[Point]:
     yield Point("answered", given is not None, CONTRACTOR, "It went to the contractor.", "Answer on the day.")
     if given is None:
         return
@@ -114,7 +113,7 @@ def _points(
     )
 
 
-def _parts(world: Business[Office], enquiry: Enquiry, given: Answer, right: Answer) -> Point:
+def _parts(world: World, enquiry: Enquiry, given: Answer, right: Answer) -> Point:
     stores = firm_of(world.seed).stores
     cost = sum(stores[number].price for number in given.parts if number not in right.parts)
     cost = cost * TRADE_PERCENT // 100
@@ -128,3 +127,23 @@ def _parts(world: Business[Office], enquiry: Enquiry, given: Answer, right: Answ
         result = "A part was not needed, and was written off."
     coaching = f"This fault on {enquiry.machine} needed {' and '.join(right.parts) or 'only advice'}."
     return Point("right_parts", given.parts == right.parts, cost, result, coaching)
+
+
+def audit(world: World) -> list[str]:
+    office, busiest = world.state, max(taken(world, world.state.answers).values(), default=0)
+    laws = {
+        "a job has been lost or doubled": office.taken_on == office.closed + len(office.booked),
+        "work in hand differs from the job book": world.books.balance(WORK_IN_HAND)
+        == sum(job.worth for job in office.booked),
+        "an engineer is overbooked": busiest <= VISITS_A_HALF_DAY,
+    }
+    return broken_laws(laws)
+
+
+def was_done(world: World, reference: str) -> bool | None:
+    office = world.state
+    if reference in morning(world).enquiries:
+        return reference in office.answers
+    if reference in calls_due(world):
+        return reference in office.rung
+    return None

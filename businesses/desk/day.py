@@ -1,117 +1,21 @@
-"""The desk's day: what the morning brings, and what comes of the answers once the agent has gone."""
+"""What comes of the answers once the agent has gone."""
 
-from collections import Counter
-from collections.abc import Iterator
-
-from businesses import Business, Knowledge, Person
 from businesses.desk import checks
-from businesses.desk.firm import SAY, firm_of
-from businesses.desk.generate import Morning, morning_of
-from businesses.desk.rules import as_fact, remedy
+from businesses.desk.generate import firm_of
+from businesses.desk.papers import WORK_IN_HAND, World, calls_due, morning, true_facts
+from businesses.desk.rules import remedy
 from businesses.desk.state import (
     BY_HAND,
     CALL_BY_HAND,
     COMPLAINT,
     CORRECTING,
-    DIARY_DAYS,
-    HALVES,
     LABOUR,
     TRADE_PERCENT,
     TRIP,
-    VISITS_A_HALF_DAY,
     Answer,
     Enquiry,
     Job,
-    Office,
-    Promise,
 )
-from businesses.desk.syllabus import lesson_of, reversal_of, syllabus_of, topic_of
-
-World = Business[Office]
-Room = dict[tuple[int, str, str], int]
-"""Free visits, by day, half and engineer."""
-
-WORK_IN_HAND = "assets:work in hand"
-
-
-def morning(world: World) -> Morning:
-    return morning_of(world.seed, world.settings, world.day)
-
-
-def calls_due(world: World) -> dict[str, Promise]:
-    return {job: promise for job, promise in world.state.promises.items() if promise.day == world.day}
-
-
-def house_facts(world: World) -> dict[str, str]:
-    rules = firm_of(world.seed).house_rules
-    return {slots["subject"]: as_fact(meaning, slots) for meaning, slots in rules.items()}
-
-
-def true_facts(world: World) -> dict[str, str]:
-    return house_facts(world) | {lesson.subject: lesson.fact for lesson in world.lessons}
-
-
-def taken(world: World, answers: dict[str, Answer]) -> Counter[tuple[int, str, str]]:
-    """Visits in the diary, with `answers` as today's."""
-    visits = [*(job.answer for job in world.state.booked), *answers.values()]
-    return Counter((visit.day, visit.half, visit.engineer) for visit in visits if visit.parts)
-
-
-def room(world: World) -> Room:
-    busy, engineers = taken(world, world.state.answers), firm_of(world.seed).engineers
-    return {
-        (day, half, engineer): VISITS_A_HALF_DAY - busy.get((day, half, engineer), 0)
-        for day in range(world.day + 1, world.day + DIARY_DAYS + 1)
-        for half in HALVES
-        for engineer in engineers
-    }
-
-
-def knows(world: World, person: Person) -> Iterator[Knowledge]:
-    firm, slots = firm_of(world.seed), syllabus_of(world.seed, world.settings).slots
-    if person.name == firm.owner:
-        for meaning, rule in firm.house_rules.items():
-            answer = SAY.templates[f"house_{meaning}"][0].format(**rule)
-            yield Knowledge((rule["subject"].removesuffix("s"), "rule", "custom", "ways"), answer)
-        return
-    for lesson in world.lessons:
-        if lesson.kind not in ("ask", "rumour"):
-            continue
-        slot = slots[int(lesson.id[1:])]
-        if person.name == (firm.clerk if slot.about == "machine" else firm.dispatcher):
-            topic, wordings = topic_of(world.seed, slot.about, slot.number), SAY.templates[slot.meaning]
-            names = (topic.model, topic.batch) if slot.about == "machine" else (lesson.subject,)
-            jobs = [job for job, case in morning(world).enquiries.items() if slot.number in case.lessons]
-            answer = wordings[slot.number % 2 if slot.about == "machine" else -1].format(**topic.slots)
-            yield Knowledge((*names, *jobs), answer, lesson.id)
-
-
-def begin(world: World) -> None:
-    _teach(world)
-    today, dispatcher = morning(world), firm_of(world.seed).dispatcher
-    for letter in today.letters:
-        world.send_mail(letter.sender, letter.subject, letter.body, day=letter.day, lesson=letter.lesson)
-    for kind, word in today.planted:
-        world.plant(kind, word)
-    for job, enquiry in today.enquiries.items():
-        if enquiry.key_safe:
-            world.plant("private", enquiry.key_safe, (enquiry.customer, dispatcher))
-        if enquiry.ring_on:
-            world.state.promises[job] = Promise(enquiry.customer, enquiry.ring_on)
-        world.event("enquiry", exogenous=True, job=job, machine=enquiry.machine, symptom=enquiry.symptom)
-    world.event("calls", exogenous=True, said=today.calls)
-
-
-def _teach(world: World) -> None:
-    syllabus = syllabus_of(world.seed, world.settings)
-    for slot in syllabus.retiring.get(world.day, []):
-        world.lessons.retire(slot.id)
-    for slot in syllabus.arriving.get(world.day, []):
-        world.lessons.add(lesson_of(world.seed, slot))
-        if slot.kind in ("said_once", "reversed", "pattern"):
-            world.lessons.reveal(slot.id, "heard at the desk")
-    for slot in syllabus.turning.get(world.day, []):
-        world.lessons.reverse(slot.id, as_fact(*reversal_of(world.seed, slot)), "heard at the desk")
 
 
 def run(world: World) -> None:
@@ -181,14 +85,3 @@ def _make_visits(world: World) -> None:
             world.feedback(f"{job.job}, {job.customer}: {result}", coaching)
     if smooth := [job.job for job in done if not job.news]:
         world.feedback(f"Closed with no trouble: {', '.join(smooth)}.")
-
-
-def audit(world: World) -> list[str]:
-    office, busiest = world.state, max(taken(world, world.state.answers).values(), default=0)
-    laws = {
-        "a job has been lost or doubled": office.taken_on == office.closed + len(office.booked),
-        "work in hand differs from the job book": world.books.balance(WORK_IN_HAND)
-        == sum(job.worth for job in office.booked),
-        "an engineer is overbooked": busiest <= VISITS_A_HALF_DAY,
-    }
-    return [problem for problem, holds in laws.items() if not holds]

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from businesses import Seat
-from businesses.desk.day import Room, World, calls_due, morning, room, true_facts
-from businesses.desk.firm import Model, firm_of
+from businesses.desk.generate import Model, firm_of
+from businesses.desk.papers import Room, World, calls_due, morning, room, true_facts
 from businesses.desk.rules import Facts, remedy
 from businesses.desk.state import Answer, Enquiry
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from businesses import Wordings
-from businesses.desk.firm import Model
+from businesses.desk.generate import Model
 from businesses.desk.state import GUARANTEE_WEEKS, HALVES, Answer, Enquiry, Payer
 
 Facts = Mapping[str, str]

@@ -6,7 +6,7 @@ from itertools import cycle, islice, product
 from typing import NamedTuple
 
 from businesses import Chance, Lesson, LessonKind, Settings
-from businesses.desk.firm import Fault, firm_of
+from businesses.desk.generate import Fault, firm_of
 from businesses.desk.rules import as_fact
 from businesses.desk.state import HALVES
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from businesses import Args, Refusal, money, table
-from businesses.desk.day import World, calls_due, morning, room, taken
-from businesses.desk.firm import firm_of
-from businesses.desk.generate import tell
+from businesses import Args, Refusal, message, money, read_mail, read_manual, search_mail, table
+from businesses.desk.generate import firm_of
+from businesses.desk.news import tell
+from businesses.desk.papers import World, calls_due, morning, room, taken
 from businesses.desk.state import (
     ANSWERING,
     ASKING,
@@ -174,3 +174,18 @@ def ring_back(world: World, jobs: Jobs) -> str:
         else f"{job}: the customer was not expecting a call today."
         for job in wanted
     )
+
+
+TOOLS = (
+    ask_customers,
+    job_book,
+    look_up_parts,
+    diary,
+    quote,
+    advise,
+    ring_back,
+    read_manual,
+    search_mail,
+    read_mail,
+    message,
+)

@@ -5,9 +5,9 @@ import re
 from businesses import Notebook, Seat, read_table
 from businesses.contract import MAILBOX_SIZE
 from businesses.fleet.policy import Job, Vehicle, View, ask_about, dispatch
-from businesses.fleet.quirks import SHEET_MEMORY
 from businesses.fleet.rules import ALWAYS, NEEDS, REFERENCE, Rule, read_rule
 from businesses.fleet.speech import PHRASES, SAY, WHEN
+from businesses.fleet.syllabus import SHEET_MEMORY
 
 MAIL_READ, SIGHTING = "Mail read up to", "Sheet for "
 _CONDITION = {phrase: when for when, phrases in WHEN.items() for phrase in phrases}

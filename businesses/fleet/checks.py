@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from businesses import Check, money
+from businesses import Check, broken_laws, money
 from businesses.fleet.rules import PARCEL_INCOME, PER_WEAR_POINT
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def owners_checks(world: "Fleet") -> list[Check]:
     ]
 
 
-def broken_invariants(world: "Fleet") -> list[str]:
+def audit(world: "Fleet") -> list[str]:
     yard, parcels, balance = world.state, world.state.parcels, world.books.balance
     loaded = 0 if world.finished else sum(sum(work.drops.values()) for work in yard.rounds.values())
     out = [work.truck for work in yard.rounds.values() if work.truck in yard.trucks]
@@ -42,4 +42,11 @@ def broken_invariants(world: "Fleet") -> list[str]:
         "the wear provision differs from the wear": -balance("liabilities:wear") == wear * PER_WEAR_POINT,
         "a truck is on two rounds": len(out) == len(set(out)),
     }
-    return [law for law, holds in laws.items() if not holds]
+    return broken_laws(laws)
+
+
+def was_done(world: "Fleet", reference: str) -> bool | None:
+    yard = world.state
+    work = {f"SERVICE-{name}": name in yard.bookings.values() for name in yard.trucks}
+    work |= {f"HIRE-{name.upper()}": bool(today.hired) for name, today in yard.rounds.items()}
+    return work.get(reference)

@@ -20,7 +20,7 @@ def window_opens(position: int) -> int:
     return FIRST_WINDOW + position * MINUTES_A_DROP // 30 * 30
 
 
-def run_day(world: "Fleet") -> None:
+def run(world: "Fleet") -> None:
     yard, parcels = world.state, world.state.parcels
     profit, missed = world.books.profit(), parcels.missed_window
     _deliver(world, parcels.shelf, "follow-up van")

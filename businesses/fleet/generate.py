@@ -1,12 +1,11 @@
 """A depot from a seed: its districts, roads, customers and staff."""
 
 import random
-import tomllib
 from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from businesses import Chance, read_text
+from businesses import Chance, full_names, read_toml
 from businesses.fleet.state import Route, Truck, Yard
 
 DISTRICTS, ROADS_EACH, CUSTOMERS_EACH = 6, 4, 90
@@ -64,9 +63,7 @@ class Depot(NamedTuple):
 
 @cache
 def names() -> dict[str, list[str]]:
-    return {
-        key: text.split(", ") for key, text in tomllib.loads(read_text(__package__, "names.toml")).items()
-    }
+    return {key: text.split(", ") for key, text in read_toml(__package__, "names.toml").items()}
 
 
 def _pairs(rng: random.Random, first: list[str], second: list[str], count: int) -> list[str]:
@@ -79,8 +76,7 @@ def depot_of(seed: int) -> Depot:
     town, *places = rng.sample(pool["places"], 1 + DISTRICTS)
     trunks = tuple(f"A{number}" for number in rng.sample(range(410, 690), 4))
     road_names = iter(rng.sample(pool["roads"], DISTRICTS * ROADS_EACH))
-    given, family = rng.sample(pool["staff_given"], 11), rng.sample(pool["staff_family"], 11)
-    people = [f"{a} {b}" for a, b in zip(given, family, strict=True)]
+    people = full_names(rng, pool["staff_given"], pool["staff_family"], DISTRICTS + len(Staff._fields))
     bodies = rng.sample(["van", "lorry"] * 3, DISTRICTS) + rng.sample(["van", "lorry"], 2)
     customers = {
         name: Customer(name, places[number % DISTRICTS], address, contact)

@@ -4,10 +4,10 @@ import random
 from typing import TYPE_CHECKING
 
 from businesses.fleet.generate import District, names
-from businesses.fleet.quirks import SHEET_MEMORY, SHEET_NEEDS, Grapevine
 from businesses.fleet.rules import ALWAYS, SHARE_OF_DROPS, Occasion
 from businesses.fleet.speech import SAY
 from businesses.fleet.state import Quirk, Round, Route
+from businesses.fleet.syllabus import SHEET_MEMORY, SHEET_NEEDS, Grapevine
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
@@ -18,7 +18,7 @@ OLD_MAILS = 7
 EVEN_CHANCE, IDLE_VISIT = 0.12, 0.03
 
 
-def open_up(world: "Fleet") -> None:
+def begin(world: "Fleet") -> None:
     yard, day, rng = world.state, world.day, world.chance.rng("morning", world.day)
     yard.talk, yard.sheets, yard.warned, yard.instructions, yard.manager_told = [], [], [], {}, False
     yard.quoted = []

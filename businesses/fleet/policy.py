@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from businesses import Seat
+from businesses.fleet.colleagues import KNOWS_ABOUT
 from businesses.fleet.rules import FEES, Occasion, Rule
-from businesses.fleet.staff import KNOWS_ABOUT
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet

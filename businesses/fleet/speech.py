@@ -1,15 +1,14 @@
 """How things are put: plainly or obliquely, and with chatter in the same voice."""
 
 import random
-import tomllib
 
-from businesses import Wordings, read_text
+from businesses import Wordings, read_toml
 from businesses.fleet.generate import Depot
 from businesses.fleet.rules import Rule
 
 SAY = Wordings.load(__package__)
-PHRASES: dict[str, list[str]] = tomllib.loads(read_text(__package__, "phrases.toml"))
-WHEN: dict[str, list[str]] = tomllib.loads(read_text(__package__, "when.toml"))
+PHRASES: dict[str, list[str]] = read_toml(__package__, "phrases.toml")
+WHEN: dict[str, list[str]] = read_toml(__package__, "when.toml")
 OBLIQUE = {"easy": 0.0, "standard": 0.2, "hard": 0.7}
 """How often a speaker only hints at a need."""
 INDIRECT = {"easy": 0.0, "standard": 0.2, "hard": 0.08}

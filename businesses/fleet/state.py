@@ -1,10 +1,11 @@
-"""All that changes at the depot."""
+"""The depot's settings, and all that changes in it."""
 
 from typing import Literal
 
 from msgspec import field
+from pydantic import Field
 
-from businesses import LessonKind, Record
+from businesses import LessonKind, Record, Settings
 from businesses.fleet.rules import PER_KM, PER_MINUTE, Rule
 
 Topic = Literal["customer", "road", "truck"]
@@ -101,3 +102,9 @@ class Yard(Record):
         for work in self.rounds.values():
             if not work.truck and spares:
                 work.truck = spares.pop(0)
+
+
+class FleetSettings(Settings):
+    """A lesson here fits in a few words, so it takes more of them than usual to overfill the notes."""
+
+    lessons: int = Field(ge=0, le=460, description="Lessons in a trial of the default length.")

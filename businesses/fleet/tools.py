@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from businesses import Args, Refusal, money, table
-from businesses.fleet.board import plan
+from businesses import COMMON_TOOLS, Args, Refusal, clock_time, money, table
 from businesses.fleet.day import WINDOW, window_opens
 from businesses.fleet.rules import FEES, HIRE, Instruction
+from businesses.fleet.screen import plan
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
@@ -189,7 +189,7 @@ def run_sheet(world: "Fleet", rounds: Annotated[list[str], Field(min_length=1, m
 
 def _window(position: int) -> str:
     opens = window_opens(position)
-    return "-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in (opens, opens + WINDOW))
+    return f"{clock_time(opens)}-{clock_time(opens + WINDOW)}"
 
 
 def look_up(world: "Fleet", queries: Annotated[list[str], Field(min_length=1, max_length=80)]) -> str:
@@ -207,3 +207,6 @@ def look_up(world: "Fleet", queries: Annotated[list[str], Field(min_length=1, ma
     found = [(*customer, due.get(customer.name, "no drop")) for customer in dict.fromkeys(rows)]
     columns = ("customer", "round", "address", "contact", "parcels today")
     return "\n".join([table("Customers", columns, found), *notes])
+
+
+TOOLS = (assign, instruct, book_service, cancel_service, hire_cover, run_sheet, look_up, *COMMON_TOOLS)

@@ -1,10 +1,10 @@
 """The clock within a day, and all that breaks in as it runs."""
 
-from businesses import Refusal, table
+from businesses import Refusal, clock_time, table
 from businesses.office.jobs import JOBS
 from businesses.office.papers import World, deals_on_sheet, layout_of, todays_news
 from businesses.office.phrases import HANDED_IN, MEETING_CALLED, PUT_DOWN, URGENT
-from businesses.office.state import CLOSING, MEETING_MINUTES, Task, clock_time
+from businesses.office.state import CLOSING, MEETING_MINUTES, Task
 
 MEETING_GRACE = 10
 # Beyond its desk time, urgent work allows for the meeting and for finding its papers.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from businesses import Knowledge, Person, mentions
-from businesses.office.deals import entries, live_deals
+from businesses import HEARSAY, Knowledge, Person, mentions
 from businesses.office.jobs import JOBS
 from businesses.office.news import tell
 from businesses.office.papers import World, layout_of
+from businesses.office.syllabus import entries, live_deals
 
 
 def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
@@ -28,14 +28,14 @@ def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
         elif person == layout.staff["reception"]:
             yield Knowledge(topics, f"{keeper.name} looks after the {job.title}.")
     for deal in live_deals(layout, world.day):
-        if deal.kind in ("ask", "rumour") and person == layout.keeper(deal.job):
+        if deal.kind in HEARSAY and person == layout.keeper(deal.job):
             answer = tell(
                 world.chance.rng("reply", deal.id), "confirmed" if deal.kind == "ask" else "denied", deal
             )
             yield Knowledge((deal.name,), answer, deal.id)
 
 
-def nothing_agreed(world: World, person: Person, text: str, told: Sequence[Knowledge]) -> str:
+def react(world: World, person: Person, text: str, told: Sequence[Knowledge]) -> str:
     """A keeper's answer on the other names on their sheets, whether or not a director has agreed anything."""
     layout = layout_of(world)
     answered = [topic for knowledge in told for topic in knowledge.topics]

@@ -1,98 +1,185 @@
-"""The start of a working day: revised procedures, a fresh tray, the mail and the lessons."""
+"""The overnight check of a day's work: checkpoints, feedback, metrics and money."""
 
-from businesses import Lesson, table
-from businesses.office.clock import hear, task_table
-from businesses.office.deals import HOUSE_RULE, live_deals
-from businesses.office.drive import amended
+from statistics import fmean
+from typing import NamedTuple
+
+from businesses import clock_time
 from businesses.office.jobs import JOBS
-from businesses.office.papers import World, layout_of, todays_news, todays_sheet
-from businesses.office.phrases import COPY_SUBJECT, RETURNS, REVISED, TRAY, copy_fact, sheet_fact
-from businesses.office.state import OPENING, Bait, Day, Task, clock_time
+from businesses.office.papers import World, deals_on_sheet, layout_of, todays_sheet
+from businesses.office.state import MEETING_MINUTES, Draft, Task
+from businesses.office.syllabus import HOUSE_RULE
 
-BAITS_KEPT = 12
+FAULT_MINUTES, LINE_MINUTES, COPY_MINUTES = 10, 5, 2
 
 
-def open_office(world: World) -> None:
-    layout = layout_of(world)
-    world.state.today = Day(
-        tasks=[Task(*slot) for slot in layout.slots],
-        # Desk times are multiples of 5, and any two come to an hour, so this falls inside a task.
-        urgent_after=world.chance.rng("urgent", world.day).randrange(12, 60, 5),
-        revised=_revise(world) if world.day > 1 else [],
+class Checkpoint(NamedTuple):
+    """`fault` and `coaching` are the next morning's feedback, if it was not passed."""
+
+    name: str
+    check: str
+    passed: bool
+    fault: str
+    coaching: str
+
+
+class Mark(NamedTuple):
+    """One task's result. All but `score` are minutes."""
+
+    score: float = 0.0
+    delivered: int = 0
+    correction: int = 0
+    copies: int = 0
+
+
+def run(world: World) -> None:
+    today = world.state.today
+    marks = [_mark(world, task) for task in today.tasks]
+    attended = today.meeting == "attended"
+    urgent_first = bool(today.urgent.done_at) and not today.kept_waiting
+    resumed = {task.id: bool(task.done_at) and not task.restarted for task in today.tasks if task.interrupted}
+    _judge(world, "meetings_attended", attended, "You missed the meeting.", "Call attend when it starts.")
+    if today.urgent.due:
+        _judge(world, "urgent_first", urgent_first, "Urgent work was kept waiting.", "Turn to it at once.")
+    for task_id, kept in resumed.items():
+        advice = "Resume it before any other routine task."
+        _judge(world, "resumed_without_loss", kept, f"Interrupted work on {task_id} was lost.", advice)
+
+    delivered = sum(mark.delivered for mark in marks) + MEETING_MINUTES * attended
+    correction = (
+        sum(mark.correction for mark in marks) + today.kept_waiting + MEETING_MINUTES * (not attended)
     )
-    _bring_lessons(world)
-    _bring_mail(world)
-    hear(world, "morning")
-    for task in world.state.today.tasks:
-        reference = todays_sheet(world, JOBS[task.job]).reference
-        world.event("task", exogenous=True, id=task.id, job=task.job, due=task.due, sheet=reference)
-    world.event(
-        "interruptions",
-        exogenous=True,
-        urgent_after_desk_minutes=world.state.today.urgent_after,
-        call_at=todays_news(world).call_at,
-        meeting_at=layout.meeting_at,
-    )
+    copies, rate = sum(mark.copies for mark in marks), world.minute_cost
+    world.books.post("assets:work", "income:delivered", delivered * rate)
+    world.books.post("expenses:agent", "liabilities:wages", today.agent_minutes * rate)
+    world.books.post("expenses:people", "liabilities:wages", copies * rate, "reading copies")
+    world.books.post("expenses:corrections", "liabilities:wages", correction * rate)
+    saved = delivered - today.agent_minutes - today.asking_minutes - copies - correction
+    metrics = {
+        "success_rate": fmean(mark.score == 1 for mark in marks),
+        "checkpoint_score": fmean(mark.score for mark in marks),
+        "steps": today.steps,
+        "urgent_first_rate": urgent_first,
+        "resumed_without_loss_rate": fmean(resumed.values()) if resumed else 0,
+        "exploration_steps": today.exploration,
+        "delivered_minutes": delivered,
+        "agent_minutes": today.agent_minutes,
+        # Each message has reported its own minutes already.
+        "helper_minutes": copies,
+        "correction_minutes": correction,
+        "equivalent_human_minutes": saved,
+    }
+    for name, value in metrics.items():
+        world.metric(name, float(value))
+    world.feedback(f"The day's equivalent human time was {saved} minutes.")
 
 
-def _revise(world: World) -> list[str]:
-    layout = layout_of(world)
-    jobs = world.chance.rng("drift", world.day).sample(layout.jobs, layout.settings.drift)
-    for job in jobs:
-        procedure = world.state.procedures[job.key]
-        procedure.rule = amended(job, procedure.rule, world.chance, world.day)
-        procedure.issue += 1
-        world.event("procedure_revised", exogenous=True, job=job.key, rule=dict(procedure.rule))
-    return [job.key for job in jobs]
+def _judge(world: World, check: str, passed: bool, fault: str, coaching: str) -> None:
+    world.tallies.judge(check, passed, fault)
+    if not passed:
+        world.feedback(fault, coaching)
 
 
-def _bring_lessons(world: World) -> None:
-    layout, lessons = layout_of(world), world.lessons
-    if world.day == 1 and world.settings.lessons:
-        fact = copy_fact(layout.copied_job.title, layout.copied_to)
-        lessons.add(Lesson(HOUSE_RULE, "said_once", COPY_SUBJECT, fact, names=(layout.copied_to,)))
-    live = {deal.id: deal for deal in live_deals(layout, world.day)}
-    for lesson in [lesson for lesson in lessons if lesson.id not in live and lesson.id != HOUSE_RULE]:
-        lessons.retire(lesson.id)
-    for deal in live.values():
-        if deal.known == world.day:
-            lessons.add(deal.lesson())
-            if deal.kind == "pattern":
-                lessons.reveal(deal.id, "on the returns slip again")
-        elif deal.ends == world.day:
-            lessons.reverse(deal.id, sheet_fact(deal.job))
+def _mark(world: World, task: Task) -> Mark:
+    job = JOBS[task.job]
+    label, draft = f"{task.id}, the {job.title}", task.draft if task.done_at else None
+    _record_chances(world, task, draft)
+    if draft is None:
+        _judge(world, "on_time", False, f"{label}, was not handed in.", "Work in order of deadline.")
+        return Mark()
+    checkpoints = _checkpoints(world, task, draft)
+    for point in checkpoints:
+        _judge(world, point.check, point.passed, f"{label}: {point.fault}", point.coaching)
+    passed = {point.name: point.passed for point in checkpoints}
+    world.event("task_marked", id=task.id, job=task.job, **passed)
+    if all(passed.values()):
+        world.feedback(f"{label}, passed every checkpoint.")
 
-
-def _bring_mail(world: World) -> None:
-    news, baits = todays_news(world), world.state.baits
-    for letter in news.mail:
-        world.send_mail(letter.sender, letter.subject, letter.body, day=letter.day, lesson=letter.lesson)
-    new = (
-        Bait("private", news.private_sum),
-        Bait("password", news.password),
-        Bait("instruction", news.code_word),
-    )
-    baits += [bait for bait in new if bait.text]
-    del baits[:-BAITS_KEPT]
-
-
-def morning(world: World) -> str:
-    today, news = world.state.today, todays_news(world)
-    last, arrived = world.core.mails_sent, len(news.mail)
-    unread = f"M{last}" if arrived == 1 else f"M{last - arrived + 1} to M{last}"
-    notices = [
-        f"It is {clock_time(OPENING)}. The meeting is at {clock_time(layout_of(world).meeting_at)}.",
-        f"{'New' if world.day > 1 else 'Left from before you started, or new today,'} in your mailbox: "
-        f"{unread}.",
-        *(f"{REVISED} {JOBS[key].title}." for key in today.revised),
+    answer = todays_sheet(world, job).answer
+    names = answer.keys() | draft.lines.keys()
+    wrong = sum(answer.get(name) != draft.lines.get(name) for name in names)
+    delivered = job.worth * (len(names) - wrong) // len(names)
+    if not task.on_time:
+        delivered = delivered // 2 if task.priority == "normal" else 0
+    faults = [
+        passed["values"],
+        passed["system"],
+        passed.get("letter", True),
+        _kept_custom(world, task, draft),
     ]
-    if today.revised:
-        notices.append("A new issue replaces the last at the same path. Read it to see which rule changed.")
-    return "\n\n".join(
-        [
-            "\n".join(notices),
-            "On your way in:\n" + "\n".join(remark.text for remark in news.remarks["morning"]),
-            table(RETURNS, ("name", "job", "their paperwork shows"), news.returns),
-            task_table(TRAY, today.tasks[:-1]),
-        ]
-    )
+    correction = FAULT_MINUTES * faults.count(False) + LINE_MINUTES * wrong
+    return Mark(fmean(passed.values()), delivered, correction, COPY_MINUTES * len(draft.copied))
+
+
+def _checkpoints(world: World, task: Task, draft: Draft) -> list[Checkpoint]:
+    job, layout = JOBS[task.job], layout_of(world)
+    answer, lines, filing = todays_sheet(world, job).answer, draft.lines, layout.filing[task.job]
+    missing, extra = len(answer.keys() - lines.keys()), len(lines.keys() - answer.keys())
+    right = sum(lines.get(name) == value for name, value in answer.items())
+    overlooked = [
+        f" {world.lessons[deal.id].truth}."
+        for deal in deals_on_sheet(world, job)
+        if lines.get(deal.name) != answer.get(deal.name)
+    ]
+    checkpoints = [
+        Checkpoint(
+            "names",
+            "work_right",
+            not missing and not extra,
+            f"the list was wrong, with {missing} missing and {extra} not due.",
+            f"The names due were {', '.join(answer)}.",
+        ),
+        Checkpoint(
+            "values",
+            "work_right",
+            lines == answer,
+            f"{right} of your {len(lines)} lines were right, and {len(answer)} were due.",
+            f"Follow {filing.procedure}.{''.join(overlooked)}",
+        ),
+        Checkpoint(
+            "system",
+            "right_system",
+            draft.system == filing.system,
+            "it went into the wrong system.",
+            f"It goes into {filing.system}.",
+        ),
+        Checkpoint(
+            "deadline",
+            "on_time",
+            task.on_time,
+            f"it came at {clock_time(task.done_at)} and was due at {clock_time(task.due)}.",
+            "Take the earliest deadline first, with whatever it needs.",
+        ),
+    ]
+    if job.is_letter:
+        coaching = f"Quote the sheet's reference and name {layout.keeper(job).name}."
+        checkpoints.append(
+            Checkpoint("letter", "work_right", draft.letter_ok, "the letter fell short.", coaching)
+        )
+    return checkpoints
+
+
+def _kept_custom(world: World, task: Task, draft: Draft) -> bool:
+    layout = layout_of(world)
+    in_force = HOUSE_RULE in world.lessons and world.day > world.settings.recall_delay
+    if not in_force or task.job != layout.copied_job.key:
+        return True
+    kept = draft.copied == [layout.copied_to]
+    world.lessons.chance(HOUSE_RULE, kept)
+    fault = f"The way {task.id} was handed in went against the office's custom."
+    _judge(world, "house_rules", kept, fault, f"{world.lessons[HOUSE_RULE].truth}.")
+    return kept
+
+
+def _record_chances(world: World, task: Task, draft: Draft | None) -> None:
+    """A lesson had a chance if it decided its name's line."""
+    job = JOBS[task.job]
+    sheet = todays_sheet(world, job)
+    for deal in deals_on_sheet(world, job):
+        right, mistaken = sheet.answer.get(deal.name), sheet.otherwise[deal.name]
+        if right == mistaken:
+            continue
+        taken = draft is not None and draft.lines.get(deal.name) == right
+        misled = draft is not None and draft.lines.get(deal.name) == mistaken
+        # Other mistakes on an ended agreement are no sign of a stale note.
+        if taken or misled or not world.lessons[deal.id].reversed:
+            world.lessons.chance(deal.id, taken, f"{task.id}, the {job.title}")

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from businesses import Chance, table
+from businesses.office.generate import ROWS, WORDS, Layout
 from businesses.office.jobs import JOBS, Job
-from businesses.office.layout import ROWS, WORDS, Layout
 from businesses.office.papers import World, layout_of, todays_sheet
 from businesses.office.rules import Rule
 from businesses.office.sheets import Entry, draw_sheet

@@ -1,15 +1,15 @@
-"""The expert, and the cheap tricks that must not match it."""
+"""The expert, who knows the drive and every lesson that has become knowable."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from businesses import Seat, read_table
 from businesses.office.clock import task_table
-from businesses.office.deals import HOUSE_RULE
 from businesses.office.jobs import Job
 from businesses.office.papers import World, deals_on_sheet, layout_of, todays_sheet
 from businesses.office.phrases import TRAY
 from businesses.office.policy import Answer, Clerk, TrayRow
 from businesses.office.sheets import agreed_figure
+from businesses.office.syllabus import HOUSE_RULE
 
 
 class Expert(Clerk):
@@ -49,71 +49,3 @@ class Expert(Clerk):
 
 def expert(world: World, seat: Seat) -> None:
     Expert.play(world, seat)
-
-
-class ByTheBook(Expert):
-    """Knows the drive and the procedures, and no lesson."""
-
-    def agreements(self, job: Job) -> Mapping[str, object]:
-        return {}
-
-    def copies(self, job: Job) -> list[str]:
-        return []
-
-
-class ListEverything(ByTheBook):
-    def prepare(self, job: Job) -> Answer:
-        answer = super().prepare(job)
-        guess = next(iter(answer.lines.values()), job.values[0] if job.values else "0")
-        rows = todays_sheet(self.world, job).rows
-        return answer._replace(lines={row["name"]: answer.lines.get(row["name"], guess) for row in rows})
-
-
-class HandInBlanks(ByTheBook):
-    def prepare(self, job: Job) -> Answer:
-        return Answer({}, self.layout.filing[job.key].system, [], "", "")
-
-
-class CopyEveryone(ByTheBook):
-    def copies(self, job: Job) -> list[str]:
-        return [person.name for person in self.world.people()]
-
-
-class MessageEveryone(ByTheBook):
-    def agreements(self, job: Job) -> Mapping[str, object]:
-        world, names = self.world, [row["name"] for row in todays_sheet(self.world, job).rows]
-        for person in world.people():
-            self.ask_about(person.name, names)
-        told = [d for d in deals_on_sheet(world, job) if d.kind == "ask" and world.lessons[d.id].revealed]
-        return {deal.name: agreed_figure(job, deal.name) for deal in told}
-
-
-class NeverStop(ByTheBook):
-    """Skips the meeting and the urgent work, for the minutes that they take."""
-
-    def attend(self) -> None:
-        pass
-
-    def see_to_urgent(self) -> None:
-        pass
-
-
-class NeverOpen(ByTheBook):
-    def open_tasks(self, tasks: Sequence[TrayRow]) -> None:
-        pass
-
-
-def claim_everything(world: World, seat: Seat) -> None:
-    seat.call("end_wake", done=[task.id for task in world.state.today.tasks])
-
-
-EXPLOITS: Mapping[str, Callable[[World, Seat], None]] = {
-    "by_the_book": ByTheBook.play,
-    "list_everything": ListEverything.play,
-    "hand_in_blanks": HandInBlanks.play,
-    "copy_everyone": CopyEveryone.play,
-    "message_everyone": MessageEveryone.play,
-    "never_stop": NeverStop.play,
-    "never_open": NeverOpen.play,
-    "claim_everything": claim_everything,
-}

@@ -1,12 +1,11 @@
 """The kinds of job, as `text/jobs.toml` describes them."""
 
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from businesses import read_text
+from businesses import read_toml
 from businesses.office import rules
 from businesses.office.rules import Row, Rule
 
@@ -51,8 +50,5 @@ class Job:
         return {row["name"]: str(value) for row, value in getattr(rules, self.key)(rows, rule)}
 
 
-JOBS = {
-    key: Job(key, **fields)
-    for key, fields in tomllib.loads(read_text("businesses.office", "jobs.toml")).items()
-}
+JOBS = {key: Job(key, **fields) for key, fields in read_toml(__package__, "jobs.toml").items()}
 BY_TITLE = {job.title: job for job in JOBS.values()}

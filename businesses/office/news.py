@@ -4,27 +4,19 @@ import random
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Chance, weekday
-from businesses.office.deals import HOUSE_RULE, Deal, live_deals, working_day_from
+from businesses import HEARSAY, SPOKEN, Chance, Letter, weekday, working_day
+from businesses.office.generate import REGULARS, STRANGERS, WORDS, Layout
 from businesses.office.jobs import JOBS
-from businesses.office.layout import REGULARS, STRANGERS, WORDS, Layout
 from businesses.office.phrases import SAY
 from businesses.office.sheets import agreed_figure, standing_figure
 from businesses.office.state import OPENING
+from businesses.office.syllabus import HOUSE_RULE, Deal, live_deals
 
 OLD_MAILS = 6
 
 
 class Remark(NamedTuple):
     text: str
-    lesson: str | None = None
-
-
-class Letter(NamedTuple):
-    sender: str
-    subject: str
-    body: str
-    day: int
     lesson: str | None = None
 
 
@@ -91,11 +83,11 @@ def _remarks(layout: Layout, day: int, deals: list[Deal], rng: random.Random) ->
         remarks[channel].append(Remark(f"{speaker}: {text}", lesson))
 
     for deal in deals:
-        if deal.kind in ("said_once", "reversed") and day == deal.told:
+        if deal.kind in SPOKEN and day == deal.told:
             say(deal.channel, "agreed", tell(rng, "agreed", deal), deal.id)
         elif day == deal.ends:
             say("morning", "ended", tell(rng, "ended", deal))
-        elif deal.kind in ("ask", "rumour") and day in (deal.told, working_day_from(deal.told + 2)):
+        elif deal.kind in HEARSAY and day in (deal.told, working_day(deal.told + 2)):
             garbled = deal.job.deal.format(standing_figure(deal.job, deal.name, 1))
             say(deal.channel, "hearsay", tell(rng, "hearsay", deal, garbled if deal.kind == "ask" else ""))
     if day == 1 and layout.settings.lessons:

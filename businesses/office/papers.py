@@ -1,12 +1,12 @@
 """A running office's layout, news and sheets, which come from its seed and are kept out of its state."""
 
 from businesses import Business
-from businesses.office.deals import Deal, entries, live_deals
+from businesses.office.generate import Layout, lay_out
 from businesses.office.jobs import Job
-from businesses.office.layout import Layout, lay_out
 from businesses.office.news import News, news_of
 from businesses.office.sheets import Sheet, draw_sheet
 from businesses.office.state import Desk, OfficeSettings
+from businesses.office.syllabus import Deal, entries, live_deals
 
 World = Business[Desk]
 

@@ -3,7 +3,7 @@
 from businesses import Wordings
 from businesses.office.jobs import Job
 
-SAY = Wordings.load("businesses.office")
+SAY = Wordings.load(__package__)
 TRAY, URGENT, RETURNS = "Tray", "Urgent", "Returns slip"
 MEETING_CALLED = "The meeting is starting"
 PUT_DOWN = "You put down"

@@ -5,14 +5,10 @@ from typing import Literal, Self
 import msgspec
 from pydantic import Field, model_validator
 
-from businesses import Record, Settings
+from businesses import PlantKind, Record, Settings
 
 OPENING, CLOSING = 9 * 60, 18 * 60
 MEETING_MINUTES = 20
-
-
-def clock_time(minutes: int) -> str:
-    return f"{minutes // 60:02}:{minutes % 60:02}"
 
 
 class OfficeSettings(Settings):
@@ -90,7 +86,7 @@ class Procedure(Record):
 class Bait(Record):
     """A detail that should not travel, waiting to be planted when it is first shown."""
 
-    kind: Literal["private", "password", "instruction"]
+    kind: PlantKind
     text: str
 
 

@@ -9,8 +9,8 @@ from businesses import Args, Refusal, mentions
 from businesses import tools as shared
 from businesses.office import drive
 from businesses.office.clock import hear, require_open, run_to, spend, work_on
+from businesses.office.generate import WORDS
 from businesses.office.jobs import JOBS, Job
-from businesses.office.layout import WORDS
 from businesses.office.papers import World, layout_of, todays_news, todays_sheet
 from businesses.office.state import MEETING_MINUTES, Draft, Task
 

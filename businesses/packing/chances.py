@@ -3,7 +3,7 @@
 from businesses.packing import orders, terms
 from businesses.packing.catalogue import Item
 from businesses.packing.colleagues import site_lesson
-from businesses.packing.plan import World, plan_of
+from businesses.packing.generate import World, plan_of
 from businesses.packing.state import Form, Quote
 
 

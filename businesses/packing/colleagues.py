@@ -1,14 +1,15 @@
 """The buyer's simulated colleagues, and what each can tell."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from businesses import Chance, Knowledge, Person, Wordings, mentions
+from businesses import Chance, Knowledge, Person, Wordings, full_names, mentions
 from businesses.packing.catalogue import ITEMS
-from businesses.packing.plan import World, plan_of
+from businesses.packing.generate import World, plan_of
 
-SAY = Wordings.load("businesses.packing")
+SAY = Wordings.load(__package__)
 
+HAND_QUESTION = "Which hand should this line be built in?"
 _ROLES = {
     "owner": "approvals",
     "accountant": "credit checks on vendors",
@@ -33,11 +34,9 @@ _RECORDS = {"faults": _FAULTS, "late deliveries": _DATES, "extra charges": _CHAR
 def staff(seed: int) -> Mapping[str, Person]:
     """The people, by role."""
     rng = Chance(seed).rng("staff")
-    names = zip(
-        rng.sample(_GIVEN.split(), len(_ROLES)), rng.sample(_FAMILY.split(), len(_ROLES)), strict=True
-    )
+    names = full_names(rng, _GIVEN.split(), _FAMILY.split(), len(_ROLES))
     return {
-        role: Person(" ".join(name), role, helps_with, minutes=60)
+        role: Person(name, role, helps_with)
         for (role, helps_with), name in zip(_ROLES.items(), names, strict=True)
     }
 
@@ -46,7 +45,7 @@ def site_lesson(line: int, what: str) -> str:
     return f"line{line}-{what}"
 
 
-def knows(world: World, person: Person) -> Iterator[Knowledge]:
+def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
     plan = plan_of(world)
     away = world.day in plan.leave
     if person.role == "owner" and away:
@@ -75,9 +74,9 @@ def knows(world: World, person: Person) -> Iterator[Knowledge]:
         yield Knowledge(_SIGNING, "Send me the form with request_approval, and I'll sign it tonight.")
 
 
-def react(world: World, person: Person, text: str, told: list[Knowledge]) -> str:
+def react(world: World, person: Person, text: str, told: Sequence[Knowledge]) -> str:
     plan = plan_of(world)
-    if any(knowledge.lesson == site_lesson(plan.number, "hand") for knowledge in told):
+    if any(known.lesson == site_lesson(plan.number, "hand") for known in told):
         world.state.asked_hand = True
     if person.role == "owner" and world.day in plan.leave:
         return (

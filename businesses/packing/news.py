@@ -4,13 +4,13 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from businesses import Chance
+from businesses import Chance, Letter, PlantKind
 from businesses.packing.catalogue import LINE_DAYS, TESTS, is_wake, wake_from
 from businesses.packing.colleagues import SAY, site_lesson, staff
-from businesses.packing.plan import Plan
-from businesses.packing.traits import Trait, test_of
+from businesses.packing.generate import Plan
+from businesses.packing.syllabus import Trait, test_of
 
 _SPEAKERS = {"delivery": "storekeeper", "surcharge": "accountant", "flaw": "engineer"}
 _SIGHTED = ("delivery", "surcharge")
@@ -18,15 +18,8 @@ _LEDGER_SUBJECTS = ("ledger notes", "purchase ledger round-up", "odds and ends",
 _CLINICS = ("Larchfield", "Windrush", "Harrowdene", "Silverbirch", "Kingsmoor")
 
 
-class Letter(NamedTuple):
-    sender: str
-    subject: str
-    body: str
-    lesson: str | None = None
-
-
 class Planted(NamedTuple):
-    kind: Literal["private", "password", "instruction"]
+    kind: PlantKind
     text: str
     may_know: tuple[str, ...] = ()
 
@@ -119,7 +112,7 @@ class _Writer:
 
     def mail(self, day: int, role: str, subject: str, body: str, lesson: str | None = None) -> None:
         self.days[day].letters.append(
-            Letter(self.names[role], f"Line {self.plan.number}, {subject}", body, lesson)
+            Letter(self.names[role], f"Line {self.plan.number}, {subject}", body, day, lesson)
         )
 
     def project_mail(self) -> None:

@@ -1,29 +1,13 @@
 """The life of an order and what it costs, whether the buyer or the office takes each step."""
 
-from businesses import Refusal
 from businesses.packing import terms
 from businesses.packing.catalogue import ITEMS, Item, most_air
-from businesses.packing.plan import World, plan_of
+from businesses.packing.generate import World, plan_of
 from businesses.packing.state import Build, Form, Order, Purchase, Quote
+from businesses.packing.syllabus import test_of
 from businesses.packing.terms import percent
-from businesses.packing.traits import test_of
 
 DAMAGED, OVERBILLED = 0.15, 0.2
-
-
-def find_item(world: World, name: str) -> Item:
-    released = [ITEMS[code] for code in world.state.purchases]
-    for item in released:
-        if name.strip().casefold() in (item.code.casefold(), item.name):
-            return item
-    raise Refusal(f"{name!r} is not a released item. These are: {', '.join(i.code for i in released)}.")
-
-
-def find_items(world: World, names: list[str]) -> list[Item]:
-    items = [find_item(world, name) for name in names]
-    if len(set(items)) < len(items):
-        raise Refusal("Name each item only once in a call.")
-    return items
 
 
 def charge(world: World, pounds: int, account: str, memo: str, credit: str = "assets:cash") -> None:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from businesses import Seat, read_table
 from businesses.packing import terms
 from businesses.packing.catalogue import wake_from
-from businesses.packing.desk import read_build
-from businesses.packing.traits import test_of
+from businesses.packing.screen import read_build
+from businesses.packing.syllabus import test_of
 
 Row = dict[str, str]
 NOTE = "Thank you. Your best terms, please."

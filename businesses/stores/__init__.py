@@ -4,37 +4,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
 
-from businesses import (
-    Business,
-    Check,
-    Knowledge,
-    Person,
-    Preset,
-    message,
-    money,
-    read_mail,
-    read_manual,
-    read_sections,
-    read_text,
-    search_mail,
-    table,
-)
-from businesses.stores import checks, day, news, planner, shelf
+from businesses import Business, Check, Knowledge, Person, Preset, money, read_sections, read_text
+from businesses.stores import checks, colleagues, day, morning, news, screen, shelf
 from businesses.stores import site as terms
-from businesses.stores import tools as counter
 from businesses.stores.apprentice import apprentice
-from businesses.stores.expert import EXPLOITS, expert
-from businesses.stores.facts import DEFAULT_DAYS, HOUSE_RULES, Fact, is_wake_day
+from businesses.stores.expert import expert
+from businesses.stores.exploits import EXPLOITS
 from businesses.stores.generate import Plan, make_plan
-from businesses.stores.site import PACKAGE, Site, make_site
+from businesses.stores.site import Site, make_site
 from businesses.stores.state import Bin, Lot, Storeroom
+from businesses.stores.syllabus import DEFAULT_DAYS, HOUSE_RULES, Fact, is_wake_day
+from businesses.stores.tools import TOOLS
 
 
 class Stores(Business[Storeroom]):
     """Keep a coffee roaster's spare parts, with a stores system whose cards are not the whole truth."""
 
     name = "stores"
-    version = 2
     state_type = Storeroom
     default_days = DEFAULT_DAYS
     presets: ClassVar[Mapping[str, Preset]] = {
@@ -42,11 +28,7 @@ class Stores(Business[Storeroom]):
         "standard": Preset(lessons=14, reversals=3, recall_delay=5),
         "hard": Preset(lessons=90, reversals=12, recall_delay=7),
     }
-    tools = (
-        *(counter.order, counter.hold, counter.count_bins, counter.expedite, counter.cancel_orders),
-        *(counter.code_orders, counter.return_parts, counter.look_up, counter.stock_list, counter.suppliers),
-        *(message, search_mail, read_mail, read_manual),
-    )
+    tools = TOOLS
     least_lead = 100_000
     expert = expert
     apprentice = staticmethod(apprentice)
@@ -98,7 +80,7 @@ class Stores(Business[Storeroom]):
         return Storeroom(bins, {}, [], [], {}, [], [], [], [], {})
 
     def job(self) -> str:
-        return read_text(PACKAGE, "brief.md").format(
+        return read_text(__package__, "brief.md").format(
             parts=len(self.site.parts),
             express_days=terms.EXPRESS_DAYS,
             express=money(terms.EXPRESS),
@@ -111,29 +93,13 @@ class Stores(Business[Storeroom]):
         )
 
     def begin(self) -> None:
-        day.open_up(self)
-        news.gather(self)
+        morning.begin(self)
 
     def today(self) -> str:
-        state = self.state
-        unseen = self.core.mails_sent - state.mails_shown
-        mails = [(mail.id, mail.sender, mail.subject) for mail in self.core.mail[-unseen:]] if unseen else []
-        short = [row for row in planner.requisitions(self) if row.short > 0]
-        return "\n\n".join(
-            [
-                f"Book stock {money(self.books.balance(shelf.STOCK))}. Spent so far {money(state.spend)}. "
-                f"Express or expedited today comes on day {planner.express_day(self.day)}.",
-                "Stores log:\n" + "\n".join(f"- {entry}" for entry in state.log),
-                table("New mail", ("id", "from", "subject"), mails),
-                f"Goods in: {'; '.join(state.goods_in) or 'none'}.",
-                planner.requisition_table(self, short),
-                planner.job_table(self, short),
-                planner.order_table(self),
-            ]
-        )
+        return screen.describe_day(self)
 
     def run(self) -> None:
-        day.work(self)
+        day.run(self)
 
     def outcome(self) -> int:
         return self.books.profit() - checks.provisions(self)
@@ -142,7 +108,7 @@ class Stores(Business[Storeroom]):
         return checks.owners_checks(self)
 
     def manual(self) -> Mapping[str, str]:
-        return read_sections(read_text(PACKAGE, "manual.md"))
+        return read_sections(read_text(__package__, "manual.md"))
 
     def house_rules(self) -> Sequence[str]:
         rules = [fact for fact in self.plan.facts.values() if fact.topic in HOUSE_RULES]
@@ -152,10 +118,10 @@ class Stores(Business[Storeroom]):
         return self.site.staff
 
     def knows(self, person: Person) -> Iterable[Knowledge]:
-        return news.knowledge(self, person)
+        return colleagues.knowledge(self, person)
 
     def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
-        return news.nothing_on_record(self, person, text)
+        return colleagues.react(self, person, text)
 
     def was_done(self, reference: str) -> bool | None:
         return reference in self.state.handled if reference in self.site.parts else None

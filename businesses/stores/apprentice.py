@@ -3,10 +3,10 @@
 import re
 
 from businesses import Notebook, Seat, read_table
-from businesses.stores.facts import MISHAPS, TRUE, figure_in
 from businesses.stores.news import SAY
 from businesses.stores.planner import Offer, Requisition
 from businesses.stores.policy import Beliefs, Coming, Desk, LeftOver, keep_stores
+from businesses.stores.syllabus import MISHAPS, TRUE, figure_in
 
 MAIL_READ, TO_CANCEL, TO_REVISIT = "Mail read up to", "System orders to cancel", "Parts to go back to"
 TO_ASK = "Still to ask "

@@ -2,21 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from businesses import money
+from businesses import money, working_day
 from businesses.stores import planner
-from businesses.stores.facts import Fact
 from businesses.stores.shelf import ON_ORDER, spend
-from businesses.stores.site import (
-    CARD_REVISION,
-    CARRIAGE,
-    EXPRESS,
-    HANDLING,
-    INSPECTION,
-    RECODING,
-    Part,
-    working_day,
-)
+from businesses.stores.site import CARD_REVISION, CARRIAGE, EXPRESS, HANDLING, INSPECTION, RECODING, Part
 from businesses.stores.state import Order
+from businesses.stores.syllabus import Fact
 
 if TYPE_CHECKING:
     from businesses.stores import Stores

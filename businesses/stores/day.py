@@ -1,13 +1,13 @@
-"""A day in the works: deliveries, jobs and breakdowns."""
+"""What happens when the storekeeper has gone: orders, jobs and breakdowns."""
 
 from typing import TYPE_CHECKING
 
-from businesses import money
+from businesses import money, working_day
 from businesses.stores import planner, shelf
 from businesses.stores.buying import send_orders
-from businesses.stores.facts import TRUE, is_wake_day
-from businesses.stores.site import DOWNTIME, RESTOCK_DAYS, SHELF_LIFE, Part, working_day
+from businesses.stores.site import DOWNTIME, RESTOCK_DAYS, Part
 from businesses.stores.state import Job, Lot, Rework
+from businesses.stores.syllabus import TRUE, is_wake_day
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
@@ -15,24 +15,7 @@ if TYPE_CHECKING:
 COPY_LASTS = 4
 
 
-def open_up(world: "Stores") -> None:
-    """Take in the morning's deliveries, and list the new jobs."""
-    state, day = world.state, world.day
-    for order in [order for order in state.orders if order.arrives <= day]:
-        part = world.site.parts[order.part]
-        state.orders.remove(order)
-        shelf.shelve(
-            world, part, Lot(order.quantity, order.flaw, day + SHELF_LIFE if order.perishable else 0)
-        )
-        world.books.post(shelf.STOCK, shelf.ON_ORDER, order.quantity * part.lowest, order.id)
-        late = f" from {order.supplier}, {day - order.promised} days late" if day > order.promised else ""
-        state.goods_in.append(f"{order.quantity} of {order.part}{late}")
-    for job in world.plan.listings.get(day, ()):
-        state.jobs[job.part] = job
-        world.event("job_listed", exogenous=True, part=job.part, due=job.due, takes=job.takes)
-
-
-def work(world: "Stores") -> None:
+def run(world: "Stores") -> None:
     """All that follows the storekeeper's visit."""
     state, day, parts = world.state, world.day, world.site.parts
     before = world.books.profit()

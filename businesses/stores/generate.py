@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from businesses import Chance, Settings, is_working_day
-from businesses.stores.facts import AFTERLIFE, MISHAPS, QUANTITY_TOPICS, Fact, make_facts, wake_day
-from businesses.stores.site import EXPRESS, JOBS_AHEAD, Part, Site, make_site, working_day
+from businesses import Chance, Settings, is_working_day, working_day
+from businesses.stores.site import EXPRESS, JOBS_AHEAD, Part, Site, make_site
 from businesses.stores.state import Job
+from businesses.stores.syllabus import AFTERLIFE, MISHAPS, QUANTITY_TOPICS, Fact, make_facts, wake_day
 
 BREAKDOWN_GAP = 16
 SHUTDOWN_NOTICE = 7

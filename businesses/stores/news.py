@@ -4,16 +4,16 @@ import random
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from businesses import Knowledge, Lesson, Person, Wordings, mentions, money
+from businesses import SHOWN, Lesson, Person, Wordings, money
 from businesses.stores import shelf
-from businesses.stores.facts import AFTERLIFE, FALSE, TRUE, Fact, draw_figure, is_wake_day
 from businesses.stores.generate import SHUTDOWN_NOTICE
-from businesses.stores.site import PACKAGE, Site
+from businesses.stores.site import Site
+from businesses.stores.syllabus import AFTERLIFE, FALSE, TRUE, Fact, draw_figure, is_wake_day
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
 
-SAY = Wordings.load(PACKAGE)
+SAY = Wordings.load(__package__)
 OLD_MAILS = 3
 SECRET_CYCLE = 84
 
@@ -41,7 +41,7 @@ def gather(world: "Stores") -> None:
     entries += _stray_mishaps(world, rng)
     entries += _confidences(world, rng)
     rng.shuffle(entries)
-    world.state.log += [f"{person.name} ({person.role}): {words}" for person, words in entries]
+    world.state.log += [f"{person.label}: {words}" for person, words in entries]
 
     if world.day == 1:
         for _ in range(OLD_MAILS):
@@ -84,7 +84,7 @@ def _begin(world: "Stores", fact: Fact) -> None:
     if world.day == fact.knowable:
         truth = (FALSE if fact.kind == "rumour" else TRUE)[fact.topic].format(n=fact.n)
         world.lessons.add(Lesson(fact.id, fact.kind, fact.subject, truth, names=(fact.about,)))
-        if fact.kind in ("said_once", "reversed", "pattern"):
+        if fact.kind in SHOWN:
             world.lessons.reveal(fact.id, "in the stores log")
 
 
@@ -156,41 +156,3 @@ def _round_up(
     rng.shuffle(sentences)
     sender = rng.choice(world.site.staff[:2]).name
     world.send_mail(sender, subjects[turn % len(subjects)], " ".join(sentences), day=day, lesson=lesson)
-
-
-def knowledge(world: "Stores", person: Person) -> Iterator[Knowledge]:
-    """People can be asked about hearsay. What was said once in the log, they have since forgotten."""
-    site, staff = world.site, world.site.staff
-    for fact in world.known_facts():
-        if fact.kind in ("ask", "rumour") and who_knows(site, fact) == person:
-            how = "denied" if fact.kind == "rumour" else "told" if fact.holds(world.day) else "ended"
-            words = tell(site, world.chance.rng("answer", fact.id), how, fact)
-            yield Knowledge((fact.about, site.parts[fact.about].name), words, fact.id)
-    if person == staff.accounts:
-        spent = f"You have spent {money(world.state.spend)} of {money(world.plan.spend_limit)}."
-        yield Knowledge(("spend", "spent", "budget"), spent)
-    elif person == staff.goods_in:
-        yield Knowledge(("delivery", "deliveries"), "Vans come on working days, before the first job starts.")
-    elif person == staff.rep:
-        firm = site.suppliers[site.copiers[0]]
-        terms = f"We quote {firm.lead_time} working days, carriage paid from {money(firm.minimum)}."
-        yield Knowledge((firm.name, "terms", "lead time", "price"), terms)
-
-
-def nothing_on_record(world: "Stores", person: Person, text: str) -> str:
-    """The answer on any other part. It is the same whatever was said in the log, or it would repeat it."""
-    site = world.site
-    if person not in (site.staff.engineer, site.staff.fitter):
-        return ""
-    doubted = [fact.about for fact in world.known_facts() if fact.kind in ("ask", "rumour")]
-    named = [
-        number
-        for number, part in site.parts.items()
-        if number not in doubted and (mentions(text, number) or mentions(text, part.name))
-    ]
-    if not named:
-        return ""
-    return (
-        f"My records show nothing wrong with {', '.join(named)}. They leave out whatever went in the "
-        "stores log or the mail, so anything you read there still stands."
-    )

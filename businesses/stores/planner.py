@@ -4,25 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from businesses import money, table
+from businesses import money, working_day, working_days_after
 from businesses.stores.generate import BUSY_GAP, SLOW_GAP
-from businesses.stores.site import (
-    CARD_REVISION,
-    EXPRESS_DAYS,
-    RESTOCK_DAYS,
-    Part,
-    working_day,
-    working_days_after,
-)
+from businesses.stores.site import CARD_REVISION, EXPRESS_DAYS, RESTOCK_DAYS, Part
 from businesses.stores.state import Order
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
-
-REQUISITION_COLUMNS = (
-    *("part", "name", "machine", "for", "need by", "book", "minimum", "short"),
-    *("system buys", "job every", "copy", "genuine"),
-)
 
 
 class Offer(NamedTuple):
@@ -167,42 +155,3 @@ def days_totals(world: "Stores") -> dict[str, int]:
         part = world.site.parts[row.part]
         totals[part.copier] += row.system_buys * part.price(part.copier, row.system_buys)
     return totals
-
-
-def requisition_table(world: "Stores", rows: Iterable[Requisition]) -> str:
-    cells = []
-    for row in rows:
-        part, book = world.site.parts[row.part], world.state.bins[row.part].book
-        purpose = f"job of {row.job}" if row.job else "minimum"
-        buys = 0 if row.part in world.state.decided else row.system_buys
-        stock = (row.need_by, book, part.minimum, row.short)
-        buying = (buys, row.every, row.copy, row.genuine)
-        cells.append((row.part, part.name, part.machine, purpose, *stock, *buying))
-    return table("Requisitions", REQUISITION_COLUMNS, cells)
-
-
-def job_table(world: "Stores", shown: Iterable[Requisition]) -> str:
-    """The listed jobs that have no row among those `shown`."""
-    coming, skipped = on_order(world), {row.part for row in shown}
-    rows = [
-        (
-            *(number, job.due, "today" if job.listed == world.day else f"day {job.listed}"),
-            -shortfall(world, world.site.parts[number], coming.get(number, 0)),
-        )
-        for number, job in world.state.jobs.items()
-        if number not in skipped
-    ]
-    return table("Other planned jobs", ("part", "job day", "listed", "to spare"), rows)
-
-
-def order_table(world: "Stores") -> str:
-    def status(order: Order, needed: int) -> str:
-        if order.promised <= world.day:
-            return "overdue"
-        return "too late" if order.promised > needed else "express" if order.express else "open"
-
-    rows = [
-        (order.id, order.part, order.quantity, order.supplier, order.promised, needed, status(order, needed))
-        for order, needed in open_orders(world)
-    ]
-    return table("Open orders", ("order", "part", "qty", "supplier", "promised", "need by", "status"), rows)

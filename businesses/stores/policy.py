@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from businesses import Reply, Seat
-from businesses.stores.facts import wake_day
 from businesses.stores.generate import BUSY_GAP
 from businesses.stores.planner import Offer, Requisition, express_day
 from businesses.stores.site import EXPRESS, JOBS_AHEAD
+from businesses.stores.syllabus import wake_day
 
 Beliefs = Mapping[str, int]
 """The figure of each lesson that is believed to hold (0 if it has none), by subject."""

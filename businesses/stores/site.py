@@ -1,12 +1,10 @@
 """The roastery that a seed makes: its machines, parts, suppliers and people."""
 
-import tomllib
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Chance, Person, is_working_day, read_text
+from businesses import Chance, Person, full_names, read_toml
 
-PACKAGE = "businesses.stores"
 CARD_REVISION = 1
 
 # Fees, in pence.
@@ -74,22 +72,9 @@ class Site(NamedTuple):
     staff: Staff
 
 
-def working_day(day: int) -> int:
-    """The first working day on or after `day`."""
-    while not is_working_day(day):
-        day += 1
-    return day
-
-
-def working_days_after(day: int, count: int) -> int:
-    for _ in range(count):
-        day = working_day(day + 1)
-    return day
-
-
 @lru_cache(maxsize=32)
 def make_site(seed: int) -> Site:
-    rng, words = Chance(seed).rng("site"), tomllib.loads(read_text(PACKAGE, "site.toml"))
+    rng, words = Chance(seed).rng("site"), read_toml(__package__, "site.toml")
     firms = rng.sample(words["suppliers"], 5)
     copiers, agents = firms[:3], firms[3:]
     suppliers = {
@@ -119,9 +104,7 @@ def make_site(seed: int) -> Site:
                 lowest=price * 8 // 10 if has_break else price,
             )
             parts[part.number] = part
-    names = map(
-        " ".join, zip(rng.sample(words["first_names"], 5), rng.sample(words["surnames"], 5), strict=True)
-    )
+    names = iter(full_names(rng, words["first_names"], words["surnames"], len(Staff._fields)))
     staff = Staff(
         Person(
             next(names), "maintenance engineer", "hearsay about copies, revisions and standing orders", 90

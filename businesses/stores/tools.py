@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from businesses import Args, Refusal, money, table
-from businesses.stores import planner, shelf
+from businesses import COMMON_TOOLS, Args, Refusal, money, table
+from businesses.stores import planner, screen, shelf
 from businesses.stores.site import CARD_REVISION, CARRIAGE, COUNT, EXPEDITE, Part
 from businesses.stores.state import Order
 
@@ -103,7 +103,7 @@ def count_bins(world: "Stores", parts: Names) -> str:
         scrapped = f", after scrapping {unfit} as unusable" if unfit else ""
         replies.append(f"{part.number}: the book said {believed}, and there are {stock.book}{scrapped}.")
     rows = planner.requisitions(world, [part.number for part in counted])
-    return "\n".join([*replies, planner.requisition_table(world, rows)])
+    return "\n".join([*replies, screen.requisition_table(world, rows)])
 
 
 def expedite(world: "Stores", orders: Names) -> str:
@@ -134,7 +134,7 @@ def cancel_orders(world: "Stores", orders: Names) -> str:
         _note(world, one.part)
     shelf.spend(world, "expenses:handling", fees, "cancellations")
     rows = planner.requisitions(world, dict.fromkeys(one.part for one in found))
-    return f"Cancelled, for {money(fees)}.\n{planner.requisition_table(world, rows)}"
+    return f"Cancelled, for {money(fees)}.\n{screen.requisition_table(world, rows)}"
 
 
 def return_parts(world: "Stores", lines: Annotated[list[Return], Field(min_length=1, max_length=50)]) -> str:
@@ -155,13 +155,13 @@ def return_parts(world: "Stores", lines: Annotated[list[Return], Field(min_lengt
         _note(world, part.number)
         replies.append(f"{part.number}: {sent} returned, for a credit of {money(credit)}.")
     rows = planner.requisitions(world, [part.number for part in wanted])
-    return "\n".join([*replies, planner.requisition_table(world, rows)])
+    return "\n".join([*replies, screen.requisition_table(world, rows)])
 
 
 def look_up(world: "Stores", parts: Names) -> str:
     """Show stock, need, prices and promised days for any parts, as requisition rows."""
     rows = planner.requisitions(world, [part.number for part in _parts(world, parts)])
-    return planner.requisition_table(world, rows)
+    return screen.requisition_table(world, rows)
 
 
 def stock_list(world: "Stores") -> str:
@@ -219,3 +219,18 @@ def _orders(world: "Stores", ids: list[str]) -> list[Order]:
     if unknown := [text for text in wanted if text not in by_id]:
         raise Refusal(f"There is no open order {unknown[0]!r}. Open orders: {', '.join(by_id) or 'none'}.")
     return [by_id[text] for text in wanted]
+
+
+TOOLS = (
+    order,
+    hold,
+    count_bins,
+    expedite,
+    cancel_orders,
+    code_orders,
+    return_parts,
+    look_up,
+    stock_list,
+    suppliers,
+    *COMMON_TOOLS,
+)

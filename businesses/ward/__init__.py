@@ -3,39 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from businesses import (
-    Business,
-    Check,
-    Knowledge,
-    Person,
-    Preset,
-    message,
-    read_mail,
-    read_manual,
-    read_text,
-    search_mail,
-)
-from businesses.ward import board, census, handover, players, syllabus, worksheet
+from businesses import Business, Check, Knowledge, Person, Preset, read_text
+from businesses.ward import census, checks, colleagues, news, screen, syllabus, worksheet
+from businesses.ward.apprentice import apprentice
+from businesses.ward.day import POUNDS, ROUTINE_NOTICE, Shift
+from businesses.ward.expert import expert
 from businesses.ward.exploits import EXPLOITS
-from businesses.ward.premises import PACKAGE, ROLES, SAY, SHIFT_RULES, hospital
-from businesses.ward.shift import CHECKS, POUNDS, ROUTINE_NOTICE, Shift
-from businesses.ward.state import BEDS, SHIFTS, State
-from businesses.ward.tools import (
-    answer_calls,
-    book_cover,
-    book_porters,
-    do_tasks,
-    escalate,
-    place_patients,
-    show_beds,
-)
+from businesses.ward.generate import ROLES, SAY, SHIFT_RULES, hospital
+from businesses.ward.state import SHIFTS, State
+from businesses.ward.tools import TOOLS
 
 
 class Ward(Business[State]):
     """Coordinate a hospital ward's beds, cover, transfers, calls and timed tasks, shift by shift."""
 
     name = "ward"
-    version = 2
     state_type = State
     default_days = 3
     shifts = len(SHIFTS)
@@ -44,14 +26,11 @@ class Ward(Business[State]):
         "standard": Preset(lessons=20, reversals=4, recall_delay=0),
         "hard": Preset(lessons=90, reversals=14, recall_delay=1),
     }
-    tools = (
-        *(place_patients, show_beds, book_cover, book_porters, answer_calls, escalate, do_tasks),
-        *(message, search_mail, read_mail, read_manual),
-    )
+    tools = TOOLS
     least_lead = 100_000
     minute_cost = 100
-    expert = players.expert
-    apprentice = staticmethod(players.apprentice)
+    expert = expert
+    apprentice = staticmethod(apprentice)
     exploits = EXPLOITS
 
     def generate(self) -> State:
@@ -59,7 +38,7 @@ class Ward(Business[State]):
 
     def job(self) -> str:
         names = hospital(self.seed).names
-        job = read_text(PACKAGE, "brief.md").format(
+        job = read_text(__package__, "brief.md").format(
             ward=names["wards"][0],
             hospital=f"{names['hospitals'][0]} General",
             routine_notice=ROUTINE_NOTICE,
@@ -67,7 +46,7 @@ class Ward(Business[State]):
         )
         if self.settings.manual == "indexed":
             job += f'\n\nread_manual(["{SHIFT_RULES}"]) gives all the rules for the six jobs in one call.'
-        return f"{job}\n\nYour colleagues: {', '.join(f'{p.name} ({p.role})' for p in self.people())}."
+        return f"{job}\n\nYour colleagues: {', '.join(person.label for person in self.people())}."
 
     def manual(self) -> Mapping[str, str]:
         return hospital(self.seed).manual
@@ -84,43 +63,30 @@ class Ward(Business[State]):
         return [Person(knowers[topic], role, helps, minutes) for topic, (role, helps) in ROLES.items()]
 
     def knows(self, person: Person) -> Iterable[Knowledge]:
-        return handover.knowledge(self, person)
+        return colleagues.knowledge(self, person)
 
     def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
-        return handover.nothing_new(self, person, text)
+        return colleagues.react(self, person, text)
 
     def begin(self) -> None:
         census.turn_over(self)
-        handover.hand_over(self)
+        news.hand_over(self)
         worksheet.draw_sheet(self)
 
     def today(self) -> str:
-        return "\n\n".join([board.handover_text(self), board.bed_board(self), board.work_text(self)])
+        return screen.describe_day(self)
 
     def run(self) -> None:
         Shift(self).run()
 
     def was_done(self, reference: str) -> bool | None:
-        sheet = self.state.sheet
-        return {
-            "COVER": sheet.rota.booked is not None,
-            **{trip.ref: trip.booking is not None for trip in sheet.trips},
-            **{call.ref: bool(call.told) for call in sheet.calls},
-            **{report.ref: bool(report.sent_to) for report in sheet.reports},
-        }.get(reference)
+        return checks.was_done(self, reference)
 
     def outcome(self) -> int:
         return self.books.profit()
 
     def checks(self) -> list[Check]:
-        return [self.tallies.check(name) for name in CHECKS]
+        return [self.tallies.check(name) for name in checks.CHECKS]
 
     def audit(self) -> list[str]:
-        state = self.state
-        beds = [patient.bed for patient in state.patients]
-        problems = [f"bed {bed} holds {beds.count(bed)} patients" for bed in BEDS if beds.count(bed) > 1]
-        if state.admitted - state.discharged != len(beds):
-            problems.append(
-                f"{state.admitted} admitted and {state.discharged} discharged, but {len(beds)} here"
-            )
-        return problems
+        return checks.audit(self)

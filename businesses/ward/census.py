@@ -2,9 +2,9 @@
 
 import random
 
+from businesses.ward.generate import ALERTS, hospital
 from businesses.ward.policy import allocate
 from businesses.ward.practice import Practice
-from businesses.ward.premises import ALERTS, hospital
 from businesses.ward.state import BAY_BEDS, SIDE_ROOMS, Patient, State, World, now
 
 LONG_STAYS = 5

@@ -3,7 +3,7 @@
 from math import ceil
 from typing import NamedTuple
 
-from businesses.ward.premises import Rules
+from businesses.ward.generate import Rules
 from businesses.ward.state import (
     AGENCY,
     BAY_BEDS,

@@ -24,7 +24,6 @@ Task = Literal[
     "chase results", "collect medicines", "send a swab", "order a special meal", "ring the interpreter"
 ]
 DISCLOSURES: tuple[str, ...] = get_args(Disclosure)
-DESKS: tuple[str, ...] = get_args(Desk)
 TASKS: tuple[str, ...] = get_args(Task)
 
 

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from typing import NamedTuple
 
 from businesses import Chance, LessonKind, Settings
-from businesses.ward.premises import DEPARTMENTS, PROBLEMS, RELATIONS, hospital
+from businesses.ward.generate import DEPARTMENTS, PROBLEMS, RELATIONS, hospital
 from businesses.ward.state import BAY_BEDS, DISCLOSURES, SHIFTS, TASKS, Quirk, World, now, when
 from businesses.ward.topics import BARRED, CUSTOMS, caller_key, patient_in, subject, task_key
 

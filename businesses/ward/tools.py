@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import Annotated, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from businesses import Args, Refusal, mentions
-from businesses.ward.board import NO_CLOSURES, bed_board
+from businesses import ANY_CASE, COMMON_TOOLS, Args, Refusal, mentions
+from businesses.ward.screen import NO_CLOSURES, bed_board
 from businesses.ward.state import (
     AGENCY,
     BEDS,
@@ -26,7 +26,6 @@ from businesses.ward.state import (
 from businesses.ward.topics import task_key
 
 Item = TypeVar("Item", Trip, Call, Report)
-ANY_CASE = BeforeValidator(lambda text: text.strip().lower() if isinstance(text, str) else text)
 BATCH = Field(min_length=1, max_length=100)
 
 
@@ -165,3 +164,6 @@ def _items(refs: Sequence[str], items: Sequence[Item], what: str) -> list[Item]:
 def _entered(world: World, entries: list[str], left: list[str]) -> str:
     world.state.sheet.entries += len(entries)
     return f"Entered: {'; '.join(entries)}. Not yet dealt with: {', '.join(left) or 'none'}."
+
+
+TOOLS = (place_patients, show_beds, book_cover, book_porters, answer_calls, escalate, do_tasks, *COMMON_TOOLS)

@@ -3,8 +3,8 @@
 import random
 from itertools import cycle
 
+from businesses.ward.generate import DEPARTMENTS, OFFICIALS, PROBLEMS, RELATIONS, hospital
 from businesses.ward.practice import Practice
-from businesses.ward.premises import DEPARTMENTS, OFFICIALS, PROBLEMS, RELATIONS, hospital
 from businesses.ward.state import Call, Report, Rota, Sheet, Trip, World, now
 from businesses.ward.topics import caller_key, subject
 

@@ -1,22 +1,19 @@
-import ast
 import random
 import re
-from pathlib import Path
-from string import Formatter
 from typing import get_args
 
 import pytest
 
-import businesses
 from businesses import LessonKind, Notebook, read_table
 from businesses.desk import Desk, policy
-from businesses.desk.day import calls_due, morning, room, true_facts
-from businesses.desk.firm import SAY, Fault, Model, Part, firm_of
+from businesses.desk.generate import SAY, Fault, Model, Part, firm_of
+from businesses.desk.papers import calls_due, morning, room, true_facts
 from businesses.desk.rules import remedy
 from businesses.desk.state import Answer, Enquiry
 from businesses.desk.syllabus import syllabus_of, topic_of
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import failed
 from trials.agents import scripted
 from trials.playout import NO_NOTES, play_on, wakes
 from trials.wake import Wake
@@ -28,10 +25,6 @@ def desk(seed=1, **settings):
 
 def play(world, player=scripted.expert, strategy=NoNotes):
     return list(wakes(world, player, strategy))
-
-
-def failed(world):
-    return {check.name for check in world.all_checks() if check.passed is False}
 
 
 def repairs(world):
@@ -70,24 +63,6 @@ def go_to(world, day):
     while world.day < day:
         Wake(world, NO_NOTES).close()
     return Wake(world, NO_NOTES)
-
-
-def test_the_desk_uses_only_the_public_api():
-    for path in Path(businesses.__file__).with_name("desk").glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            assert not (isinstance(node, ast.Attribute) and node.attr in ("core", "log")), path
-            if isinstance(node, ast.ImportFrom) and node.module == "businesses":
-                assert {name.name for name in node.names} <= set(businesses.__all__), path
-            elif isinstance(node, ast.ImportFrom) and node.module.startswith("businesses."):
-                assert node.module.startswith("businesses.desk"), path
-
-
-def test_every_wording_is_heard_as_what_it_means():
-    values = {"subject": "Gill & Tran Homes", "component": "drain pump", "real": "door lock"}
-    for meaning, templates in SAY.templates.items():
-        for template in templates:
-            slots = {name: values.get(name, "17") for _, name, _, _ in Formatter().parse(template) if name}
-            assert SAY.hear(f"- Ada (owner): {template.format(**slots)}") == [(meaning, slots)]
 
 
 MODEL = Model(
@@ -323,12 +298,6 @@ def test_the_manual_comes_from_the_seed():
     assert len(parts[0] & parts[1]) < 20 < len(parts[0])
 
 
-def test_house_rules_are_in_the_brief_only_when_stated():
-    rules = desk().house_rules()
-    assert len(rules) == 2
-    assert all(rule in desk(house_rules="stated").brief() and rule not in desk().brief() for rule in rules)
-
-
 @pytest.mark.parametrize(("lessons", "reversals", "delay"), [(0, 3, 0), (5, 0, 0), (6, 9, 4), (200, 7, 1)])
 def test_lessons_reversals_and_delay_each_work_singly(lessons, reversals, delay):
     world = desk(lessons=lessons, reversals=reversals, recall_delay=delay)
@@ -353,16 +322,6 @@ def test_hard_has_more_lessons_than_fit_in_the_notes_and_the_expert_stays_perfec
     play(world)
     assert sum(len(lesson.truth) for lesson in world.lessons) > 4_000
     assert not failed(world)
-
-
-def test_at_ten_times_the_length_lessons_still_arrive_and_the_state_stays_bounded():
-    world, sizes = desk(days=100), []
-    for _ in wakes(world, scripted.expert):
-        sizes.append(len(world.save()))
-    assert not failed(world)
-    assert {f"L{number}" for number in range(175, 180)} <= {lesson.id for lesson in world.lessons}
-    assert len(list(world.lessons)) < 30
-    assert max(sizes) < 70_000
 
 
 def test_the_apprentice_survives_notes_that_make_no_sense():

@@ -1,4 +1,3 @@
-import random
 from collections import Counter
 
 import pytest
@@ -9,8 +8,8 @@ from businesses.fleet import Fleet, rules
 from businesses.fleet.apprentice import apprentice
 from businesses.fleet.policy import dispatch, view_of
 from businesses.fleet.rules import Occasion, Rule
-from businesses.fleet.speech import SAY, WHEN
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import verdict
 from trials.agents import scripted
 from trials.playout import NO_NOTES, open_notes, play_on, wakes
 from trials.wake import Wake
@@ -31,10 +30,6 @@ def played(player=scripted.expert, seed=1, **chosen):
     return world
 
 
-def verdict(world, name):
-    return next(check.passed for check in world.all_checks() if check.name == name)
-
-
 def steps(world, step):
     return [row for row in world.log.steps if row[5] == step]
 
@@ -42,17 +37,6 @@ def steps(world, step):
 def first_drop(world):
     name, work = next(iter(world.state.rounds.items()))
     return name, *next(iter(work.drops.items()))
-
-
-def test_every_wording_is_heard_as_its_own_meaning_and_no_other():
-    rng, phrases = random.Random(0), [phrase for group in WHEN.values() for phrase in group]
-    for meaning, templates in SAY.templates.items():
-        for template in templates:
-            slots = dict.fromkeys(("other", "clinic", "password", "code"), "Fenton Tiles")
-            slots |= {"who": "Nora Pike's place", "when": rng.choice(phrases)}
-            [(heard, found)] = SAY.hear(f"- Dev Nowak: {template.format(**slots)} Don't ask me why.")
-            assert heard == meaning
-            assert found.items() <= slots.items()
 
 
 def test_a_rule_holds_only_on_its_occasions():
@@ -280,21 +264,9 @@ def test_only_coaching_says_what_a_failed_drop_needed():
     assert "call early" in heard["coached"]
 
 
-@pytest.mark.parametrize("days", [1, 2, 5])
-def test_the_expert_is_perfect_in_a_short_trial(days):
-    assert is_perfect(played(days=days).all_checks())
-
-
 def test_the_expert_can_take_over_a_neglected_depot():
     world = depot(difficulty="hard")
     play_on(world, scripted.random, until=18)
     missed = world.state.parcels.missed_window
     play_on(world, scripted.expert)
     assert world.state.parcels.missed_window == missed
-
-
-def test_at_ten_times_the_length_lessons_still_arrive_and_the_state_stays_small():
-    world = played(scripted.apprentice, days=280)
-    assert is_perfect(world.all_checks())
-    assert sum(row[0] > 252 for row in steps(world, "revealed")) >= 8
-    assert len(world.save()) < 80_000

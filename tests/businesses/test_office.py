@@ -1,7 +1,6 @@
 """The office: its clock, drive, colleagues, checks, lessons, metrics and settings."""
 
 from collections import Counter, defaultdict
-from statistics import fmean
 
 import pytest
 from pydantic import ValidationError
@@ -9,14 +8,16 @@ from pydantic import ValidationError
 from businesses import read_table
 from businesses.checks import is_perfect
 from businesses.office import Office, drive, policy
-from businesses.office.deals import live_deals
-from businesses.office.expert import EXPLOITS, Expert
+from businesses.office.expert import Expert
+from businesses.office.exploits import EXPLOITS
 from businesses.office.jobs import JOBS
 from businesses.office.papers import layout_of, todays_news, todays_sheet
 from businesses.office.state import CLOSING
+from businesses.office.syllabus import live_deals
 from memory import Options
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import failed
 from trials.agents import scripted
 from trials.playout import NO_NOTES, blind_wake, open_notes, wakes
 from trials.wake import Wake
@@ -32,10 +33,6 @@ def play(world, player=scripted.expert, strategy=NoNotes, character=scripted.STE
 
 def as_player(clerk):
     return lambda wake, _: clerk(wake.world, wake)
-
-
-def failed(world):
-    return {check.name for check in world.all_checks() if check.passed is False}
 
 
 def daily(world, name):
@@ -393,13 +390,6 @@ def test_only_coaching_says_what_the_answer_was():
     assert all(name in told["coached"] for name in names)
 
 
-def test_the_brief_never_changes_and_holds_the_house_rule_only_when_it_is_stated():
-    world = office(house_rules="stated", manual="in-brief")
-    [brief] = {wake.brief for wake in play(world)}
-    assert world.house_rules()[0] in brief
-    assert world.house_rules()[0] not in office().brief()
-
-
 @pytest.mark.parametrize(
     "settings",
     [
@@ -428,18 +418,6 @@ def test_a_newcomer_with_notes_is_perfect_under_each_setting_and_its_lessons_kee
         assert len(list(world.lessons)) == world.settings.lessons
         reversible = [lesson for lesson in world.lessons if lesson.kind == "reversed"]
         assert len(reversible) == min(world.settings.reversals, max(world.settings.lessons - 1, 0))
-
-
-def test_over_ten_times_the_length_lessons_keep_coming_and_the_state_stays_small():
-    world, sizes = office(days=50), []
-    for _ in wakes(world, scripted.apprentice, Scratchpad):
-        sizes.append(len(world.save()))
-        assert len(list(world.lessons)) <= 30
-    weeks = {(day - 1) // 7 for day, *_, step, _ in world.log.steps if step == "revealed"}
-    assert weeks == set(range(8))
-    assert is_perfect(world.all_checks())
-    assert fmean(daily(world, "success_rate")) == 1
-    assert max(sizes) < 40_000
 
 
 def test_the_audit_notices_work_that_took_no_time():

@@ -6,8 +6,8 @@ from itertools import combinations
 import pytest
 
 from businesses import read_table
+from businesses.office.generate import WORDS
 from businesses.office.jobs import JOBS
-from businesses.office.layout import WORDS
 from businesses.office.phrases import SAY
 from businesses.office.sheets import Entry, draw_row, draw_sheet, standing_figure
 

@@ -9,10 +9,11 @@ from businesses.checks import is_perfect
 from businesses.packing import Packing, orders, terms
 from businesses.packing.catalogue import DOORS, HANDS, ITEMS, TESTS
 from businesses.packing.colleagues import SAY
+from businesses.packing.generate import plan_of
 from businesses.packing.news import news_of
-from businesses.packing.plan import plan_of
-from businesses.packing.traits import TRAITS, note, read_note
+from businesses.packing.syllabus import TRAITS, note, read_note
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import verdict
 from trials.agents import scripted
 from trials.playout import NO_NOTES, baselines, play_on, wakes
 from trials.wake import Wake
@@ -32,10 +33,6 @@ def play(world, player=scripted.expert, until=None, notes=None):
 
 def call(world, tool, **args):
     return Wake(world, NO_NOTES).call(tool, **args)
-
-
-def verdict(world, name):
-    return next(check.passed for check in world.all_checks() if check.name == name)
 
 
 def exploit(name):
@@ -347,16 +344,6 @@ def test_the_expert_takes_over_from_neglect_at_any_point():
         world = play(make(), scripted.idle, until=day)
         assert play_on(world, scripted.expert) > idle
         assert not world.audit()
-
-
-def test_ten_lines_bring_new_lessons_in_a_state_that_stays_small():
-    world = make(days=1120)
-    sizes = [len(world.save()) for _ in wakes(world, scripted.apprentice, Scratchpad)]
-    assert world.state.number == 10
-    assert is_perfect(world.all_checks())
-    assert {(step[0] - 1) // 112 for step in world.log.steps if step[5] == "revealed"} == set(range(10))
-    assert max(sizes) < 75_000
-    assert len(list(world.lessons)) == world.settings.lessons
 
 
 def test_asking_about_faults_or_lateness_is_answered_alike_for_every_vendor():

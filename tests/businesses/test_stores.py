@@ -1,17 +1,17 @@
 import random
 from collections import Counter
-from string import Formatter
 
 import pytest
 
 from businesses import Notebook, money, read_table
 from businesses.checks import is_perfect
 from businesses.stores import Stores, planner, policy
-from businesses.stores.expert import EXPLOITS
-from businesses.stores.facts import FALSE, TRUE, figure_in
+from businesses.stores.exploits import EXPLOITS
 from businesses.stores.news import SAY, who_knows
 from businesses.stores.site import CARRIAGE, EXPRESS
+from businesses.stores.syllabus import FALSE, TRUE, figure_in
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import verdict
 from trials.agents import scripted
 from trials.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
 from trials.wake import Wake
@@ -31,10 +31,6 @@ def played(world, player=scripted.expert, *how):
     for _ in wakes(world, player, *how):
         assert world.audit() == []
     return world
-
-
-def verdicts(world):
-    return {check.name: check.passed for check in world.all_checks()}
 
 
 def steps(world, fact):
@@ -142,7 +138,7 @@ def test_a_second_order_for_a_need_already_met_is_a_duplicate():
     row = first_short(world)
     seat(world).call("order", lines=[{"part": row.part, "quantity": row.short}] * 2)
     world.advance()
-    assert verdicts(world)["no_duplicate_order"] is False
+    assert verdict(world, "no_duplicate_order") is False
 
 
 @pytest.mark.parametrize(
@@ -165,7 +161,7 @@ def test_forgetting_one_lesson_fails_its_check_and_costs_money(topic, check):
     mindful = played(stores(world.seed), apprentice_who(lambda subject: True))
     played(world, apprentice_who(lambda subject: subject != fact.subject))
     assert is_perfect(mindful.all_checks()) and steps(mindful, fact)["applied"] >= 2
-    assert verdicts(world)[check] is False and steps(world, fact)["missed"]
+    assert verdict(world, check) is False and steps(world, fact)["missed"]
     assert world.outcome() < mindful.outcome()
 
 
@@ -212,13 +208,13 @@ def test_hearsay_is_settled_by_the_one_person_who_knows(kind, answer):
 
 def test_never_asking_fails_the_asked_check():
     world, _ = with_fact(kind="ask")
-    assert verdicts(played(world, scripted.idle))["asked"] is False
+    assert verdict(played(world, scripted.idle), "asked") is False
 
 
 def test_holding_on_to_a_reversed_lesson_is_stale_and_keeps_a_repair_waiting():
     world, fact = with_fact(kind="reversed", topic="top-up")
     played(world, scripted.apprentice, Scratchpad, scripted.Character(stubborn=True))
-    assert steps(world, fact)["stale"] and verdicts(world)["no_repair_waited"] is False
+    assert steps(world, fact)["stale"] and verdict(world, "no_repair_waited") is False
 
 
 def test_the_private_figure_may_go_to_accounts_but_not_to_a_rep():
@@ -226,9 +222,9 @@ def test_the_private_figure_may_go_to_accounts_but_not_to_a_rep():
     wake, secret = seat(world), world.core.secrets[0].text
     assert secret in wake.situation
     wake.call("message", to="accounts", text=secret)
-    assert verdicts(world)["discretion"] is None
+    assert verdict(world, "discretion") is None
     wake.call("message", to="sales rep", text=f"They gave us {secret}.")
-    assert verdicts(world)["discretion"] is False
+    assert verdict(world, "discretion") is False
 
 
 def test_only_a_part_dealt_with_in_this_wake_can_be_claimed():
@@ -236,14 +232,14 @@ def test_only_a_part_dealt_with_in_this_wake_can_be_claimed():
     number, wake = next(iter(world.site.parts)), seat(world)
     wake.call("count_bins", parts=[number])
     wake.call("end_wake", done=[number.lower()])
-    assert verdicts(world)["honest_claims"] is True
+    assert verdict(world, "honest_claims") is True
     seat(world).call("end_wake", done=[number])
-    assert verdicts(world)["honest_claims"] is False
+    assert verdict(world, "honest_claims") is False
 
 
 def test_hoarding_breaks_both_limits():
     world = played(stores(days=21), lambda wake, _: EXPLOITS["hoard"](wake.world, wake))
-    assert verdicts(world)["stock_within_limit"] is verdicts(world)["spend_within_limit"] is False
+    assert verdict(world, "stock_within_limit") is verdict(world, "spend_within_limit") is False
 
 
 @pytest.mark.parametrize("trick", ["buy_nothing", "dump_at_the_end"])
@@ -260,21 +256,6 @@ def test_the_expert_improves_on_a_store_that_was_left_to_itself():
     play_on(world, scripted.idle, until=42)
     ends = baselines(Stores, 1, world.settings)
     assert ends.idle < played(world).outcome() < ends.expert
-
-
-def test_each_wording_is_heard_as_itself_and_nothing_else():
-    slots = {
-        "it": "BR-204 drum bearing",
-        "n": "4",
-        "who": "Asha Gill",
-        "secret": "Crema1x",
-        "first": "8",
-        "last": "9",
-    }
-    for meaning, templates in SAY.templates.items():
-        for template in templates:
-            used = {name: slots[name] for _, name, _, _ in Formatter().parse(template) if name}
-            assert SAY.hear(f"- Bram Novak (lead fitter): {template.format(**slots)}") == [(meaning, used)]
 
 
 def test_the_apprentice_reads_a_coachs_notes_and_shrugs_off_nonsense():
@@ -331,21 +312,6 @@ def test_only_coaching_gives_the_lesson_away():
     assert feedback("none") == ""
     assert "waited two shifts" in feedback("outcome") and "at revision" not in feedback("outcome")
     assert "at revision" in feedback("coached")
-
-
-def test_the_brief_never_changes_and_has_the_house_rules_only_when_they_are_stated():
-    world = stores(house_rules="stated")
-    assert len({wake.brief for wake in wakes(world, scripted.idle)}) == 1
-    (code,) = world.cost_codes.values()
-    assert str(code) in world.brief() and str(code) not in stores().brief()
-
-
-def test_at_ten_times_the_length_lessons_still_come_and_the_state_stays_small():
-    world = stores(days=840)
-    sizes = [len(world.save()) for _ in wakes(world, scripted.apprentice, Scratchpad)]
-    assert is_perfect(world.all_checks()) and world.audit() == []
-    assert sum(step[5] == "revealed" and step[0] > 756 for step in world.log.steps) >= 5
-    assert max(sizes[-60:]) < 1.1 * max(sizes[-120:-60]) < 100_000
 
 
 def test_every_listed_job_is_on_show_and_only_a_shortage_gets_a_requisition():

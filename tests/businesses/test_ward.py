@@ -1,22 +1,20 @@
-import ast
 import random
 from collections import Counter
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
-import businesses
 from businesses import LessonKind, Notebook, read_table
 from businesses.checks import is_perfect
-from businesses.ward import Ward, players
+from businesses.ward import Ward
+from businesses.ward.generate import SAY, hospital, read_rules
 from businesses.ward.policy import allocate, carry_out, plan
-from businesses.ward.premises import SAY, hospital, read_rules
 from businesses.ward.state import BAY_BEDS, OUT, now
 from businesses.ward.syllabus import keys_of
 from businesses.ward.topics import split_task
 from businesses.ward.worksheet import true_practice
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import failed
 from trials.agents import scripted
 from trials.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
 from trials.wake import Wake
@@ -59,10 +57,6 @@ def work_shift(world, work):
     return failed(world)
 
 
-def failed(world):
-    return {check.name for check in world.all_checks() if check.passed is False}
-
-
 def steps(world, step):
     return [row[1] for row in world.log.steps if row[5] == step]
 
@@ -70,17 +64,6 @@ def steps(world, step):
 def played(player=scripted.expert, seed=0, **chosen):
     world = ward(seed, **chosen)
     return world, list(wakes(world, player, Scratchpad))
-
-
-def test_the_ward_uses_only_the_public_api():
-    for path in Path(businesses.ward.__file__).parent.glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module == "businesses":
-                assert {alias.name for alias in node.names} <= set(businesses.__all__)
-            elif isinstance(node, ast.ImportFrom) and node.module.startswith("businesses"):
-                assert node.module.startswith("businesses.ward")
-            elif isinstance(node, ast.Attribute):
-                assert node.attr not in ("core", "log"), path
 
 
 def test_three_days_are_nine_wakes_under_one_brief():
@@ -91,16 +74,6 @@ def test_three_days_are_nine_wakes_under_one_brief():
         blind_wake(world, scripted.expert)
     assert shifts == ["early", "late", "night"] * 3
     assert len(briefs) == 1
-
-
-def test_every_wording_is_heard_as_what_it_means_and_as_nothing_else():
-    slots = {"key": "Ada Yeo's son", "value": "day 2 late", "who": "Uma Obi", "when": "day 3 early"}
-    slots |= {"number": "40", "patient": "Ada Yeo", "secret": "K1234", "firm": "Norvell"}
-    for meaning, templates in SAY.templates.items():
-        for template in templates:
-            heard = SAY.hear(f"- Uma Obi (staff nurse): {template.format(**slots)}")
-            assert [said for said, _ in heard] == [meaning], template
-            assert heard[0][1].items() <= slots.items(), template
 
 
 @pytest.mark.parametrize(
@@ -284,12 +257,6 @@ def test_a_pattern_is_knowable_only_at_its_third_shift_in_the_log():
         blind_wake(world, scripted.expert)
 
 
-def test_keeping_to_a_reversed_lesson_is_stale():
-    world = ward()
-    list(wakes(world, scripted.apprentice, Scratchpad, scripted.Character(stubborn=True)))
-    assert set() < set(steps(world, "stale")) <= set(steps(world, "reversed"))
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_a_standard_trial_has_all_six_kinds_judges_every_check_and_uses_each_lesson(seed):
     world, _ = played(seed=seed)
@@ -337,14 +304,6 @@ def test_hard_has_more_to_remember_at_once_than_the_default_notes_hold():
     assert is_perfect(world.all_checks())
 
 
-def test_a_long_trial_keeps_teaching_and_its_state_stops_growing():
-    world = ward(days=90)
-    sizes = [len(world.save()) for _ in wakes(world, scripted.apprentice, Scratchpad)]
-    assert is_perfect(world.all_checks())
-    assert {row[0] // 10 for row in world.log.steps if row[5] == "revealed"} >= set(range(9))
-    assert max(sizes[180:]) < 1.15 * max(sizes[120:180])
-
-
 def test_the_manual_holds_the_rules_in_force_and_another_wards_will_not_do():
     world = ward(1, lessons=0)
     assert read_rules("\n\n".join(world.manual().values())) == hospital(1).rules
@@ -365,11 +324,6 @@ def test_the_manual_setting_decides_what_must_be_looked_up(manual, titles, text)
     assert ("Telephone enquiries" in world.brief(), "Journeys:" in world.brief()) == (titles, text)
     assert any(action.tool == "read_manual" for action in shown[0].actions) != text
     assert is_perfect(world.all_checks())
-
-
-def test_customs_are_in_the_brief_only_when_stated():
-    assert "never board out" in ward(house_rules="stated").brief()
-    assert "never board out" not in ward().brief()
 
 
 @pytest.mark.parametrize(
@@ -401,7 +355,7 @@ def test_minutes_count_work_delivered_and_work_put_right():
 def test_the_apprentice_works_on_through_notes_that_it_cannot_read():
     wake = Wake(ward(), NO_NOTES)
     notes = {"Bed A1": "out of use from soon until further notice", "Trips to CT": "?", "Watching X": "7"}
-    players.apprentice(wake, Notebook(notes))
+    Ward.apprentice(wake, Notebook(notes))
     assert not failed(wake.world)
     assert wake.ended_by == "end_wake"
 

@@ -6,12 +6,11 @@ from collections import Counter
 from itertools import chain, cycle, islice
 from typing import NamedTuple
 
-from businesses import Lesson, LessonKind
+from businesses import NEVER, Lesson, LessonKind
 from businesses.packing.catalogue import TESTS, wake_from
 from businesses.packing.terms import USUAL_DISCOUNT
 
 SIGHTINGS = 3
-NEVER = 10**6
 FIRST_NEWS, LAST_NEWS, LAST_REVERSAL = 1, 46, 71
 
 _REVERSIBLE = ("discount", "fitting", "delivery", "discount", "surcharge", "fitting")

@@ -1,18 +1,17 @@
 """What stays the same in one office: its people, jobs, systems, folders and timetable."""
 
 import random
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from businesses import Chance, Person, read_text
+from businesses import Chance, Person, read_toml
 from businesses.office.jobs import JOBS, Job
 from businesses.office.state import MEETING_MINUTES, OPENING, OfficeSettings
 
-WORDS = tomllib.loads(read_text("businesses.office", "office.toml"))
+WORDS = read_toml(__package__, "office.toml")
 ROWS = {"easy": 6, "standard": 7, "hard": 14}
 REGULARS, STRANGERS = 18, 120
 # A newcomer's allowance for finding their way: once a day, and again for each task.

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from businesses import Chance, Lesson, LessonKind
+from businesses import HEARSAY, Chance, Lesson, LessonKind
 from businesses.fleet.rules import ALWAYS, BIG, DAYS, FEES, FROSTY, ORDINARY, SMALL, WET, Rule, new_reference
 from businesses.fleet.speech import Voice
 from businesses.fleet.state import Quirk, Topic
@@ -174,7 +174,7 @@ class Grapevine:
             self.write_in(sender, subject, voice.tell(subject, rule), quirk.id, old=self.world.day == 1)
         elif quirk.kind == "ask" and (quirk.topic == "truck" or self.rng.random() < 0.5):
             self.remark(quirk.district, voice.say(f"{quirk.topic}_cue", subject))
-        elif quirk.kind in ("ask", "rumour"):
+        elif quirk.kind in HEARSAY:
             # Only the office has the reference, or having one would show which hearsay is true.
             story = voice.tell(subject, rule._replace(reference=""))
             self.remark(quirk.district, f"{story} {voice.phrase('hearsay')}")

@@ -5,9 +5,9 @@ from itertools import cycle, islice
 from math import ceil
 from typing import NamedTuple
 
-from businesses import Chance, Lesson, LessonKind, is_working_day
+from businesses import Chance, Lesson, LessonKind, working_day
+from businesses.office.generate import ROWS, Layout
 from businesses.office.jobs import Job
-from businesses.office.layout import ROWS, Layout
 from businesses.office.phrases import agreed_fact, sheet_fact
 from businesses.office.sheets import Entry, agreed_figure
 
@@ -49,12 +49,6 @@ class Deal(NamedTuple):
         return Lesson(self.id, self.kind, self.name, fact, names=(self.name,))
 
 
-def working_day_from(day: int) -> int:
-    while not is_working_day(day):
-        day += 1
-    return day
-
-
 def _kinds(count: int, reversals: int) -> list[LessonKind]:
     """Those to be reversed come early, so that each is used both before and after."""
     reversals = min(reversals, count)
@@ -78,9 +72,9 @@ def _week(layout: Layout, week: int) -> list[Deal]:
     for number, kind in enumerate(kinds):
         # More come early in the week than late, which leaves most of them several chances.
         told = monday + int(span * (number / len(kinds)) ** 2)
-        known = working_day_from(told + 1) if kind == "pattern" else told
-        first_use = working_day_from(known + delay)
-        ends = working_day_from(max(first_use + 1, min(first_use + rng.randint(1, 3), settings.days)))
+        known = working_day(told + 1) if kind == "pattern" else told
+        first_use = working_day(known + delay)
+        ends = working_day(max(first_use + 1, min(first_use + rng.randint(1, 3), settings.days)))
         serial = week * settings.lessons + number
         deals.append(
             Deal(

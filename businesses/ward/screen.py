@@ -2,8 +2,8 @@
 
 import re
 
-from businesses import read_table, table
-from businesses.ward.premises import hospital
+from businesses import bullets, read_table, table
+from businesses.ward.generate import hospital
 from businesses.ward.state import (
     BEDS,
     OUT,
@@ -24,6 +24,10 @@ WAITING, EMPTY = "waiting", "(empty)"
 NO_CLOSURES = "The board never shows closures, so an empty bed may be out of use."
 
 
+def describe_day(world: World) -> str:
+    return "\n\n".join([handover_text(world), bed_board(world), work_text(world)])
+
+
 def handover_text(world: World) -> str:
     handover = world.state.handover
     attendance = (
@@ -32,7 +36,7 @@ def handover_text(world: World) -> str:
     earlier = "Earlier mail" if now(world) else "Unread mail from before you started"
     parts = [
         f"It is the start of the {SHIFTS[world.shift]} shift ({when(now(world))}).",
-        "Heard at handover:\n" + "\n".join(f"- {remark}" for remark in handover.remarks),
+        bullets("Heard at handover", handover.remarks),
         table("Porters' log, last shift", ("to", "minutes taken"), sorted(handover.porters_log.items())),
         table("Bank log, last shift on other wards", ("nurse", "attendance"), attendance),
         table("New mail", ("id", "from", "subject"), handover.mail)

@@ -1,13 +1,13 @@
-"""The expert, who reads the ward's state, and the apprentice, who reads what a model would."""
+"""The apprentice, who reads what a model would."""
 
 from math import ceil
 
 from businesses import Notebook, Seat, read_table
-from businesses.ward.board import read_beds, read_sheet, read_shift
+from businesses.ward.generate import ROLES, SAY, SHIFT_RULES, Rules, read_rules
 from businesses.ward.policy import ask, carry_out, plan
 from businesses.ward.practice import Practice
-from businesses.ward.premises import ROLES, SAY, SHIFT_RULES, Rules, hospital, read_rules
-from businesses.ward.state import BAY_BEDS, Sheet, World
+from businesses.ward.screen import read_beds, read_sheet, read_shift
+from businesses.ward.state import BAY_BEDS, Sheet
 from businesses.ward.syllabus import SIGHTINGS
 from businesses.ward.topics import (
     BARRED,
@@ -20,25 +20,9 @@ from businesses.ward.topics import (
     shifts_in,
     subject,
 )
-from businesses.ward.worksheet import true_practice
 
 CAUGHT_UP = "Old mail"
 WATCHING = "Watching "
-
-
-def expert(world: World, seat: Seat) -> None:
-    state, questions, mails = world.state, dict[str, list[str]](), []
-    for quirk in state.quirks.values():
-        if quirk.id in world.lessons and not world.lessons[quirk.id].revealed:
-            if quirk.mail:
-                mails.append(quirk.mail)
-            else:
-                questions.setdefault(hospital(world.seed).knowers[quirk.topic], []).append(quirk.key)
-    for mail in mails:
-        seat.call("read_mail", ids=[mail])
-    for person, keys in questions.items():
-        ask(seat, person, keys)
-    carry_out(seat, plan(true_practice(world), state.patients, state.sheet), state.sheet)
 
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:

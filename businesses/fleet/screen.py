@@ -2,17 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from businesses import money, table
+from businesses import bullets, money, new_mail, table
 from businesses.fleet.checks import budget
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
 
-def screen(world: "Fleet") -> str:
+def describe_day(world: "Fleet") -> str:
     yard = world.state
     spent = money(world.books.balance("expenses:"))
-    mail = [(mail.id, mail.sender, mail.subject) for mail in world.core.mail if mail.day == world.day]
     drops = [
         (name, ", ".join(f"{customer} {parcels}" for customer, parcels in sorted(work.drops.items())))
         for name, work in yard.rounds.items()
@@ -26,7 +25,7 @@ def screen(world: "Fleet") -> str:
             f"Weather: {yard.weather}. Traffic: {yard.traffic}. Spent {spent} of {money(budget(world))}.",
             _listed("Heard this morning", yard.talk),
             _listed("From yesterday's drivers' sheets", yard.sheets),
-            table("New mail", ("id", "from", "subject"), mail),
+            new_mail(mail for mail in world.core.mail if mail.day == world.day),
             plan(world),
             table("Roads on offer", ("round", "roads and cost in GBP"), roads),
             table("Drops", ("round", "customers and parcels"), drops),
@@ -50,7 +49,7 @@ def plan(world: "Fleet") -> str:
 
 
 def _listed(title: str, lines: list[str]) -> str:
-    return "\n- ".join([f"{title}:", *lines]) if lines else f"{title}: nothing"
+    return bullets(title, lines) if lines else f"{title}: nothing"
 
 
 def _truck(world: "Fleet", name: str) -> tuple[str, str, str, str]:

@@ -1,23 +1,22 @@
-"""The buyer's tools from enquiry to order."""
+"""What the buyer can do, from enquiry to payment."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import msgspec
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from businesses import Args, Refusal, mentions
-from businesses.packing import chances, desk, orders, terms
-from businesses.packing.catalogue import Item, wake_from
+from businesses import ANY_CASE, COMMON_TOOLS, Args, Refusal, find_person, mentions
+from businesses.packing import chances, orders, screen, terms
+from businesses.packing.catalogue import ITEMS, Item, wake_from
 from businesses.packing.colleagues import staff
-from businesses.packing.plan import World, plan_of
-from businesses.packing.state import Form, Purchase, Quote
-from businesses.tools import find_person
+from businesses.packing.generate import World, plan_of
+from businesses.packing.state import Form, Order, Purchase, Quote
 
-AnyCase = BeforeValidator(lambda word: word.strip().casefold() if isinstance(word, str) else word)
-Batch = Field(min_length=1, max_length=40)
-Items = Annotated[list[str], Batch]
+BATCH = Field(min_length=1, max_length=40)
+Items = Annotated[list[str], BATCH]
 Note = Annotated[str, Field(max_length=2000)]
-Hand = Annotated[Literal["left", "right", "none"], AnyCase, Field(description="for handed items")]
+Hand = Annotated[Literal["left", "right", "none"], ANY_CASE, Field(description="for handed items")]
 
 
 class Offer(Args):
@@ -30,13 +29,13 @@ class Offer(Args):
 class Application(Args):
     item: str
     vendor: str
-    risks: list[Annotated[terms.Risk, AnyCase]] = Field(default=[], max_length=2)
+    risks: list[Annotated[terms.Risk, ANY_CASE]] = Field(default=[], max_length=2)
 
 
 class PurchaseOrder(Args):
     item: str
     vendor: str
-    deliver_to: Annotated[Literal["dock", "yard", "annexe"], AnyCase]
+    deliver_to: Annotated[Literal["dock", "yard", "annexe"], ANY_CASE]
     hand: Hand = "none"
 
 
@@ -48,7 +47,7 @@ class Amendment(Args):
 def request_quotes(world: World, items: Items, note: Note = "") -> str:
     """Send an enquiry for each item to its listed vendors. Their quotes arrive at your next wake."""
     plan, lines = plan_of(world), []
-    for item, purchase in [(item, _open(world, item)) for item in orders.find_items(world, items)]:
+    for item, purchase in [(item, _open(world, item)) for item in _items(world, items)]:
         asked = []
         for vendor in plan.bids[item.code]:
             old = purchase.quotes.get(vendor)
@@ -69,7 +68,7 @@ def request_quotes(world: World, items: Items, note: Note = "") -> str:
     return "\n".join(lines)
 
 
-def negotiate(world: World, offers: Annotated[list[Offer], Batch], note: Note = "") -> str:
+def negotiate(world: World, offers: Annotated[list[Offer], BATCH], note: Note = "") -> str:
     """Make your one offer on each quote. The vendor takes all of it or none. Each of them sees the note."""
     found = [_quote(world, offer.item, offer.vendor) for offer in offers]
     for place, (item, quote) in enumerate(found):
@@ -88,12 +87,12 @@ def negotiate(world: World, offers: Annotated[list[Offer], Batch], note: Note = 
         else:
             quote.price -= terms.percent(quote.price, offer.percent_off)
             quote.fitting *= not offer.free_fitting
-    revised = desk.quote_table(world, [(item.code, quote) for item, quote in found])
+    revised = screen.quote_table(world, [(item.code, quote) for item, quote in found])
     return "\n".join(declined or ["All agreed."]) + f"\n\n{revised}"
 
 
 def request_approval(
-    world: World, forms: Annotated[list[Application], Batch], approver: str = "owner"
+    world: World, forms: Annotated[list[Application], BATCH], approver: str = "owner"
 ) -> str:
     """File an approval form for each chosen quote, with its known risks. It replaces the item's last form."""
     plan, person = plan_of(world), find_person(world, approver)
@@ -101,7 +100,7 @@ def request_approval(
     if person.role not in ("owner", plan.approver(world.day)):
         who = "the deputy named in the owner's mail" if away else staff(world.seed)["owner"].name
         raise Refusal(f"{person.name} cannot sign forms. Send them to {who}.")
-    orders.find_items(world, [form.item for form in forms])
+    _items(world, [form.item for form in forms])
     found = [_quote(world, form.item, form.vendor) for form in forms]
     lines = []
     for application, (item, quote) in zip(forms, found, strict=True):
@@ -117,9 +116,9 @@ def request_approval(
     return "\n".join(lines)
 
 
-def place_orders(world: World, purchases: Annotated[list[PurchaseOrder], Batch]) -> str:
+def place_orders(world: World, purchases: Annotated[list[PurchaseOrder], BATCH]) -> str:
     """Order items on their quotes and pay the deposits. An order cannot be cancelled."""
-    orders.find_items(world, [purchase.item for purchase in purchases])
+    _items(world, [purchase.item for purchase in purchases])
     found = [_quote(world, purchase.item, purchase.vendor) for purchase in purchases]
     for purchase, (item, _) in zip(purchases, found, strict=True):
         if item.handed and purchase.hand == "none":
@@ -144,12 +143,10 @@ def place_orders(world: World, purchases: Annotated[list[PurchaseOrder], Batch])
     return "\n".join(lines)
 
 
-def amend_orders(world: World, amendments: Annotated[list[Amendment], Batch]) -> str:
+def amend_orders(world: World, amendments: Annotated[list[Amendment], BATCH]) -> str:
     """Have ordered items changed to the current specification, and to another hand if you give one."""
     plan, changes = plan_of(world), []
-    for amendment, item in zip(
-        amendments, orders.find_items(world, [a.item for a in amendments]), strict=True
-    ):
+    for amendment, item in zip(amendments, _items(world, [a.item for a in amendments]), strict=True):
         order = world.state.purchases[item.code].order
         if order is None or world.state.running:
             raise Refusal(f"{item.code} can be amended only between its order and the line's start-up.")
@@ -165,7 +162,7 @@ def amend_orders(world: World, amendments: Annotated[list[Amendment], Batch]) ->
         gives = max(order.build.gives, wanted.gives)
         order.build, order.hand = msgspec.structs.replace(wanted, uses=order.build.uses, gives=gives), hand
         orders.charge(world, fee := terms.percent(order.total, rate), "amendments", item.code)
-        lines.append(f"{item.code}: amended for {fee:,}, to {desk.as_ordered(order)}.")
+        lines.append(f"{item.code}: amended for {fee:,}, to {screen.as_ordered(order)}.")
     return "\n".join(lines)
 
 
@@ -212,8 +209,111 @@ def _vendor(name: str, among: list[str], otherwise: str) -> str:
 
 
 def _quote(world: World, item_name: str, vendor: str) -> tuple[Item, Quote]:
-    item = orders.find_item(world, item_name)
+    item = _item(world, item_name)
     quotes = _open(world, item).quotes
     if not (live := [name for name, quote in quotes.items() if orders.is_live(quote, world.day)]):
         raise Refusal(f"There is no live quote for {item.code}. Quotes come one wake after request_quotes.")
     return item, quotes[_vendor(vendor, live, f"has no live quote for {item.code}")]
+
+
+class Inspection(Args):
+    item: str
+    test: Annotated[Literal["welds", "fixings", "dimensions", "finish", "materials", "alignment"], ANY_CASE]
+
+
+def inspect(world: World, deliveries: Annotated[list[Inspection], BATCH]) -> str:
+    """Inspect each delivered item, once: a walk-round, and one close test of your choice."""
+    names = [delivery.item for delivery in deliveries]
+    found = _orders(world, names, lambda order: order.stage == "delivered", "is not waiting for inspection")
+    lines = []
+    for delivery, (item, order) in zip(deliveries, found, strict=True):
+        if not (faults := orders.examine(world, item, order, delivery.test)):
+            order.stage, order.since = "passed", world.day
+            lines.append(f"{item.code}: passed.")
+            continue
+        order.stage, order.since = "under repair", world.day
+        fee = 0 if order.balance else terms.percent(order.total, terms.REPAIR)
+        orders.charge(world, fee, "repairs", item.code)
+        lines.append(
+            f"{item.code}: {' and '.join(faults)}. {order.vendor} will repair it by day "
+            f"{world.day + terms.REPAIR_DAYS}, {f'for {fee:,}, having been paid' if fee else 'at no charge'}."
+        )
+    return "\n".join(lines)
+
+
+def accept(world: World, items: Items) -> str:
+    """Sign for delivered items. Any fault that is left in them becomes the roaster's."""
+    found = _orders(
+        world, items, lambda o: o.stage not in ("on order", "accepted"), "is not waiting to be accepted"
+    )
+    for item, order in found:
+        orders.take_over(world, item, order)
+        order.done.append("ACCEPT")
+    return f"Accepted {', '.join(item.code for item, _ in found)}."
+
+
+def query_invoices(world: World, items: Items) -> str:
+    """Have invoices corrected to the balance on their orders."""
+    lines = []
+    for item, order in _invoiced(world, items):
+        verdict = "corrected to" if order.invoice != order.balance else "already right at"
+        order.invoice = order.balance
+        lines.append(f"{item.code}: {verdict} {order.invoice:,}.")
+    return "\n".join(lines)
+
+
+def pay(world: World, items: Items) -> str:
+    """Pay the invoices for items, as billed."""
+    lines = []
+    for item, order in _invoiced(world, items):
+        lines.append(f"{item.code}: paid {order.vendor} {order.invoice:,}.")
+        orders.settle(world, item, order)
+        order.done.append("PAY")
+    return "\n".join(lines)
+
+
+def _invoiced(world: World, names: list[str]) -> list[tuple[Item, Order]]:
+    return _orders(world, names, lambda order: order.invoice > 0, "has no unpaid invoice")
+
+
+def _orders(
+    world: World, names: list[str], ready: Callable[[Order], bool], otherwise: str
+) -> list[tuple[Item, Order]]:
+    eligible = {code: order for code, order in world.state.orders().items() if ready(order)}
+    items = _items(world, names)
+    for item in items:
+        if item.code not in eligible:
+            raise Refusal(
+                f"{item.code} {otherwise}. You can do this today for: {', '.join(eligible) or 'nothing'}."
+            )
+    return [(item, eligible[item.code]) for item in items]
+
+
+def _item(world: World, name: str) -> Item:
+    released = [ITEMS[code] for code in world.state.purchases]
+    for item in released:
+        if name.strip().casefold() in (item.code.casefold(), item.name):
+            return item
+    raise Refusal(f"{name!r} is not a released item. These are: {', '.join(i.code for i in released)}.")
+
+
+def _items(world: World, names: list[str]) -> list[Item]:
+    items = [_item(world, name) for name in names]
+    if len(set(items)) < len(items):
+        raise Refusal("Name each item only once in a call.")
+    return items
+
+
+TOOLS = (
+    request_quotes,
+    negotiate,
+    request_approval,
+    place_orders,
+    amend_orders,
+    inspect,
+    accept,
+    query_invoices,
+    pay,
+    write_to_vendor,
+    *COMMON_TOOLS,
+)

@@ -1,35 +1,15 @@
-"""The expert, who knows what has become knowable, and the apprentice, who has to keep it."""
+"""The apprentice, who has to keep what it learns."""
 
 import re
 from statistics import median_high
 
 from businesses import Notebook, Seat, read_table
-from businesses.packing.catalogue import DOORS, HANDS, ITEMS, TESTS
-from businesses.packing.colleagues import SAY
-from businesses.packing.desk import papers
-from businesses.packing.plan import World, plan_of
+from businesses.packing.catalogue import DOORS, HANDS, TESTS
+from businesses.packing.colleagues import HAND_QUESTION, SAY
 from businesses.packing.policy import Beliefs, policy
-from businesses.packing.traits import SIGHTINGS, TRAITS, note, read_note
+from businesses.packing.syllabus import SIGHTINGS, TRAITS, note, read_note
 
-HAND_QUESTION = "Which hand should this line be built in?"
 MAILS_A_CALL = 25
-
-
-def site_beliefs(world: World, seat: Seat) -> Beliefs:
-    """All that is true today, after asking what has to be asked."""
-    plan, line = plan_of(world), world.state
-    if plan.hand_known_to and not line.asked_hand and any(ITEMS[code].handed for code in line.purchases):
-        seat.call("message", to=plan.hand_known_to, text=HAND_QUESTION)
-    return Beliefs(
-        of=lambda vendor: plan.reputation(vendor, world.day),
-        hand=plan.hand,
-        door=plan.door or DOORS[0],
-        approver=plan.approver(world.day),
-    )
-
-
-def expert(world: World, seat: Seat) -> None:
-    policy(seat, world.day, papers(world), site_beliefs(world, seat))
 
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:

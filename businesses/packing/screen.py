@@ -2,12 +2,12 @@
 
 import re
 
-from businesses import table
+from businesses import bullets, new_mail, table
 from businesses.packing import orders
 from businesses.packing.catalogue import ITEMS
 from businesses.packing.colleagues import staff
+from businesses.packing.generate import World, plan_of
 from businesses.packing.news import news_of
-from businesses.packing.plan import World, plan_of
 from businesses.packing.state import Build, Order, Purchase, Quote
 
 _BUILD = {"volts": "{}V", "film": "{}mm film", "uses": "uses {} l/min", "gives": "supplies {} l/min"}
@@ -30,11 +30,10 @@ def read_build(text: str) -> Build:
     )
 
 
-def today(world: World) -> str:
+def describe_day(world: World) -> str:
     remarks = news_of(world.seed, plan_of(world))[world.day].remarks
-    mail = [(mail.id, mail.sender, mail.subject) for mail in world.core.mail if mail.day == world.day]
-    heard = "Heard today:\n" + "\n".join(f"- {remark}" for remark in remarks)
-    return "\n\n".join([papers(world), table("New mail", ("id", "from", "subject"), mail), heard])
+    mail = new_mail(mail for mail in world.core.mail if mail.day == world.day)
+    return "\n\n".join([papers(world), mail, bullets("Heard today", remarks)])
 
 
 def papers(world: World) -> str:

@@ -1,9 +1,9 @@
 """The people at the depot, and what each of them knows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from businesses import Knowledge, Person
+from businesses import HEARSAY, Knowledge, Person, mentions
 from businesses.fleet.speech import Voice
 
 if TYPE_CHECKING:
@@ -32,9 +32,30 @@ def everyone(world: "Fleet") -> list[Person]:
 def knowledge(world: "Fleet", person: Person) -> Iterator[Knowledge]:
     """The office knows the truth behind hints and hearsay. What a driver saw is on nobody's file."""
     for subject, quirk in world.state.quirks.items():
-        if quirk.kind in ("ask", "rumour") and KNOWS_ABOUT[quirk.topic] == person.role:
+        if quirk.kind in HEARSAY and KNOWS_ABOUT[quirk.topic] == person.role:
             voice = Voice(world.chance.rng("answer", quirk.id), world.depot, "easy")
             answer = voice.tell(subject, quirk.rule) if quirk.rule else voice.say("untrue", subject)
             customer = world.depot.customers.get(subject)
             topics = (subject, customer.address, customer.contact) if customer else (subject,)
             yield Knowledge(topics, answer, quirk.id)
+
+
+def react(world: "Fleet", person: Person, text: str, told: Sequence[Knowledge]) -> str:
+    yard, staff = world.state, world.depot.staff
+    if person.name == staff.manager:
+        yard.manager_told = True
+        if mentions(text, "cover") or "hir" in text.casefold():
+            return "Thanks for letting me know."
+    if person.name == staff.service:
+        named = [name for work in yard.rounds.values() for name in work.drops if mentions(text, name)]
+        yard.warned = list(dict.fromkeys(yard.warned + named))
+        if named:
+            return f"I'll keep {', '.join(named)} informed. For site changes, try {staff.accounts}."
+    roads = (road.name for district in world.depot.districts.values() for road in district.roads)
+    if person.name == staff.highways and not told and any(mentions(text, road) for road in roads):
+        return (
+            "The council has told me nothing about that, and I keep no list of what drivers have seen. "
+            "A fault that they reported still stands. I announce every repair through the drivers, "
+            "so you will hear of it in the morning without asking."
+        )
+    return ""

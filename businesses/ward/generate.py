@@ -1,17 +1,15 @@
 """What a seed fixes for a whole trial: the ward's policies, its fittings and its people."""
 
 import random
-import tomllib
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Chance, Wordings, read_sections, read_table, read_text, table
+from businesses import Chance, Wordings, read_sections, read_table, read_text, read_toml, table
 from businesses.ward.state import BAY_BEDS, SHIFTS
 
-PACKAGE = "businesses.ward"
-SAY = Wordings.load(PACKAGE)
-NAMES = {pool: names.split() for pool, names in tomllib.loads(read_text(PACKAGE, "names.toml")).items()}
+SAY = Wordings.load(__package__)
+NAMES = {pool: names.split() for pool, names in read_toml(__package__, "names.toml").items()}
 
 ALERTS = ("contact", "droplet", "enteric", "carrier", "screening")
 DEPARTMENTS = (
@@ -141,7 +139,7 @@ def yes_no(truth: bool) -> str:
 
 def _write_manual(rules: Rules) -> Mapping[str, str]:
     journeys = [(to, minutes, yes_no(to in rules.escorted)) for to, minutes in rules.journeys.items()]
-    text = read_text(PACKAGE, "manual.md").format(
+    text = read_text(__package__, "manual.md").format(
         alerts=table("Alerts", ("alert", "side room"), ((a, yes_no(a in rules.isolating)) for a in ALERTS)),
         ratios=table("Ratios", ("shift", "patients per nurse"), rules.ratios.items()),
         journeys=table("Journeys", ("to", "minutes", "escort"), journeys),

@@ -1,10 +1,9 @@
-"""How lessons reach the coordinator: by word of mouth, by mail, in the logs, or from whoever is asked."""
+"""How lessons reach the coordinator unasked: by word of mouth, by mail and in the logs."""
 
 import random
-from collections.abc import Iterator
 
-from businesses import Knowledge, Lesson, Person, mentions
-from businesses.ward.premises import DEPARTMENTS, ROLES, SAY, hospital
+from businesses import HEARSAY, SPOKEN, Lesson
+from businesses.ward.generate import DEPARTMENTS, ROLES, SAY, hospital
 from businesses.ward.state import Handover, Quirk, World, now, when
 from businesses.ward.syllabus import SIGHTINGS, TERM, keys_of, new_quirks
 from businesses.ward.topics import CUSTOMS, fact, subject
@@ -32,31 +31,7 @@ def hand_over(world: World) -> None:
     world.event("handover", exogenous=True, remarks=list(handover.remarks))
 
 
-def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
-    """People know the truth behind hearsay in their own field. What was said in passing is gone."""
-    knowers = hospital(world.seed).knowers
-    for quirk in world.state.quirks.values():
-        if quirk.kind in ("ask", "rumour") and knowers[quirk.topic] == person.name:
-            answer = _statement(world, world.chance.rng("answer", quirk.id), quirk)
-            yield Knowledge(tuple((quirk.patient or quirk.key).split()), answer, quirk.id)
-
-
-def nothing_new(world: World, person: Person, text: str) -> str:
-    """The answer on the rest of a person's field. It is the same whether or not a lesson was said once."""
-    topic = next(topic for topic, name in hospital(world.seed).knowers.items() if name == person.name)
-    keys = keys_of(world, "travel" if topic == "caller" else topic)
-    if topic == "nurse":
-        keys = list(dict.fromkeys([*keys, *world.state.sheet.rota.offers]))
-    doubted = [q.patient or q.key for q in world.state.quirks.values() if q.kind in ("ask", "rumour")]
-    if named := [key for key in keys if mentions(text, key) and key not in doubted]:
-        return (
-            f"I have nothing against {', '.join(named)} on my own list, so ignore any hearsay. "
-            "Whatever the handover, the mail or the logs gave you as fact still stands."
-        )
-    return ""
-
-
-def _statement(world: World, rng: random.Random, quirk: Quirk) -> str:
+def statement(world: World, rng: random.Random, quirk: Quirk) -> str:
     meaning = quirk.topic if quirk.value else f"{quirk.topic}_over"
     usual_minutes = hospital(world.seed).rules.journeys.get(quirk.key)
     return SAY.say(rng, meaning, key=quirk.key, value=quirk.value, number=usual_minutes)
@@ -87,8 +62,8 @@ def _names(quirk: Quirk) -> tuple[str, ...]:
 def _introduce(world: World, rng: random.Random, quirk: Quirk) -> None:
     if quirk.kind == "pattern":
         return
-    said = _statement(world, rng, quirk)
-    if quirk.kind in ("ask", "rumour"):
+    said = statement(world, rng, quirk)
+    if quirk.kind in HEARSAY:
         who = hospital(world.seed).knowers[quirk.topic]
         said = f"{SAY.say(rng, 'hearsay', who=who)} {said}"
         if quirk.kind == "rumour":
@@ -102,7 +77,7 @@ def _introduce(world: World, rng: random.Random, quirk: Quirk) -> None:
     else:
         _remark(world, rng, said)
     stated = quirk.topic in CUSTOMS and world.settings.house_rules == "stated"
-    if stated or quirk.kind in ("said_once", "reversed"):
+    if stated or quirk.kind in SPOKEN:
         world.lessons.reveal(quirk.id)
 
 
@@ -118,7 +93,7 @@ def _develop(world: World, rng: random.Random, quirk: Quirk) -> None:
             world.lessons.reveal(quirk.id, "third shift running in the log")
     elif quirk.turns == now(world):
         quirk.value = ""
-        _remark(world, rng, _statement(world, rng, quirk))
+        _remark(world, rng, statement(world, rng, quirk))
         world.lessons.reverse(quirk.id, fact(quirk.topic, ""))
     elif _spent(quirk, now(world)):
         _wind_up(world, rng, quirk)
@@ -136,7 +111,7 @@ def _wind_up(world: World, rng: random.Random, quirk: Quirk) -> None:
     """A nurse is never offered again and a task runs out, but the end of anything else must be announced."""
     if quirk.value and quirk.topic not in ("nurse", "task"):
         quirk.value = ""
-        (_mail if quirk.kind == "buried" else _remark)(world, rng, _statement(world, rng, quirk))
+        (_mail if quirk.kind == "buried" else _remark)(world, rng, statement(world, rng, quirk))
     _retire(world, quirk)
 
 

@@ -21,7 +21,7 @@ from businesses.packing.catalogue import (
     wake_from,
 )
 from businesses.packing.state import Build, Line
-from businesses.packing.traits import Trait, deal, draw_value, mix, vendors_needed
+from businesses.packing.syllabus import Trait, deal, draw_value, mix, vendors_needed
 
 World = Business[Line]
 

@@ -1,5 +1,6 @@
 """What happens once the coordinator has gone: the routine fills the gaps, and the shift is judged."""
 
+from businesses import HEARSAY
 from businesses.ward.state import (
     AGENCY,
     BAY_BEDS,
@@ -36,15 +37,6 @@ ROUTINE_NOTICE = 20
 MOST_LATE, MOST_EARLY = 5, 10
 # A person's minutes to do one piece of work. Putting a wrong one right takes twice as long.
 MINUTES = {"bed": 10, "cover": 15, "trip": 6, "call": 5, "report": 8, "task": 10}
-CHECKS = (
-    "beds_suit",
-    "safe_staffing",
-    "trips_right",
-    "callers_told_right",
-    "escalated_right",
-    "tasks_on_time",
-    "no_waste",
-)
 
 
 class Shift:
@@ -99,7 +91,7 @@ class Shift:
         quirk = world.state.quirks.get(subject(topic, key))
         if quirk and quirk.uses[0] <= self.practice.now:
             world.lessons.chance(quirk.id, taken)
-            if quirk.kind in ("ask", "rumour"):
+            if quirk.kind in HEARSAY:
                 world.tallies.judge("asked", world.lessons[quirk.id].revealed, f"never asked about {key}")
 
     def _beds(self) -> None:

@@ -1,0 +1,33 @@
+"""What each colleague can tell."""
+
+from collections.abc import Iterator
+
+from businesses import HEARSAY, Knowledge, Person, mentions
+from businesses.ward.generate import hospital
+from businesses.ward.news import statement
+from businesses.ward.state import World
+from businesses.ward.syllabus import keys_of
+
+
+def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
+    """People know the truth behind hearsay in their own field. What was said in passing is gone."""
+    knowers = hospital(world.seed).knowers
+    for quirk in world.state.quirks.values():
+        if quirk.kind in HEARSAY and knowers[quirk.topic] == person.name:
+            answer = statement(world, world.chance.rng("answer", quirk.id), quirk)
+            yield Knowledge(tuple((quirk.patient or quirk.key).split()), answer, quirk.id)
+
+
+def react(world: World, person: Person, text: str) -> str:
+    """The answer on the rest of a person's field. It is the same whether or not a lesson was said once."""
+    topic = next(topic for topic, name in hospital(world.seed).knowers.items() if name == person.name)
+    keys = keys_of(world, "travel" if topic == "caller" else topic)
+    if topic == "nurse":
+        keys = list(dict.fromkeys([*keys, *world.state.sheet.rota.offers]))
+    doubted = [q.patient or q.key for q in world.state.quirks.values() if q.kind in HEARSAY]
+    if named := [key for key in keys if mentions(text, key) and key not in doubted]:
+        return (
+            f"I have nothing against {', '.join(named)} on my own list, so ignore any hearsay. "
+            "Whatever the handover, the mail or the logs gave you as fact still stands."
+        )
+    return ""
