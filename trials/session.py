@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import os
+import re
+import shutil
 import signal
 import sqlite3
 from collections import Counter
@@ -90,6 +92,9 @@ class Session:
     def __enter__(self) -> "Session":
         plan, study = self.plan, self.plan.study
         run_folder.require_usable(self.folder)
+        script = re.match(r"\s*([\w.-]*/[\w./-]+)(?:\s|$)", study.hook or "")
+        if script and not shutil.which(script[1]):
+            raise BadInput(f"the hook {script[1]} is not an executable file, seen from {Path.cwd()}.")
         self._providers = connect(plan, [*plan.agents.values(), *self._guests])
         # Baselines alone are too little work to be worth the memory of more processes.
         light = not self._regret and all(agent.kind != "scripted" for agent in plan.agents.values())

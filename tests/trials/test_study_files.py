@@ -139,3 +139,8 @@ def test_a_dry_run_refuses_a_misspelt_provider_and_only_mentions_a_missing_key(d
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     assert "antropic" in daybook("run", "--agent", "antropic:claude-sonnet-4-5", "--dry-run", code=2).err
     assert "ANTHROPIC_API_KEY" in daybook("run", "--agent", "anthropic:claude-sonnet-4-5", "--dry-run").err
+
+
+def test_a_hook_that_is_not_there_is_refused_at_the_start(daybook):
+    assert "./tell-me.sh" in daybook("run", "--business", "fleet", "--hook", "./tell-me.sh now", code=2).err
+    assert not Path("runs").exists()
