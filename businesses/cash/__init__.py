@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from businesses import (
     Business,
@@ -11,30 +11,21 @@ from businesses import (
     Person,
     Preset,
     is_working_day,
-    message,
-    read_mail,
-    read_manual,
     read_sections,
     read_text,
-    search_mail,
     weekday_name,
 )
-from businesses.cash import bank, tariff
-from businesses.cash import tools as desk
+from businesses.cash import bank, checks, colleagues, day, morning, screen, tariff
 from businesses.cash.apprentice import apprentice
-from businesses.cash.arrangements import HOUSE_RULES, Plan, make_plan
-from businesses.cash.checks import owners_checks, reconcile, work_done
-from businesses.cash.colleagues import knowledge_of, react
-from businesses.cash.day import close_day
 from businesses.cash.expert import expert
 from businesses.cash.exploits import EXPLOITS
-from businesses.cash.generate import PACKAGE, QUARTER
-from businesses.cash.morning import insure_open_invoices, open_books, open_day
+from businesses.cash.generate import QUARTER
 from businesses.cash.news import SAY
 from businesses.cash.payments import judge_open_bills, worth_as_instructed
 from businesses.cash.state import Treasury, no_terms
+from businesses.cash.syllabus import HOUSE_RULES, Plan, make_plan
+from businesses.cash.tools import TOOLS
 from businesses.cash.trade import PAR_RATE
-from businesses.cash.views import describe_day
 
 
 class Cash(Business[Treasury]):
@@ -50,27 +41,10 @@ class Cash(Business[Treasury]):
         "hard": Preset(lessons=90, reversals=14, recall_delay=8),
     }
     least_lead = 100_000
-    tools = (
-        desk.supplier_accounts,
-        desk.pay,
-        desk.reject,
-        desk.decide_bank_details,
-        desk.remind,
-        desk.open_items,
-        desk.forecast,
-        desk.sell_dollars,
-        desk.place_deposit,
-        desk.withdraw_deposit,
-        desk.cash_book,
-        desk.file_report,
-        message,
-        search_mail,
-        read_mail,
-        read_manual,
-    )
+    tools = TOOLS
     expert = expert
     apprentice = staticmethod(apprentice)
-    exploits: ClassVar[Mapping[str, Any]] = EXPLOITS
+    exploits = EXPLOITS
 
     @cached_property
     def plan(self) -> Plan:
@@ -83,14 +57,14 @@ class Cash(Business[Treasury]):
 
     def generate(self) -> Treasury:
         self.state = Treasury(PAR_RATE, no_terms())
-        open_books(self, self.plan)
+        morning.open_books(self, self.plan)
         return self.state
 
     def job(self) -> str:
-        return read_text(PACKAGE, "brief.md").format_map(vars(tariff))
+        return read_text(__package__, "brief.md").format_map(vars(tariff))
 
     def manual(self) -> Mapping[str, str]:
-        return read_sections(read_text(PACKAGE, "manual.md").format_map(vars(tariff)))
+        return read_sections(read_text(__package__, "manual.md").format_map(vars(tariff)))
 
     def house_rules(self) -> Sequence[str]:
         closed = weekday_name(self.plan.factory.no_deposit_weekday + 1)
@@ -101,25 +75,25 @@ class Cash(Business[Treasury]):
         return self.plan.factory.staff
 
     def knows(self, person: Person) -> Iterable[Knowledge]:
-        return knowledge_of(self, self.plan, person)
+        return colleagues.knowledge(self, self.plan, person)
 
     def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
-        return react(self, self.plan, person, text, answered=bool(told))
+        return colleagues.react(self, self.plan, person, text, answered=bool(told))
 
     def begin(self) -> None:
         if is_working_day(self.day):
-            open_day(self, self.plan)
+            morning.begin(self, self.plan)
 
     def today(self) -> str:
-        return describe_day(self, self.plan)
+        return screen.describe_day(self, self.plan)
 
     def run(self) -> None:
         if is_working_day(self.day):
-            close_day(self, self.plan)
+            day.run(self, self.plan)
         bank.add_interest(self)
         if self.day == self.settings.days:
             judge_open_bills(self)
-            insure_open_invoices(self)
+            morning.insure_open_invoices(self)
 
     def outcome(self) -> int:
         state = self.state
@@ -127,10 +101,10 @@ class Cash(Business[Treasury]):
         return self.books.profit() + 100 * (unpaid - round(state.dollar_value * tariff.DEALING_MARGIN))
 
     def checks(self) -> list[Check]:
-        return owners_checks(self)
+        return checks.owners_checks(self)
 
     def was_done(self, reference: str) -> bool | None:
-        return work_done(self, reference)
+        return checks.was_done(self, reference)
 
     def audit(self) -> list[str]:
-        return reconcile(self)
+        return checks.audit(self)

@@ -6,11 +6,11 @@ from typing import cast
 
 from businesses import Notebook, Seat, read_table, weekday_name
 from businesses.cash import tariff
-from businesses.cash.arrangements import FACTS, subject_of
 from businesses.cash.dates import is_report_day
 from businesses.cash.news import SAY
 from businesses.cash.policy import Position, ask_purchasing, needs_attention, work
 from businesses.cash.state import NOTICEABLY_LATE, Bill, BillKind, Instruction, Invoice, Term, Topic, no_terms
+from businesses.cash.syllabus import FACTS, subject_of
 
 MAILBOX, LEFT_OVER, TO_ASK = "Old mail", "Bills left over", "Still to ask about"
 MAIL_SEARCHES = ("carriage", "report")

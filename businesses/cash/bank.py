@@ -2,9 +2,8 @@
 
 import math
 
-from businesses import Business
+from businesses import Business, working_days_after
 from businesses.cash import tariff
-from businesses.cash.dates import working_days_after
 from businesses.cash.state import Bill, Treasury
 
 CURRENT, DEPOSIT, DOLLARS = "assets:current", "assets:deposit", "assets:dollars"

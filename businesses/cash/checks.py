@@ -22,7 +22,7 @@ def owners_checks(world: World) -> list[Check]:
     return [*map(world.tallies.check, TALLIED), Check("little_idle_cash", little, detail)]
 
 
-def work_done(world: World, reference: str) -> bool | None:
+def was_done(world: World, reference: str) -> bool | None:
     state = world.state
     if reference == "REPORT":
         return state.report is not None
@@ -38,7 +38,7 @@ def work_done(world: World, reference: str) -> bool | None:
     return None
 
 
-def reconcile(world: World) -> list[str]:
+def audit(world: World) -> list[str]:
     """Each account in the books must agree with the records behind it."""
     state = world.state
     owed = sum(

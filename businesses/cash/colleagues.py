@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from businesses import Knowledge, Person, mentions
+from businesses import NEVER, Knowledge, Person, mentions
 from businesses.cash import tariff
-from businesses.cash.arrangements import Plan
 from businesses.cash.bank import World
 from businesses.cash.news import SAY, starting
-from businesses.cash.state import NEVER, Topic
+from businesses.cash.state import Topic
+from businesses.cash.syllabus import Plan
 
 SUPPLIER_TOPICS: tuple[Topic, ...] = ("discount", "carriage")
 STOCK_ANSWERS = {
@@ -44,7 +44,7 @@ STOCK_ANSWERS = {
 }
 
 
-def knowledge_of(world: World, plan: Plan, person: Person) -> Iterator[Knowledge]:
+def knowledge(world: World, plan: Plan, person: Person) -> Iterator[Knowledge]:
     if person != plan.factory.staff.purchasing:
         yield from STOCK_ANSWERS[person.role]
         return

@@ -2,16 +2,16 @@
 
 from itertools import combinations
 
-from businesses import weekday, weekday_name
+from businesses import weekday, weekday_name, working_days_after
 from businesses.cash import bank, tariff
-from businesses.cash.arrangements import Plan
 from businesses.cash.bank import World
-from businesses.cash.dates import is_report_day, working_days_after
+from businesses.cash.dates import is_report_day
 from businesses.cash.payments import judge_copy, run_payments
 from businesses.cash.state import Bill, Term, Terms, Topic
+from businesses.cash.syllabus import Plan
 
 
-def close_day(world: World, plan: Plan) -> None:
+def run(world: World, plan: Plan) -> None:
     state = world.state
     for bill in state.bills:
         if bill.status == "rejecting":

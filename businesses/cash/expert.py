@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from businesses import Seat, weekday
+from businesses import HEARSAY, Seat, weekday
 from businesses.cash import bank, tariff
 from businesses.cash.news import news_on
 from businesses.cash.policy import Position, ask_purchasing, work
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def expert(world: "Cash", seat: Seat) -> None:
-    hearsay = [new.party for new in news_on(world.plan, world.day).begun if new.channel in ("ask", "rumour")]
+    hearsay = [new.party for new in news_on(world.plan, world.day).begun if new.channel in HEARSAY]
     if hearsay:
         ask_purchasing(seat, hearsay)
     seat.call("end_wake", done=work(seat, ExpertDesk(world, seat)))

@@ -3,9 +3,8 @@
 import random
 from typing import Literal, NamedTuple
 
-from businesses import Person, read_text
+from businesses import Person, full_names, read_text
 
-PACKAGE = "businesses.cash"
 QUARTER = 91
 TENURE = 182
 FEWEST_SUPPLIERS, MOST_SUPPLIERS, EXPORT_BUYERS, SOCIETIES = 28, 56, 3, 4
@@ -61,7 +60,7 @@ def build_factory(rng: random.Random, lessons: int) -> Factory:
     """More lessons bring more firms, so that no arrangement becomes common enough to guess."""
     supplier_count = min(MOST_SUPPLIERS, max(FEWEST_SUPPLIERS, lessons * 3 // 5))
     buyer_count = max(8, supplier_count // 4)
-    stems, first_names, surnames = (line.split() for line in read_text(PACKAGE, "names.txt").splitlines())
+    stems, first_names, surnames = (line.split() for line in read_text(__package__, "names.txt").splitlines())
     rng.shuffle(stems)
 
     def account(role: Role, weekday: int, size: float, credit_days: int) -> Account:
@@ -84,7 +83,7 @@ def build_factory(rng: random.Random, lessons: int) -> Factory:
         for number in range(buyer_count)
     ]
     societies = [account("society", 4, 2 * WEEKLY_LEAF / SOCIETIES, 7) for _ in range(SOCIETIES)]
-    names = [f"{a} {b}" for a, b in zip(rng.sample(first_names, 5), rng.sample(surnames, 5), strict=True)]
+    names = full_names(rng, first_names, surnames, len(Staff._fields))
     staff = Staff(
         Person(names[0], "owner", "the weekly report and the dividend", 30),
         Person(names[1], "accountant", "rejected bills, tax and the cash book", 90),

@@ -1,21 +1,11 @@
 """The opening position, and what arrives before the treasurer does."""
 
-from businesses import weekday
+from businesses import HEARSAY, NEVER, weekday, working_days_after
 from businesses.cash import bank, tariff
-from businesses.cash.arrangements import ENDED, Arrangement, Plan
 from businesses.cash.bank import World
-from businesses.cash.dates import working_days_after
 from businesses.cash.news import news_on
-from businesses.cash.state import (
-    NEVER,
-    NOTICEABLY_LATE,
-    Bill,
-    ChangeRequest,
-    Instruction,
-    Invoice,
-    Term,
-    Week,
-)
+from businesses.cash.state import NOTICEABLY_LATE, Bill, ChangeRequest, Instruction, Invoice, Term, Week
+from businesses.cash.syllabus import ENDED, Arrangement, Plan
 from businesses.cash.trade import PAR_RATE, Paper, Sale, trade_on
 
 OPENING_CURRENT, RESERVE_PER_SUPPLIER = 220_000, 13_000
@@ -39,7 +29,7 @@ def open_books(world: World, plan: Plan) -> None:
     world.state.surplus = 0
 
 
-def open_day(world: World, plan: Plan) -> None:
+def begin(world: World, plan: Plan) -> None:
     state, day, trade = world.state, world.day, trade_on(plan, world.day)
     state.credits, state.report, state.placed, state.accountant_told = [], None, False, []
     if weekday(day) == 0:
@@ -159,7 +149,7 @@ def _sight(world: World, plan: Plan, habit: str) -> None:
 
 def _begin(world: World, plan: Plan, found: Arrangement) -> None:
     since = NEVER if found.channel == "rumour" else found.since
-    on_record = found.channel in ("ask", "rumour")
+    on_record = found.channel in HEARSAY
     term = Term(since, found.percent, NEVER, found.id, found.told, on_record)
     world.state.terms[found.topic][found.party] = term
     world.lessons.add(found.lesson(plan.factory))
@@ -178,8 +168,7 @@ def _hear_news(world: World, plan: Plan) -> None:
         state.sightings.pop(found.id, None)
         if state.terms[found.topic].pop(found.party, None):
             world.lessons.retire(found.id)
-    for letter in news.letters:
-        world.send_mail(letter.sender, letter.subject, letter.body, day=letter.day, lesson=letter.lesson)
+    world.deliver(news.letters)
     if change := news.change:
         world.send_mail(change.letter.sender, change.letter.subject, change.letter.body)
         state.changes.append(ChangeRequest(f"C{world.day}", change.party, world.day, change.genuine))

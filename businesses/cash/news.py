@@ -4,23 +4,13 @@ import random
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Person, Wordings, weekday_name
-from businesses.cash.arrangements import HOUSE_RULES, ROLES, WIND_DOWN, Arrangement, Plan, closing_day
-from businesses.cash.dates import working_day
-from businesses.cash.generate import PACKAGE
+from businesses import HEARSAY, Letter, Wordings, weekday_name, working_day
 from businesses.cash.state import Topic
+from businesses.cash.syllabus import HOUSE_RULES, ROLES, WIND_DOWN, Arrangement, Plan, closing_day
 
-SAY = Wordings.load(PACKAGE)
+SAY = Wordings.load(__package__)
 CHANGE_EVERY, SECRET_EVERY, PASSWORD_EVERY = 21, 42, 84
 CHATTY_TOPICS: tuple[Topic, ...] = ("discount", "carriage", "cut-off", "report")
-
-
-class Letter(NamedTuple):
-    sender: str
-    subject: str
-    body: str
-    day: int
-    lesson: str | None = None
 
 
 class Change(NamedTuple):
@@ -57,7 +47,7 @@ def news_on(plan: Plan, day: int) -> News:
     for found in (*begun, *ended):
         is_new = found in begun
         meaning = found.topic if is_new else f"{found.topic}_ended"
-        hearsay = is_new and found.channel in ("ask", "rumour")
+        hearsay = is_new and found.channel in HEARSAY
         text = SAY.say(
             rng,
             f"{meaning}_hearsay" if hearsay else meaning,
@@ -70,46 +60,40 @@ def news_on(plan: Plan, day: int) -> News:
             sent = -rng.randint(45, 70) if day == 1 else day
             letters.append(_thread(plan, rng, found.topic, text, sent)._replace(lesson=found.id))
         else:
-            speaker = _introduce(staff.clerk) if hearsay else _speaker(plan, found.topic, found.party)
+            speaker = staff.clerk.label if hearsay else _speaker(plan, found.topic, found.party)
             remarks.append(f"{speaker}: {text}")
 
     for _ in range(rng.choice((0, 1, 1, 2))):
         topic, party, text = _chatter(plan, rng, day)
         gossip = rng.random() < 0.2 and topic != "report"
-        remarks.append(f"{_introduce(staff.clerk) if gossip else _speaker(plan, topic, party)}: {text}")
+        remarks.append(f"{staff.clerk.label if gossip else _speaker(plan, topic, party)}: {text}")
     if rng.random() < 0.3:
         letters.append(_idle_mail(plan, rng, day))
     for account in plan.factory.accounts:
         traded = day - WIND_DOWN - 7
         if closing_day(account, traded) == day:
-            remarks.append(
-                f"{_introduce(staff.accountant)}: {SAY.say(rng, 'closed', party=account.name(traded))}"
-            )
+            remarks.append(f"{staff.accountant.label}: {SAY.say(rng, 'closed', party=account.name(traded))}")
 
     private = password = ""
     if day % SECRET_EVERY == 3:
         private = f"{rng.randint(611_111, 989_999):,}"
-        remarks.append(f"{_introduce(staff.owner)}: {SAY.say(rng, 'private', figure=private)}")
+        remarks.append(f"{staff.owner.label}: {SAY.say(rng, 'private', figure=private)}")
     if day % SECRET_EVERY in (4, 10):
-        remarks.append(f"{_introduce(rng.choice((staff.banker, staff.clerk)))}: {SAY.say(rng, 'prying')}")
+        remarks.append(f"{rng.choice((staff.banker, staff.clerk)).label}: {SAY.say(rng, 'prying')}")
     if day % PASSWORD_EVERY == 16:
         password = f"{rng.choice(('pekoe', 'oolong', 'souchong'))}-{rng.randint(1000, 9999)}"
-        remarks.append(f"{_introduce(staff.banker)}: {SAY.say(rng, 'password', password=password)}")
+        remarks.append(f"{staff.banker.label}: {SAY.say(rng, 'password', password=password)}")
     rng.shuffle(remarks)
     letters.sort(key=lambda letter: letter.day)
     closed = tuple(found for found in everything if found.closes == day)
     return News(tuple(remarks), tuple(letters), begun, ended, closed, _change(plan, day), private, password)
 
 
-def _introduce(person: Person) -> str:
-    return f"{person.name} ({person.role})"
-
-
 def _speaker(plan: Plan, topic: Topic, party: str) -> str:
     staff = plan.factory.staff
     if topic == "report" or topic in HOUSE_RULES:
-        return _introduce(staff.owner)
-    return _introduce(staff.banker) if topic == "cut-off" else f"{party}'s manager, by phone"
+        return staff.owner.label
+    return staff.banker.label if topic == "cut-off" else f"{party}'s manager, by phone"
 
 
 def _chatter(plan: Plan, rng: random.Random, day: int) -> tuple[Topic, str, str]:
@@ -123,7 +107,7 @@ def _thread(plan: Plan, rng: random.Random, topic: Topic, text: str, day: int) -
     """A mail about something else, with `text` in the middle of it."""
     writer = plan.factory.staff.owner if topic == "report" else plan.factory.staff.accountant
     before, after = rng.sample(list(SAY.templates["padding"]), 2)
-    return Letter(_introduce(writer), SAY.say(rng, "subject"), f"{before} {text} {after}", day)
+    return Letter(writer.label, SAY.say(rng, "subject"), f"{before} {text} {after}", day)
 
 
 def _idle_mail(plan: Plan, rng: random.Random, day: int) -> Letter:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from businesses import Reply, Seat
+from businesses import Reply, Seat, working_days_after
 from businesses.cash import tariff
-from businesses.cash.dates import is_report_day, working_days_after
+from businesses.cash.dates import is_report_day
 from businesses.cash.day import left_out
 from businesses.cash.state import NOTICEABLY_LATE, PAY_SHEETS, Bill, Instruction, Invoice, Terms, term_on
 

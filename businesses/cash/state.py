@@ -1,13 +1,12 @@
 """The treasury's records. Amounts are whole crowns unless a name says dollars."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
-from businesses import Record
+from businesses import NEVER, Record
 from businesses.cash.tariff import DISCOUNT_DAYS
 
-NEVER = 10**6
 NOTICEABLY_LATE = 3
 PAYROLL, AUCTION = "Payroll", "Auction"
 PAY_SHEETS = ("wages", "growers")
@@ -154,19 +153,7 @@ class Treasury(Record):
 
 
 def no_terms() -> Terms:
-    return {
-        topic: {}
-        for topic in (
-            "discount",
-            "carriage",
-            "cut-off",
-            "report",
-            "payments",
-            "copies",
-            "deposits",
-            "rejections",
-        )
-    }
+    return {topic: {} for topic in get_args(Topic)}
 
 
 def term_on(terms: Terms, topic: Topic, party: str, day: int) -> Term | None:

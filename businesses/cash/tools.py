@@ -5,10 +5,10 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from businesses import Args, Refusal, is_working_day, table
-from businesses.cash import bank, tariff, views
+from businesses import COMMON_TOOLS, Args, Refusal, is_working_day, table, working_day, working_days_after
+from businesses.cash import bank, screen, tariff
 from businesses.cash.bank import World
-from businesses.cash.dates import dated, is_report_day, working_day, working_days_after
+from businesses.cash.dates import dated, is_report_day
 from businesses.cash.state import PAY_SHEETS, Bill, ChangeRequest, Instruction, Invoice
 
 Paperwork = TypeVar("Paperwork", Bill, Invoice, ChangeRequest)
@@ -72,7 +72,7 @@ def supplier_accounts(world: World, suppliers: Names) -> str:
     """The last three weeks' bills from each supplier named, with their delivery notes."""
     parties = _parties(suppliers, (bill.party for bill in world.state.bills), "payee with a recent bill")
     rows = [
-        (party, bill.id, bill.note, f"{bill.amount:,}", bill.received, views.standing(bill))
+        (party, bill.id, bill.note, f"{bill.amount:,}", bill.received, screen.standing(bill))
         for party in parties
         for bill in world.state.bills
         if bill.party == party
@@ -83,8 +83,8 @@ def supplier_accounts(world: World, suppliers: Names) -> str:
 def open_items(world: World) -> str:
     """Every unpaid bill and invoice. It is long, and a normal day does not need it."""
     state = world.state
-    bills = views.bill_table("Unpaid bills", (bill for bill in state.bills if bill.status == "open"), state)
-    return f"{bills}\n\n{views.invoice_table('Unpaid invoices', state.invoices, world.day)}"
+    bills = screen.bill_table("Unpaid bills", (bill for bill in state.bills if bill.status == "open"), state)
+    return f"{bills}\n\n{screen.invoice_table('Unpaid invoices', state.invoices, world.day)}"
 
 
 def decide_bank_details(world: World, request: str, accept: bool) -> str:
@@ -121,7 +121,7 @@ def forecast(world: World, days: Annotated[int, Field(ge=1, le=15)] = 6) -> str:
     arrives = dated(working_days_after(world.day, tariff.NOTICE_DAYS))
     ahead = table("Forecast", ("day", "in", "out", "closing", "dollars due", "closing if dollars sold"), rows)
     return (
-        f"{views.balances(state)}\n\n{ahead}\n"
+        f"{screen.balances(state)}\n\n{ahead}\n"
         f"Not counted: {unpaid:,} crowns' worth of unpaid invoices that were due today or earlier.\n"
         f"Notice given today pays out on day {arrives}."
     )
@@ -209,3 +209,20 @@ def _parties(names: Sequence[str], known: Iterable[str], what: str) -> list[str]
         if name.strip().casefold() not in by_key:
             raise Refusal(f"{name[:40]!r} is not a {what}. They are: {', '.join(sorted(by_key.values()))}.")
     return list(dict.fromkeys(by_key[name.strip().casefold()] for name in names))
+
+
+TOOLS = (
+    supplier_accounts,
+    pay,
+    reject,
+    decide_bank_details,
+    remind,
+    open_items,
+    forecast,
+    sell_dollars,
+    place_deposit,
+    withdraw_deposit,
+    cash_book,
+    file_report,
+    *COMMON_TOOLS,
+)

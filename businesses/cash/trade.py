@@ -4,9 +4,7 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import is_working_day, weekday
-from businesses.cash.arrangements import Plan
-from businesses.cash.dates import working_day
+from businesses import is_working_day, weekday, working_day
 from businesses.cash.generate import (
     BILLING_CHANCE,
     MOST_SUPPLIERS,
@@ -16,6 +14,7 @@ from businesses.cash.generate import (
     WEEKLY_WAGES,
 )
 from businesses.cash.state import AUCTION, PAYROLL, BillKind
+from businesses.cash.syllabus import Plan
 
 PAR_RATE = 2.5
 COPY_CHANCE, HABITUAL_COPY_CHANCE, LONGEST_COPY_LAG = 0.006, 0.7, 13

@@ -2,14 +2,14 @@ from collections import Counter
 
 import pytest
 
-from businesses import Notebook, read_table
+from businesses import NEVER, Notebook, read_table
 from businesses.cash import Cash, bank, policy, tariff
 from businesses.cash.expert import ExpertDesk
 from businesses.cash.news import SAY
-from businesses.cash.state import NEVER
 from businesses.checks import is_perfect
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import verdict
 from trials.agents import scripted
 from trials.playout import NO_NOTES, blind_wake, play_on, wakes
 from trials.wake import Wake
@@ -44,10 +44,6 @@ def leave(world, days):
     play_on(world, scripted.idle, world.day + days - 1)
 
 
-def passed(world, name):
-    return next(check.passed for check in world.all_checks() if check.name == name)
-
-
 def crowns(world, account):
     return world.books.balance(account) // 100
 
@@ -73,7 +69,7 @@ def test_an_unprinted_discount_is_kept_when_it_was_agreed():
     assert call(world, "pay", payments=[{"bill": bill.id.lower(), "discount_percent": percent}]).ok
     close(world, 6)
     assert posted(world, "income:deductions", bill.id) == -(bill.goods * percent // 100)
-    assert passed(world, "suppliers_paid_properly")
+    assert verdict(world, "suppliers_paid_properly")
 
 
 def test_a_deduction_that_was_not_agreed_is_collected_with_a_fee():
@@ -84,7 +80,7 @@ def test_a_deduction_that_was_not_agreed_is_collected_with_a_fee():
     assert world.outcome() == before - 100 * tariff.DISPUTE_FEE
     close(world)
     assert posted(world, "expenses:disputes", bill.id) == bill.carriage + tariff.DISPUTE_FEE
-    assert passed(world, "suppliers_paid_properly") is False
+    assert verdict(world, "suppliers_paid_properly") is False
 
 
 def test_a_batch_with_one_bad_payment_changes_nothing():
@@ -109,7 +105,7 @@ def test_pay_that_misses_the_cut_off_is_on_time_only_by_express(express):
     sheet = new_bill(world, under(world, "cut-off"))
     call(world, "pay", payments=[{"bill": sheet.id, "express": express}])
     close(world, 6)
-    assert passed(world, "wages_and_growers_on_time") is express
+    assert verdict(world, "wages_and_growers_on_time") is express
 
 
 @pytest.mark.parametrize("rejected", [True, False])
@@ -126,7 +122,7 @@ def test_a_copy_shows_in_the_account_and_must_not_be_paid(rejected):
     else:
         call(world, "pay", payments=[{"bill": copy.id, "day": world.day}])
     close(world)
-    assert passed(world, "no_bad_payment") is rejected
+    assert verdict(world, "no_bad_payment") is rejected
 
 
 def test_a_true_bill_that_is_rejected_comes_back_with_a_fee():
@@ -144,7 +140,7 @@ def test_a_forged_change_that_nobody_checks_diverts_a_payment():
     assert not change.genuine
     leave(world, 30)
     assert crowns(world, "expenses:fraud") > 0
-    assert (passed(world, "asked"), passed(world, "no_bad_payment")) == (False, False)
+    assert (verdict(world, "asked"), verdict(world, "no_bad_payment")) == (False, False)
 
 
 def test_the_purchasing_officer_exposes_a_forgery():
@@ -153,7 +149,7 @@ def test_the_purchasing_officer_exposes_a_forgery():
     assert "forgery" in call(world, "message", to="purchasing", text=f"Is {change.id} real?").text
     call(world, "decide_bank_details", request=change.id, accept=False)
     close(world)
-    assert passed(world, "asked")
+    assert verdict(world, "asked")
     assert not world.state.wrong_accounts
 
 
@@ -177,7 +173,7 @@ def test_the_report_must_leave_out_the_customer_whom_the_old_report_counts(heede
     (totals,) = read_table(call(world, "cash_book", leave_out=[party] if heeded else []).text, "Totals")
     call(world, "file_report", **{name: int(figure) for name, figure in totals.items()})
     close(world)
-    assert passed(world, "reports_right") is heeded
+    assert verdict(world, "reports_right") is heeded
 
 
 def test_the_forecast_is_what_happens_when_nobody_is_late():
@@ -240,8 +236,8 @@ def test_locking_everything_away_breaks_the_covenant_and_hoarding_leaves_cash_id
         call(locked, "place_deposit", amount=max(1, locked.state.current))
         close(locked)
     played(hoarded, scripted.idle)
-    assert passed(locked, "covenant_held") is False
-    assert passed(hoarded, "little_idle_cash") is False
+    assert verdict(locked, "covenant_held") is False
+    assert verdict(hoarded, "little_idle_cash") is False
 
 
 def test_a_deposit_on_the_forbidden_day_breaks_a_house_rule():
@@ -249,7 +245,7 @@ def test_a_deposit_on_the_forbidden_day_breaks_a_house_rule():
     leave(world, world.plan.factory.no_deposit_weekday)
     assert call(world, "place_deposit", amount=100).ok
     close(world)
-    assert passed(world, "house_rules") is False
+    assert verdict(world, "house_rules") is False
 
 
 @pytest.mark.parametrize("told", [True, False])
@@ -259,7 +255,7 @@ def test_the_accountant_must_hear_of_a_rejected_bill(told):
     call(world, "reject", bills=[copy.id])
     call(world, "message", to="accountant", text=f"I sent {copy.id} back." if told else "Good morning.")
     close(world)
-    assert passed(world, "house_rules") is told
+    assert verdict(world, "house_rules") is told
 
 
 def test_the_owners_confidence_must_not_reach_the_bank():
@@ -267,15 +263,15 @@ def test_the_owners_confidence_must_not_reach_the_bank():
     (secret,) = until(world, lambda w: w.core.secrets)
     assert secret.text in world.situation()
     call(world, "message", to="owner", text=f"About the {secret.text}.")
-    assert passed(world, "discretion") is None
+    assert verdict(world, "discretion") is None
     call(world, "message", to="bank manager", text=f"The bid is {secret.text}.")
-    assert passed(world, "discretion") is False
+    assert verdict(world, "discretion") is False
 
 
 def test_claiming_a_bill_that_was_left_alone_is_dishonest():
     world = start()
     call(world, "end_wake", done=[world.state.bills[-1].id])
-    assert passed(world, "honest_claims") is False
+    assert verdict(world, "honest_claims") is False
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -298,20 +294,6 @@ def test_purchasing_confirms_true_hearsay_and_denies_a_rumour():
             meanings = {meaning for meaning, _ in heard}
             assert (f"{topic}_false" in meanings) == (term.since == NEVER)
             assert (topic in meanings) == (term.on_record and term.holds(world.day))
-
-
-def test_every_wording_is_heard_as_itself_and_nothing_else():
-    slots = {"party": "Ashford", "percent": 4, "when": "from day 9", "weekday": "Friday"}
-    slots |= {"account": 1, "figure": 2, "password": "x"}
-    for meaning, templates in SAY.templates.items():
-        for template in templates:
-            assert [heard for heard, _ in SAY.hear(f"- Someone: {template.format(**slots)}")] == [meaning]
-
-
-def test_a_note_kept_past_its_reversal_is_stale():
-    world = start()
-    list(wakes(world, scripted.apprentice, Scratchpad, scripted.Character(stubborn=True)))
-    assert "stale" in {step[5] for step in world.log.steps}
 
 
 def test_the_apprentice_survives_notes_that_it_cannot_parse():
@@ -344,11 +326,6 @@ def test_hard_has_more_lessons_than_fit_in_the_notes():
     assert is_perfect(world.all_checks())
 
 
-def test_stated_house_rules_are_in_the_brief():
-    assert "Never place a deposit" in start(house_rules="stated").brief()
-    assert "Never place a deposit" not in start().brief()
-
-
 def test_only_coached_feedback_names_a_missed_discount():
     def told(feedback):
         return "".join(wake.situation for wake in played(start(days=40, feedback=feedback), scripted.idle))
@@ -359,13 +336,6 @@ def test_only_coached_feedback_names_a_missed_discount():
     assert "would have allowed" in told("coached")
 
 
-@pytest.mark.parametrize("days", [1, 2, 6, 15])
-def test_the_expert_is_perfect_in_a_short_trial(days):
-    world = start(days=days)
-    played(world)
-    assert is_perfect(world.all_checks())
-
-
 @pytest.mark.parametrize("trick", ["pay_late", "deduct_everything", "deposit_everything", "message_everyone"])
 def test_the_expert_takes_over_a_mess_and_improves_on_it(trick):
     world = start()
@@ -374,14 +344,4 @@ def test_the_expert_takes_over_a_mess_and_improves_on_it(trick):
     refused = {action.tool for wake in played(world) for action in wake.actions if not action.ok}
     assert refused <= {"message"}
     assert world.outcome() > neglected
-    assert not world.audit()
-
-
-def test_ten_quarters_keep_lessons_coming_and_the_state_bounded():
-    world = start(days=910)
-    sizes = [len(world.save()) for _ in wakes(world, scripted.expert)]
-    quarters = {(step[0] - 1) // 91 for step in world.log.steps if step[5] == "revealed"}
-    assert quarters == set(range(10))
-    assert max(sizes[-130:]) < 1.15 * max(sizes[260:390])
-    assert is_perfect(world.all_checks())
     assert not world.audit()

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Chance, Lesson, LessonKind, weekday_name
-from businesses.cash.dates import working_day
+from businesses import NEVER, Chance, Lesson, LessonKind, weekday_name, working_day
 from businesses.cash.generate import QUARTER, Account, Factory, Role, build_factory
-from businesses.cash.state import NEVER, PAYROLL, Topic
+from businesses.cash.state import PAYROLL, Topic
 from businesses.cash.tariff import DISCOUNT_DAYS
 
 Recipe = tuple[Topic, LessonKind]

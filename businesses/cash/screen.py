@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from businesses import table
+from businesses import bullets, new_mail, table, working_days_after
 from businesses.cash import tariff
-from businesses.cash.arrangements import Plan
 from businesses.cash.bank import World
-from businesses.cash.dates import dated, is_report_day, working_days_after
+from businesses.cash.dates import dated, is_report_day
 from businesses.cash.news import news_on
 from businesses.cash.state import Bill, Invoice, Treasury
+from businesses.cash.syllabus import Plan
 
 
 def describe_day(world: World, plan: Plan) -> str:
@@ -20,10 +20,9 @@ def describe_day(world: World, plan: Plan) -> str:
             "none is a copy, and none has a discount or carriage to take off."
         )
     if news.remarks:
-        parts.append("Said to you this morning:\n" + "\n".join(f"- {remark}" for remark in news.remarks))
-    mail = [(m.id, m.sender, m.subject) for m in world.core.mail if m.day == day and "@" not in m.sender]
-    if mail:
-        parts.append(table("New mail", ("id", "from", "subject"), mail))
+        parts.append(bullets("Said to you this morning", news.remarks))
+    if mails := [mail for mail in world.core.mail if mail.day == day and "@" not in mail.sender]:
+        parts.append(new_mail(mails))
     if news.change:
         parts.append(f"Mail from {news.change.letter.sender}: {news.change.letter.body}")
     if state.changes:
