@@ -5,6 +5,7 @@ from math import floor
 import msgspec
 import polars as pl
 
+from reports.cautions import CEILING
 from reports.contrasts import Comparison, compare
 from reports.stats import ALPHA, detectable, spread_ceiling
 from reports.study import Study
@@ -36,6 +37,7 @@ class Plan(msgspec.Struct, frozen=True):
     """`seeds` is what the budget buys, or None if the pilot cost nothing.
 
     `comparisons` are those with a spread in the pilot, and `tests` is how many the correction counts.
+    `at_a_bound` names the arms whose scores sat at idle's or the expert's, where the spread says little.
     """
 
     budget: float
@@ -45,6 +47,7 @@ class Plan(msgspec.Struct, frozen=True):
     tests: int
     comparisons: list[Comparison]
     sizes: list[Size]
+    at_a_bound: list[str]
 
 
 def plan(study: Study, budget: float) -> Plan:
@@ -67,7 +70,11 @@ def plan(study: Study, budget: float) -> Plan:
         for count in sorted({*SIZES, seeds or 0})
         if count >= 2
     ]
-    return Plan(budget, seed_cost, sum(repeats.values()), seeds, len(every), measured, sizes)
+    scores = study.finished.group_by("arm").agg(pl.col("score").mean()).sort("arm")
+    bounded = scores.filter((pl.col("score").abs() <= 1 - CEILING) | (pl.col("score") >= CEILING))[
+        "arm"
+    ].to_list()
+    return Plan(budget, seed_cost, sum(repeats.values()), seeds, len(every), measured, sizes, bounded)
 
 
 def _reach(comparison: Comparison, seeds: int, tests: int) -> Reach:

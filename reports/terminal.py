@@ -234,6 +234,10 @@ class _Report:
         chosen = list(distinct.values())[:EXAMPLES]
         if len(worst) == 1:
             chosen = self.summary.costliest_days[:EXAMPLES]
+        elif chosen:
+            yield plain(
+                "The worst day of an arm, those with notes first. report.html has every arm's.", "dim"
+            )
         yield from bullets(
             f"{row.trial_id}, day {row.day}, cost {number(row.regret, 'outcome')} {row.unit}.\n"
             f"{clipped(_advice(row), 220)}"

@@ -6,7 +6,7 @@ from rich.text import Text
 from reports.console import EXAMPLES, plain, show, table
 from reports.planning import Plan
 from reports.verdict import where
-from reports.wording import counted, dollars, number
+from reports.wording import counted, dollars, listed, number
 
 
 def print_plan(plan: Plan, console: Console) -> None:
@@ -24,6 +24,9 @@ def print_plan(plan: Plan, console: Console) -> None:
             Text("To say what can be detected, the pilot needs two arms whose gap varies over 2 seeds."),
         )
         return
+    if plan.at_a_bound:
+        warning = "scored as idle or the expert does, so the pilot's spread may be far too small"
+        show(console, plain(f"{listed(plan.at_a_bound)} {warning}.", "yellow"))
     for place, c in enumerate(plan.comparisons[:EXAMPLES]):
         seen = f"{number(c.difference.mean, c.measure, signed=True)} on {counted(c.difference.seeds, 'seed')}"
         show(

@@ -41,3 +41,10 @@ def test_bad_input_is_named(daybook, written):
 def test_the_runner_can_use_reports_text_without_loading_polars():
     code = "import sys, reports.text; assert not {'polars', 'scipy', 'numpy'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_plan_warns_of_a_pilot_that_sat_at_the_ceiling(daybook, bakery):
+    arms = ("--agent", "random", "--agent", "expert", "--seeds", "0-2")
+    daybook("run", "--business", bakery, *arms, "--out", "r", "--workers", 0, "--no-report", "--no-regret")
+    assert daybook("plan", "r", "--budget", 5, "--json").json()["at_a_bound"] == ["bakery/expert/scratchpad"]
+    assert "spread may be far too small" in daybook("plan", "r", "--budget", 5).out
