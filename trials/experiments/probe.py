@@ -46,7 +46,8 @@ def choose_wakes(record: Record, days: Sequence[int], count: int) -> list[int]:
 def conditions(record: Record, wakes: Sequence[int], *, week_old: bool) -> Conditions:
     """The notes to try on each morning. A morning in the trial's first week has no week-old ones."""
     kept = record.notes_before(wakes)
-    found = {(wake, "kept"): kept[wake] for wake in wakes} | {(wake, "wiped"): {} for wake in wakes}
+    found: Conditions = {(wake, "kept"): kept[wake] for wake in wakes}
+    found |= {(wake, "wiped"): {} for wake in wakes}
     for wake in wakes if week_old else ():
         if earlier := [each for each, day in record.days.items() if day <= record.days[wake] - 7]:
             found[wake, "week-old"] = record.notes_before(earlier[-1:])[earlier[-1]]
