@@ -22,7 +22,7 @@ class Measured(NamedTuple):
 
 
 def measure(*command, cwd=None, env=None):
-    """CPU is user and system time. Memory is the peak of the summed resident sizes, sampled 10 times a second."""
+    """CPU is user and system time. Memory is the peak of the summed resident sizes."""
     with tempfile.TemporaryFile() as output:
         began = time.perf_counter()
         child = subprocess.Popen(list(map(str, command)), cwd=cwd, env=env, stdout=output, stderr=output)
@@ -32,7 +32,9 @@ def measure(*command, cwd=None, env=None):
             while not ended.wait(0.1):
                 with suppress(psutil.Error):
                     root = psutil.Process(child.pid)
-                    peaks.append(sum(each.memory_info().rss for each in (root, *root.children(recursive=True))))
+                    peaks.append(
+                        sum(each.memory_info().rss for each in (root, *root.children(recursive=True)))
+                    )
 
         Thread(target=sample, daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)

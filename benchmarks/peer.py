@@ -24,7 +24,16 @@ def daybook(url, wakes, folder, *, trials=TRIALS):
     study.write_text('agents = [{ name = "openai-chat:stand-in", prices = { input = 3, output = 15 } }]')
     return (
         *(DAYBOOK, "run", study, "--business", HERE / "warehouse.py", "--memory", "none", "--days", wakes),
-        *("--seeds", f"1-{trials}", "--concurrency", trials, "--base-url", f"{url}/v1", "--max-cost", 100_000),
+        *(
+            "--seeds",
+            f"1-{trials}",
+            "--concurrency",
+            trials,
+            "--base-url",
+            f"{url}/v1",
+            "--max-cost",
+            100_000,
+        ),
         *("--out", Path(folder, "run"), "--no-regret", "--no-report"),
     )
 
@@ -48,7 +57,11 @@ def main():
     runs = [(once(daybook, WAKES), once(inspect, WAKES)) for _ in range(given.runs)]
     ours, theirs = (Measured(*map(median, zip(*side, strict=True))) for side in zip(*runs, strict=True))
     long = once(daybook, 10 * WAKES)
-    for name, found, wakes in (("Daybook", ours, WAKES), ("Inspect", theirs, WAKES), ("Daybook", long, 10 * WAKES)):
+    for name, found, wakes in (
+        ("Daybook", ours, WAKES),
+        ("Inspect", theirs, WAKES),
+        ("Daybook", long, 10 * WAKES),
+    ):
         turns = TRIALS * wakes * TURNS
         print(
             f"{name}, {wakes} wakes: {1000 * found.cpu / turns:.2f} ms of CPU a turn, "

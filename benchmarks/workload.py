@@ -13,4 +13,7 @@ def situation(seed, day):
 
 def listing(key):
     rng = random.Random(key)
-    return "\n".join(f"P{rng.randrange(10**5):05} | bay {rng.randrange(100):02} | checked and in good order" for _ in range(47))
+    return "\n".join(
+        f"P{rng.randrange(10**5):05} | bay {rng.randrange(100):02} | checked and in good order"
+        for _ in range(47)
+    )

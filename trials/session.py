@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from trials.agents.provider import Provider
 
 FOLD_EVERY = 15
+FOLD_BATCHES = 1500
 LOG_BYTES = 1_000_000
 HOOK_SECONDS = 60
 MOST_HOOK_CALLS = 10
@@ -176,8 +178,12 @@ class Session:
 
     async def _keep_folding(self) -> None:
         while True:
+            mark, due = self.store.spool.last_id(), time.monotonic() + FOLD_EVERY
             await self._fold(patience=0)
-            await asyncio.sleep(FOLD_EVERY)
+            # A fast run is folded sooner, so that little is left to wait for at its end.
+            await asyncio.sleep(min(FOLD_EVERY, 0.5))
+            while time.monotonic() < due and self.store.spool.last_id() < mark + FOLD_BATCHES:
+                await asyncio.sleep(0.5)
 
     async def _fold(self, patience: float) -> str | None:
         from ledger.fold import fold

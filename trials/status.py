@@ -20,6 +20,7 @@ VANISHED = "The runner ended without warning."
 
 class TrialStatus(Struct):
     trial_id: str
+    kind: str
     arm: str
     agent_kind: str
     status: str
@@ -125,6 +126,7 @@ def _trial(spec: TrialSpec, progress: Progress, ended: str | None) -> TrialStatu
     scale, outcome, inherited = progress.baselines, progress.outcome, spec.first_wake - 1
     return TrialStatus(
         trial_id=spec.trial_id,
+        kind=spec.kind,
         arm=spec.arm,
         agent_kind=spec.agent.kind,
         status=status,

@@ -9,6 +9,7 @@ import trials
 from benchmarks import planted, probe_power
 from tests.standin.server import StandIn
 from trials.agents.scripted import STEADY, Character
+from trials.experiments.probe import worth_of
 from trials.experiments.search import search
 from trials.trial import build_world
 
@@ -158,7 +159,15 @@ def test_the_apprentice_gains_by_noting_the_work_that_it_left_undone(business):
     assert gain > 0
 
 
+def test_a_probes_verdict_survives_one_huge_saving_and_needs_the_mean_on_its_side():
+    assert worth_of("wiped", [[1], [2], [3], [4], [5], [900], [0]]).verdict == "they help"
+    assert worth_of("wiped", [[-1, -2], [-3, -4], [-5, -6]]).verdict == "they hurt"
+    assert worth_of("wiped", [[1], [2], [3], [900]]).verdict == "undecided"
+    assert worth_of("wiped", [*([n] for n in range(1, 20)), [-900]]).verdict == "undecided"
+    assert worth_of("wiped", [[0], [0]]).verdict == "undecided"
+
+
 def test_a_probe_detects_that_notes_help_in_under_half_the_wakes_of_whole_trials(tmp_path):
-    length, seeds, power = probe_power.measure("ward", [0, 1, 2], tmp_path)
-    assert power[length - 1] == 1
+    length, seeds, power, _ = probe_power.measure("ward", [0, 1, 2], tmp_path)
+    assert power[length - 1, 1] == 1
     assert (length - 1) + length <= seeds * length

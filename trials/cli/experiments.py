@@ -156,13 +156,11 @@ def _show_probe(found: "Probe") -> None:
     ]
     print_table(("day", "wake", *(f"regret, {name}" for name in names)), rows)
     for worth in found.worth:
-        interval, verdict = "no interval without mornings that differ", "undecided"
-        if worth.low is not None and worth.high is not None:
-            interval = f"95% interval {worth.low:,.2f} to {worth.high:,.2f}"
-            verdict = "they help" if worth.low > 0 else "they hurt" if worth.high < 0 else "undecided"
+        interval = "" if worth.low is None else f" (95% interval {worth.low:,.2f} to {worth.high:,.2f})"
         print(
-            f"Against {worth.against} notes, the kept ones save {worth.saved:,.2f} {found.unit} a wake "
-            f"({interval}): {verdict}."
+            f"Against {worth.against} notes: {worth.verdict}. The kept ones did better in {worth.better} "
+            f"plays and worse in {worth.worse} (p = {worth.p:.2g}), and saved {worth.saved:,.2f} "
+            f"{found.unit} a wake{interval}."
         )
     print("This speaks for this trial's mornings, not for other seeds.")
 

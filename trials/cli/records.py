@@ -26,9 +26,8 @@ def status(folder: Folder, as_json: Json = False) -> None:
         return print(msgspec.json.Encoder(decimal_format="number").encode(run).decode())
     from trials.cli.display import dollars, duration, print_table
 
-    listed = sorted(run.trials, key=lambda trial: trial.status in ("finished", "pending"))[
-        :MOST_TRIALS_LISTED
-    ]
+    whole = [trial for trial in run.trials if trial.kind in ("trial", "fork")]
+    listed = sorted(whole, key=lambda trial: trial.status in ("finished", "pending"))[:MOST_TRIALS_LISTED]
     print_table(
         ("trial", "status", "day", "score", "cost"),
         [
@@ -45,7 +44,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
     counts = ", ".join(f"{count:,} {state}" for state, count in run.counts.items())
     lines = [f"\nTrials: {counts}. Wakes: {run.wakes_done:,} of {run.wakes:,}."]
     if len(listed) < len(run.trials):
-        lines.append(f"The first {len(listed)} are listed; --json has all.")
+        lines.append(f"{len(listed)} are listed; --json has all.")
     if run.max_cost_usd is not None:
         unseen = run.counted_usd - (run.cost_usd or 0)
         held = f", with {dollars(unseen)} more held for unanswered requests" if unseen else ""

@@ -2,33 +2,43 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from trials.errors import BadInput
 from trials.experiments.branch import Record, add_single_wakes, regrets
 from trials.session import Session
 
+LEVEL = 0.05
 CONDITIONS = ("kept", "wiped", "week-old")
 Conditions = dict[tuple[int, str], dict[str, str]]
 """The notes to play with, by wake and condition."""
 
 
 class Worth(NamedTuple):
-    """The regret that the kept notes save in one wake, with its 95% interval over the mornings."""
+    """The regret that the kept notes save in one wake, with its 95% interval over the mornings.
+
+    `better` and `worse` count pairs of plays, and `p` is their signed-rank test. The verdict rests on ranks,
+    because notes matter little on most mornings and greatly on a few, which leaves a mean's interval wide.
+    """
 
     against: str
     saved: float
     low: float | None
     high: float | None
+    better: int
+    worse: int
+    p: float
+    verdict: Literal["they help", "they hurt", "undecided"]
 
 
 class Probe(NamedTuple):
-    """`mornings` has a day, a wake and the mean regret under each condition."""
+    """`mornings` has a day, a wake and the mean regret under each condition; `plays` each regret."""
 
     trial_id: str
     unit: str
     wakes_played: int
     mornings: list[dict[str, float]]
+    plays: list[dict[str, list[float]]]
     worth: list[Worth]
 
 
@@ -70,22 +80,37 @@ async def probe(session: Session, record: Record, tried: Conditions, repeats: in
     }
     found = await regrets(session, [each for group in ids.values() for each in group])
     recorded = record.regrets() if reuse else {}
-    rows: dict[int, dict[str, float]] = {wake: {"day": m.day, "wake": wake} for wake, m in mornings.items()}
+    plays: dict[int, dict[str, list[float]]] = {wake: {} for wake in mornings}
     for (wake, name), group in ids.items():
-        plays = [found[each] for each in group]
-        rows[wake][name] = fmean([recorded[wake], *plays] if reuse and name == "kept" else plays)
-    worth = [
-        worth_of(name, savings)
-        for name in CONDITIONS[1:]
-        if (savings := [row[name] - row["kept"] for row in rows.values() if name in row])
+        reused = [recorded[wake]] if reuse and name == "kept" else []
+        plays[wake][name] = [*reused, *(found[each] for each in group)]
+    rows = [
+        {"day": morning.day, "wake": wake} | {name: fmean(each) for name, each in plays[wake].items()}
+        for wake, morning in mornings.items()
     ]
-    return Probe(spec.trial_id, spec.unit, len(found), list(rows.values()), worth)
+    worth = [
+        worth_of(name, [savings(each["kept"], each[name]) for each in plays.values() if name in each])
+        for name in CONDITIONS[1:]
+        if any(name in each for each in plays.values())
+    ]
+    return Probe(spec.trial_id, spec.unit, len(found), rows, list(plays.values()), worth)
 
 
-def worth_of(against: str, savings: Sequence[float]) -> Worth:
+def savings(kept: Sequence[float], other: Sequence[float]) -> list[float]:
+    return [round(theirs - ours, 2) for ours, theirs in zip(kept, other, strict=True)]
+
+
+def worth_of(against: str, mornings: Sequence[Sequence[float]]) -> Worth:
+    """`mornings` has, for each morning, what each of its pairs of plays saved."""
     from scipy import stats
 
-    if len(set(savings)) < 2:
-        return Worth(against, fmean(savings), None, None)
-    low, high = stats.ttest_1samp(savings, 0).confidence_interval()
-    return Worth(against, fmean(savings), float(low), float(high))
+    means, differing = [fmean(each) for each in mornings], [one for each in mornings for one in each if one]
+    saved, low, high = fmean(means), None, None
+    if len(set(means)) > 1:
+        low, high = map(float, stats.ttest_1samp(means, 0).confidence_interval())
+    better = sum(one > 0 for one in differing)
+    worse = len(differing) - better
+    p = float(stats.wilcoxon(differing, method="exact").pvalue) if differing else 1.0
+    if p >= LEVEL or saved * (better - worse) <= 0:
+        return Worth(against, saved, low, high, better, worse, p, "undecided")
+    return Worth(against, saved, low, high, better, worse, p, "they help" if saved > 0 else "they hurt")
