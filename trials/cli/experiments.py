@@ -114,7 +114,7 @@ def probe(
     folder: Folder,
     trial: TrialId,
     day: Annotated[list[int] | None, Option(metavar="N", help="A day to replay. Default: a spread.")] = None,
-    mornings: Annotated[int, Option(metavar="N", min=1, help="How many, if no --day is given.")] = 12,
+    mornings: Annotated[int, Option(metavar="N", min=1, help="How many, if no --day is given.")] = 20,
     week_old: Annotated[bool, Option(help="Also try the notes of a week before.")] = True,
     repeats: Repeats = 1,
     reuse: Annotated[
