@@ -1,4 +1,12 @@
-"""One wake: opened, called and closed. Every kind of agent goes through it."""
+"""One wake: opened, called and closed. Every kind of agent goes through it, and so does every replay.
+
+    wake = Wake(world, notes)   the agent reads `brief`, `tools` and `opening`
+    wake.send(tool, arguments)  once for each call, which is checked, run and added to `actions`
+    wake.end(reason)            on end_wake or at a limit: the business runs on, and only notes tools work
+    wake.close()                the strategy has the last word on the notes
+
+A wake stores nothing. `trials/trial.py` turns a closed one into the ledger's rows.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -42,6 +50,7 @@ def end_wake(
 def _toolbox(
     business: Sequence[Callable[..., str]], notes: Sequence[Callable[..., str]]
 ) -> dict[str, tuple[Tool, Owner]]:
+    """Each tool by name, with whose it is."""
     owned: list[tuple[Tool, Owner]] = [(as_tool(function), "business") for function in (*business, end_wake)]
     owned += [(as_tool(function), "notes") for function in notes]
     toolbox = {tool.name: (tool, owner) for tool, owner in owned}
@@ -61,12 +70,13 @@ class Wake:
         self.notes_shown = notes.show()[: notes.options.cap]
         self.actions: list[Action] = []
         self.ended_by: str | None = None
-        self.turn: int | None = None
-        self._said: list[tuple[int, str]] = []
+        self.turn: int | None = None  # Which of a model's replies is being answered.
+        self._said: list[tuple[int, str]] = []  # Each remark, with the number of calls made before it.
         self._toolbox = _toolbox(tuple(world.tools), tuple(notes.tools))
 
     @property
     def brief(self) -> str:
+        """The same at every wake, so that a provider can cache it."""
         return f"{self.world.brief()}\n\n{self.notes.explain()}\n\nWhen your work is done, call end_wake."
 
     @property
@@ -116,7 +126,7 @@ class Wake:
         return reply
 
     def repeat(self, action: Action) -> None:
-        """Take a recorded call again."""
+        """Take a recorded call again. One that the wake refused changed nothing, and is only noted."""
         if action.handled_by == "wake":
             self.actions.append(action)
         else:
@@ -137,9 +147,11 @@ class Wake:
             self.world.advance()
 
     def closing_prompt(self) -> str:
+        """What a model is asked between `end` and `close`."""
         return self.notes.closing_prompt("\n".join(self.world.core.feedback))
 
     def close(self, reason: str = "no_call") -> None:
+        """`reason` counts only if the wake has not ended yet."""
         self.end(reason)
         self.notes.close(self.transcript)
 

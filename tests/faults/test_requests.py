@@ -11,7 +11,8 @@ from memory import Waking
 from tests.standin.server import StandIn
 from tests.standin.talk import Fault, Say, Usage
 from trials import catalog
-from trials.agents.provider import Conversation, Provider
+from trials.agents.conversation import Conversation
+from trials.agents.provider import Provider
 from trials.spec import AgentSpec, MemorySpec
 from trials.trial import build_notes
 from trials.wake import Wake

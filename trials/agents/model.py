@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from trials.agents.provider import Conversation
+from trials.agents.conversation import Conversation
 from trials.spec import Limits
 from trials.wake import Wake
 

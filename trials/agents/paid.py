@@ -11,7 +11,8 @@ from decimal import Decimal
 from typing import Any
 
 from trials import rows
-from trials.agents.provider import Conversation, Failure, Provider
+from trials.agents.conversation import Conversation
+from trials.agents.provider import Failure, Provider
 from trials.budget import Budget
 from trials.errors import Pause
 from trials.store import Store

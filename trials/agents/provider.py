@@ -1,16 +1,14 @@
-"""The one module that knows pydantic-ai: one request to a model, and what its failure means."""
+"""One request to a model, through pydantic-ai, and what its failure means."""
 
 import asyncio
-import dataclasses
 import inspect
 import json
 import os
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, cast
 
-from pydantic import TypeAdapter
 from pydantic_ai import exceptions as errors
 from pydantic_ai import messages as wire
 from pydantic_ai.direct import model_request
@@ -19,17 +17,15 @@ from pydantic_ai.providers import infer_provider_class
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from trials.agents.conversation import Conversation, mend_and_keep
 from trials.agents.prices import PriceList
 from trials.cast import ModelOptions
 from trials.errors import BadInput, MissingKey
 from trials.privacy import hide, secrets_of
 from trials.spec import AgentSpec
 from trials.timetable import seconds
-from trials.toolbox import MAX_DEPTH, BadArguments, Tool, clean_arguments, to_json, valid_text
-from trials.wake import RAW_CHARS_KEPT
+from trials.toolbox import MAX_DEPTH, Tool, valid_text
 
-_RESPONSE = TypeAdapter(wire.ModelResponse)
-_CUT_OFF = "Your reply was cut off at the token limit, so this call was not made."
 _MALFORMED = "Your reply held a tool call that the provider could not read, so nothing was done."
 _TOO_DEEP = f"Your reply was nested too deeply to read, so nothing was done. The limit is {MAX_DEPTH} levels."
 _MODELS_OWN_ERRORS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
@@ -37,8 +33,6 @@ _BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource"
 _PASSING = (408, 409, 425, 429, 498, 499)
 _TIMED_OUT = (408, 504, 524)
 """A gateway gave up waiting, and the model behind it may have gone on."""
-_DEEPEST_SENT_BACK = 30
-_NOT_KEPT = {"usage", "timestamp", "request_timestamp", "duration"}
 _TOO_LONG = re.compile(r"context (?:length|window|size)|prompt is too long|too many tokens", re.IGNORECASE)
 
 Verdict = Literal["retry", "unreachable", "pause_all", "pause", "context_overflow", "content_filter"]
@@ -54,68 +48,6 @@ class Failure(Exception):
         self.verdict, self.cause, self.billed, self.wait = verdict, cause, billed, wait
 
 
-class Call(NamedTuple):
-    """`refusal` is why the call is not to be made, if it is not."""
-
-    id: str
-    tool: str
-    arguments: str
-    refusal: str
-
-
-class Conversation:
-    """The messages of one wake. Each request repeats the one before it, byte for byte, and adds to it."""
-
-    def __init__(self, brief: str, tools: Sequence[Tool], opening: str) -> None:
-        self.messages: list[wire.ModelMessage] = []
-        self.tools = tuple(tools)
-        self.has_thinking = False
-        self._brief = brief
-        self._call_ids: set[str] = set()
-        self._unsent: list[wire.ModelRequestPart] = []
-        self.characters = len(brief) + sum(len(t.description) + len(to_json(t.schema)) for t in tools)
-        self.say(opening)
-
-    def say(self, text: str) -> None:
-        self._unsent.append(wire.UserPromptPart(text))
-        self.characters += len(text)
-
-    def answer(self, call: Call, result: str) -> None:
-        self._unsent.append(wire.ToolReturnPart(_allowed_name(call.tool), result, call.id))
-        self.characters += len(result)
-
-    def request(self) -> list[wire.ModelMessage]:
-        return [*self.messages, wire.ModelRequest(self._unsent, instructions=self._brief)]
-
-    def hear(self, reply: str) -> list[Call]:
-        """Take in a reply as it was committed, so that a resumed wake sends what an unbroken one would."""
-        response = _RESPONSE.validate_json(reply)
-        given, response.metadata = (response.metadata or {}).get("given", {}), None
-        calls = []
-        for number, part in enumerate(response.tool_calls):
-            while part.tool_call_id in self._call_ids:
-                part.tool_call_id += "x"  # Some servers number each reply's calls afresh.
-            self._call_ids.add(part.tool_call_id)
-            as_made = given.get(str(number), (part.tool_name, _arguments(part), ""))
-            calls.append(Call(part.tool_call_id, *as_made))
-            self.characters += len(_arguments(part))
-        # Servers refuse blank text, and a reply with nothing in it but thinking.
-        response.parts = [part for part in response.parts if not _blank(part)]
-        if not (calls or (response.text or "").strip()):
-            response = _silence()
-        self._add(response)
-        return calls
-
-    def pass_over(self) -> None:
-        """Take in a reply that could not be read."""
-        self._add(_silence())
-
-    def _add(self, response: wire.ModelResponse) -> None:
-        self.messages, self._unsent = [*self.request(), response], []
-        self.characters += len(response.text or "")
-        self.has_thinking |= any(isinstance(part, wire.ThinkingPart) for part in response.parts)
-
-
 def _describe(tools: Sequence[Tool]) -> ModelRequestParameters:
     return ModelRequestParameters(
         function_tools=[
@@ -125,46 +57,6 @@ def _describe(tools: Sequence[Tool]) -> ModelRequestParameters:
             for t in tools
         ]
     )
-
-
-def _silence() -> wire.ModelResponse:
-    return wire.ModelResponse([wire.TextPart("(no reply)")])
-
-
-def _blank(part: wire.ModelResponsePart) -> bool:
-    """Text with nothing in it, not even an id or a signature that must go back."""
-    return isinstance(part, wire.TextPart) and not (part.content.strip() or part.id or part.provider_details)
-
-
-def _arguments(part: wire.ToolCallPart) -> str:
-    return part.args if isinstance(part.args, str) else to_json(part.args or {})
-
-
-def _allowed_name(tool: str) -> str:
-    return re.sub(r"[^a-zA-Z0-9_-]", "_", tool[:64]) or "_"
-
-
-def _too_deep_to_send(arguments: str) -> bool:
-    level = [json.loads(arguments)]
-    for _ in range(_DEEPEST_SENT_BACK):
-        inner = (node.values() if isinstance(node, dict) else node for node in level)
-        level = [child for children in inner for child in children if isinstance(child, dict | list)]
-    return bool(level)
-
-
-def _make_sendable(part: wire.ToolCallPart, *, cut_off: bool) -> tuple[str, str, str] | None:
-    """Mend a call that a strict server would refuse to be sent back, and then give it as it was made."""
-    tool, raw = valid_text(part.tool_name[:100]), valid_text(_arguments(part))
-    part.tool_name, part.args = _allowed_name(tool), to_json({"unreadable": raw[:500]})
-    if cut_off:
-        return tool, raw[:RAW_CHARS_KEPT], _CUT_OFF
-    try:
-        cleaned = clean_arguments(raw)
-    except BadArguments as refusal:
-        return tool, raw[:RAW_CHARS_KEPT], str(refusal)
-    if not _too_deep_to_send(cleaned):
-        part.args = cleaned
-    return None if (part.tool_name, part.args) == (tool, cleaned) else (tool, cleaned, "")
 
 
 def _unreadable(refusal: str) -> dict[str, Any]:
@@ -317,19 +209,5 @@ class Provider:
         if not (response.parts or response.finish_reason or counted):
             raise Failure("retry", "the server's answer is not a model's reply", billed=True)
 
-        cut_off = response.parts[-1] if response.parts and response.finish_reason == "length" else None
-        given = {
-            str(number): as_made
-            for number, part in enumerate(response.tool_calls)
-            if (as_made := _make_sendable(part, cut_off=part is cut_off))
-        }
-        for each in response.parts:
-            for name, value in vars(each).items():
-                if isinstance(value, str):
-                    setattr(each, name, valid_text(value))
-        kept = dataclasses.replace(response, provider_url=None, metadata={"given": given} if given else None)
-        return served | {
-            "text": response.text,
-            "reply": _RESPONSE.dump_json(kept, exclude=_NOT_KEPT, exclude_none=True).decode(),
-            "finish_reason": response.finish_reason,
-        }
+        reply = mend_and_keep(response)
+        return served | {"text": response.text, "reply": reply, "finish_reason": response.finish_reason}
