@@ -25,7 +25,7 @@ def _describe(path: str, text: str) -> tuple[str, str]:
     match = _FRONT_MATTER.match(text)
     try:
         fields = yaml.load(match[1], yaml.BaseLoader) if match else None
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # The last two, for a bad \U escape.
         fields = None
     name, description = (
         (fields.get("name"), fields.get("description")) if isinstance(fields, dict) else (None, None)
@@ -39,6 +39,8 @@ def _describe(path: str, text: str) -> tuple[str, str]:
         raise NotesRefusal(
             f"A skill's name is lower-case words joined by dashes, and its file NAME/{SKILL_FILE}."
         )
+    # YAML reads the escapes for an emoji as two surrogates, which cannot be stored.
+    description = description.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return name, " ".join(description.split())
 
 

@@ -149,3 +149,13 @@ def test_the_transcript_keeps_what_was_seen_said_and_done(open_wake):
     assert all(
         part in wake.notes.show() for part in (wake.situation, "Nothing to change.", "The ovens are set")
     )
+
+
+@pytest.mark.parametrize(
+    ("escape", "saved"), [(r"\ud83d\ude00", True), (r"\ud83d", True), (r"\UFFFFFFFF", False)]
+)
+def test_no_yaml_escape_in_a_skill_can_fail_the_trial(open_wake, escape, saved):
+    wake = open_wake("skills")
+    text = f'---\nname: ovens\ndescription: "Hot {escape}"\n---\n'
+    assert wake.call("write_workspace_file", path="ovens/SKILL.md", text=text).ok == saved
+    assert (b"Hot" in wake.notes.show().encode()) == saved
