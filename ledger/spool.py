@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ledger import files
-from ledger.files import refuse_newer, spool_path
+from ledger.files import LedgerError, refuse_newer, spool_path
 
 Rows = Mapping[str, Sequence[Mapping[str, Any]]]
 """New rows by table. JSON columns are given as JSON text, and money as text or Decimal."""
@@ -32,8 +32,16 @@ class Spool:
         path = spool_path(folder)
         path.parent.mkdir(parents=True, exist_ok=True)
         self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
-        refuse_newer(path, self.format)
-        if not self.format:
+        try:
+            found = self.format
+        except sqlite3.OperationalError:
+            raise
+        except sqlite3.DatabaseError as error:
+            raise LedgerError(
+                f"{path} is damaged: {error}. Move {path.parent} away to go on from the ledger."
+            ) from None
+        refuse_newer(path, found)
+        if not found:
             self._db.executescript(_SCHEMA.format(format=files.FORMAT))
         self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000")
 

@@ -68,9 +68,9 @@ def run(study: Place | None = None, /, *, out: Place | None = None, regret: bool
 
     An agent, business or strategy may be given as its class. A trial that pauses or fails gives a warning.
     """
-    keys = {key: _named(value) for key, value in keys.items()}
-    plan, folder = plans.from_file(Path(study) if study else None, keys)
-    ending = _run_in_thread(plan, folder := Path(out or folder), regret=regret)
+    plan, usual = plans.from_file(Path(study) if study else None, _named(keys, {}))
+    folder = Path(out or usual).expanduser()
+    ending = _run_in_thread(plan, folder, regret=regret)
     for line in [*causes(ending.status), *ending.notices]:
         warnings.warn(line, stacklevel=2)
     return Run(folder)
@@ -80,7 +80,7 @@ def start(
     business: Any = "fleet", *, out: Place, memory: Any = "scratchpad", seed: int = 0, **settings: Any
 ) -> OutsideTrial:
     """Set up one trial to step by hand, or take it up where it was left."""
-    run(
+    prepared = run(
         out=out,
         regret=False,
         businesses=business,
@@ -89,20 +89,22 @@ def start(
         seeds=seed,
         settings=settings,
     )
-    return OutsideTrial(Path(out))
+    return OutsideTrial(prepared.folder)
 
 
-def _named(value: Any) -> Any:
-    """A study's value, with each class in it replaced by a name that finds it."""
+def _named(value: Any, agents: dict[str, type[Agent]]) -> Any:
+    """A study's value, with each class in it replaced by a name that finds it. `agents` are those met."""
     if isinstance(value, Mapping):
-        return {key: _named(item) for key, item in value.items()}
+        return {key: _named(item, agents) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_named(item) for item in value]
+        return [_named(item, agents) for item in value]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if not inspect.isclass(value):
         return value
     if issubclass(value, Agent):
+        if agents.setdefault(value.__name__.casefold(), value) is not value:
+            raise BadInput(f"two agent classes are called {value.__name__}. Rename one.")
         return catalog.register_agent(value)
     if value.__module__ == "__main__":
         raise BadInput(

@@ -1,6 +1,7 @@
 """Turns the names and tables in a study into agents and strategies, or says what is wrong with them."""
 
 import inspect
+import json
 import os
 import re
 import shlex
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
+import tomli_w
 from pydantic import AfterValidator, Field
 
 from memory import NotesRefusal, Waking
@@ -17,7 +19,7 @@ from memory.contract import MAX_FILES
 from trials import catalog
 from trials.agents.scripted import PLAYERS, Character
 from trials.errors import BadInput, unknown
-from trials.privacy import HIDDEN, storable_url
+from trials.privacy import HIDDEN, key_variable_in, storable_url
 from trials.spec import AgentSpec, MemorySpec
 from trials.study import Strict, plain_keys, read_text, validated
 from trials.timetable import seconds
@@ -83,16 +85,19 @@ def _name_and_label(table: dict[str, Any], where: str) -> tuple[str, str, dict[s
 
 def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -> AgentSpec:
     name, label, options = _name_and_label(table, where)
-    reference, where = located(name, base), f"{where}: {name}"
+    # A command may end in a Python file's name, and is still not that file.
+    reference = "command" if name.casefold().startswith("command:") else located(name, base)
+    where = f"{where}: {'command' if reference == 'command' else name}"
     if reference in PLAYERS:
         character = validated(Character, options, where).model_dump(mode="json", exclude_defaults=True)
         return AgentSpec("scripted", reference, label or reference, character)
     if reference == "outside":
         validated(Strict, options, where)
         return AgentSpec("outside", reference, label or reference)
-    if reference == "command" or reference.startswith("command:"):
+    if reference == "command":
         words = _command(options.pop("command", name[len("command:") :]), base, where)
         validated(Strict, options, where)
+        _require_storable({"the command": words}, where)
         return AgentSpec("command", "command", label or Path(words[0]).name, {"command": words})
     if catalog.split_file(reference) or not re.search("[:/]", name):
         points = [*catalog.registered_agents, *catalog.installed(catalog.AGENTS)]
@@ -105,6 +110,7 @@ def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -
             inspect.signature(catalog.agent(reference)).bind(**options)
         except TypeError as error:
             raise BadInput(f"{where}: {error}") from None
+        _require_storable(options, where)
         return AgentSpec("python", reference, label or short(reference), options)
     provider, model = re.split("[:/]", name, maxsplit=1)
     chosen = validated(ModelOptions, {"base_url": base_url, **options}, where)
@@ -112,6 +118,23 @@ def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -
         _check_url(chosen.base_url, where)
     name = f"{provider.strip().lower()}:{model.strip()}"
     return AgentSpec("model", name, label or name, chosen.model_dump(mode="json", exclude_defaults=True))
+
+
+def _require_storable(options: dict[str, Any], where: str) -> None:
+    """An agent's options are written to the run's study file and to its ledger."""
+    for key, value in options.items():
+        try:
+            tomli_w.dumps({key: value})
+            text = json.dumps(value)
+        except TypeError:
+            raise BadInput(
+                f"{where}: {key} must be text, a number, true or false, or a list or table of those."
+            ) from None
+        if variable := key_variable_in(text):
+            raise BadInput(
+                f"{where}: {key} is stored, so it cannot hold the value of {variable}. "
+                "Have the agent read that variable itself."
+            )
 
 
 def _check_url(url: str, where: str) -> None:
@@ -144,6 +167,11 @@ def _command(given: Any, base: Path, where: str) -> list[str]:
     if not (words and shutil.which(words[0])):
         raise BadInput(f"{where}: there is no program {words[0] if words else ''!r}")
     return words
+
+
+def fixed_options(spec: AgentSpec) -> dict[str, Any]:
+    """The options that decide how the agent plays. Where its model's server is does not."""
+    return {k: v for k, v in sorted(spec.options.items()) if spec.kind != "model" or k not in CONNECTION}
 
 
 def storable(spec: AgentSpec) -> AgentSpec:

@@ -2,8 +2,11 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class BadInput(Exception):
@@ -16,6 +19,10 @@ class MissingKey(BadInput):
 
 class Pause(Exception):
     """A trial cannot go on for now, through no fault of its agent. It can be resumed."""
+
+
+class TrialFailed(Exception):
+    """A bug in a business, strategy or agent has stopped a trial. Its traceback is kept with the trial."""
 
 
 def disk_trouble(error: BaseException) -> str | None:
@@ -38,5 +45,9 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {what} {name[:100]!r}. {hint}{choices}".strip()
 
 
-class TrialFailed(Exception):
-    """A bug in a business, strategy or agent has stopped a trial. Its traceback is kept with the trial."""
+def for_future(work: Callable[..., T], *args: Any) -> T:
+    """Do work that a future waits for. asyncio drops a `StopIteration`, and the wait would never end."""
+    try:
+        return work(*args)
+    except StopIteration as stop:
+        raise RuntimeError("StopIteration was raised, as by next() when nothing is left") from stop

@@ -65,8 +65,8 @@ def enrol(store: Store, plan: Plan) -> None:
     draft = store.folder / WORKING / STUDY
     draft.write_text(tomli_w.dumps(definition, multiline_strings=True), encoding="utf-8")
     draft.replace(store.folder / STUDY)
-    progress = store.all_progress()
     with store.spool.transaction():
+        progress = store.all_progress()
         for identity, spec in planned.items():
             if identity in known:
                 spec = msgspec.structs.replace(spec, trial_id=known[identity].trial_id)
@@ -89,13 +89,12 @@ def enrol(store: Store, plan: Plan) -> None:
 def _fields(spec: TrialSpec) -> dict[str, Any]:
     """All that decides a trial's result. Where its files and its model's server are does not."""
     agent, memory = spec.agent, spec.memory
-    fixed = {k: v for k, v in agent.options.items() if agent.kind != "model" or k not in cast.CONNECTION}
     return {
         "businesses": spec.business_name,
         "the business's version": spec.business_version,
         "agents": cast.short(agent.name),
         "the agent's label": agent.label,
-        **{f"the agent's {key}": value for key, value in sorted(fixed.items())},
+        **{f"the agent's {key}": value for key, value in cast.fixed_options(agent).items()},
         "memory": cast.short(memory.name),
         "the strategy's label": memory.label,
         **{f"the strategy's {key}": value for key, value in sorted(memory.options.items())},

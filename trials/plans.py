@@ -26,6 +26,7 @@ def from_file(path: Path | None, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
     if path is None:
         plan = _plan({}, flags, Path(), "options")
         return plan, _folder_for(plan)
+    path = path.expanduser()
     if path.is_dir():
         return from_folder(path, flags)
     plan = _plan(read_study(path), flags, path.parent, str(path))
@@ -36,14 +37,15 @@ def from_file(path: Path | None, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
 def _folder_for(plan: Plan) -> Path:
     """The run that these flags repeat or extend, so that nothing is paid for twice, or else a new folder."""
     worlds = sorted({(spec.business_name, spec.business_version) for spec in plan.trials})
-    earlier = (folder for name, _ in worlds for folder in Path("runs").glob(f"*{slug(name)}*-??????"))
+    earlier = (folder for name, _ in worlds for folder in Path("runs").glob(f"*{_stem(name)}*-??????"))
     shared, folder = max(((trials_shared(folder, plan), folder) for folder in earlier), default=(0, Path()))
     arms = (sorted(plan.agents), sorted(plan.memory), sorted(plan.study.settings.items()))
-    return (
-        folder
-        if shared
-        else Path("runs", f"{slug('-'.join(name for name, _ in worlds))}-{digest(worlds, arms)}")
-    )
+    stem = _stem("-".join(name for name, _ in worlds))
+    return folder if shared else Path("runs", f"{stem}-{digest(worlds, arms)}")
+
+
+def _stem(name: str) -> str:
+    return slug(name) or "study"
 
 
 def from_folder(path: Path, flags: Mapping[str, Any]) -> tuple[Plan, Path]:

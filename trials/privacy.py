@@ -30,6 +30,14 @@ def secrets_of(url: str | None, key_variable: str | None) -> list[str]:
     return sorted({form for text in found for form in (text, unquote(text)) if len(text) >= 4}, key=len)[::-1]
 
 
+def key_variable_in(text: str) -> str | None:
+    """A variable that is plainly a key, going by the end of its name, and whose value the text holds."""
+    for name, value in os.environ.items():
+        if _KEY_VARIABLE.fullmatch(name.rpartition("_")[2]) and len(value) >= 8 and value in text:
+            return name
+    return None
+
+
 def hide(text: str, secrets: list[str]) -> str:
     for secret in secrets:
         text = text.replace(secret, HIDDEN)

@@ -21,7 +21,7 @@ from trials.privacy import hide, secrets_of
 from trials.spec import Baselines, Progress, Status, TrialSpec
 from trials.status import Pace
 from trials.store import Store
-from trials.study import DEFAULT_CAP, Study
+from trials.study import Study
 from trials.toolbox import to_json
 from trials.trial import Commit, Trial, baselines, describe, play_scripted
 from trials.workers import Grader, Workers
@@ -68,7 +68,7 @@ class Runner:
     async def run(self, specs: Sequence[TrialSpec]) -> list[str]:
         """Run these trials as far as they go. Gives the faults met in working out regret."""
         everything, progress = self._store.specs(), self._store.all_progress()
-        cap = DEFAULT_CAP if self._study.max_cost is None else self._study.max_cost
+        cap = self._study.cap
         self._budget = Budget(cap, self._study.max_trial_cost, self._guesses(), everything, progress)
         for trial_id in everything.keys() - {spec.trial_id for spec in specs}:
             self._budget.note(everything[trial_id], progress[trial_id], going=False)

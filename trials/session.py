@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from io import StringIO
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,6 +29,7 @@ from trials.restore import retry_failed
 from trials.runner import STOPPED, Runner
 from trials.spec import AgentSpec, Progress, TrialSpec
 from trials.status import RunStatus, gather
+from trials.study import read_text
 from trials.workers import Workers
 
 if TYPE_CHECKING:
@@ -55,7 +57,8 @@ class Ending(NamedTuple):
 
 def connect(plan: Plan, agents: Sequence[AgentSpec]) -> dict[str, "Provider"]:
     """A client for each model, by label. No request is made."""
-    load_dotenv(find_dotenv(usecwd=True), encoding="utf-8-sig")
+    if keys := find_dotenv(usecwd=True):
+        load_dotenv(stream=StringIO(read_text(Path(keys))))
     models = [agent for agent in agents if agent.kind == "model"]
     if not models:
         return {}

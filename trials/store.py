@@ -45,6 +45,10 @@ class Store:
         found.sort(key=lambda spec: (spec.seed, spec.repeat, spec.trial_id))
         return {spec.trial_id: spec for spec in found}
 
+    def spec(self, trial_id: str) -> TrialSpec | None:
+        found = self.spool.get("spec", trial_id)
+        return msgspec.json.decode(found[0], type=TrialSpec) if found else None
+
     def keep_spec(self, spec: TrialSpec) -> None:
         self.spool.put("spec", spec.trial_id, msgspec.json.encode(spec))
 

@@ -105,6 +105,10 @@ class Study(Strict):
         self.timetable()
         return self
 
+    @property
+    def cap(self) -> Decimal:
+        return DEFAULT_CAP if self.max_cost is None else self.max_cost
+
     def timetable(self) -> Timetable:
         return Timetable(self.every, self.cron, self.timezone)
 

@@ -12,6 +12,7 @@ from ledger.spool import encode
 from memory import Strategy, Waking
 from trials import catalog, playout, rows
 from trials.agents.scripted import PLAYERS, Character, take_wake
+from trials.errors import BadInput
 from trials.spec import Baselines, MemorySpec, Moves, Progress, Snapshot, TrialSpec
 from trials.toolbox import valid_text
 from trials.wake import Wake
@@ -29,7 +30,7 @@ class Commit(NamedTuple):
 def build_world(spec: TrialSpec, saved: bytes | None = None) -> Business[Any]:
     business = catalog.business(spec.business)
     if business.version != spec.business_version:
-        raise RuntimeError(f"{business.name} is now version {business.version}, not {spec.business_version}")
+        raise BadInput(f"{business.name} is now version {business.version}, not {spec.business_version}")
     return business(spec.seed, business.configure(spec.settings), saved)
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from trials import grading
-from trials.errors import BadInput, Pause, disk_trouble
+from trials.errors import BadInput, Pause, disk_trouble, for_future
 from trials.spec import TrialSpec
 from trials.store import Store
 
@@ -78,8 +78,9 @@ class Workers:
 
     async def run(self, task: Callable[..., T], *args: Any) -> T:
         try:
+            submitted = self.executor.submit(for_future, task, *args)
             # Shielded, because cancelling a task that a pool has queued can break the pool's shutdown.
-            return await asyncio.shield(_quiet(asyncio.wrap_future(self.executor.submit(task, *args))))
+            return await asyncio.shield(_quiet(asyncio.wrap_future(submitted)))
         except (BrokenExecutor, CancelledError) as error:
             raise Pause(f"the workers were lost: {error}") from error
         except asyncio.CancelledError:

@@ -11,6 +11,7 @@ from businesses import Reply
 from trials import catalog
 from trials.agents.live import LiveWake
 from trials.agents.outside import tool_infos
+from trials.errors import for_future
 from trials.spec import TrialSpec
 from trials.toolbox import to_json
 from trials.wake import MAX_CALLS
@@ -63,7 +64,7 @@ class LiveDesk:
         if self.over.done():
             raise WakeOver
         try:
-            reply = self._live.send(tool, arguments)
+            reply = for_future(self._live.send, tool, arguments)
         except Exception as error:
             # A bug in the business must fail the trial even if the agent catches everything.
             self.over.set_exception(error)
@@ -89,7 +90,7 @@ class LiveDesk:
 
 def _settle(future: Future[T], work: Callable[[], T]) -> None:
     try:
-        future.set_result(work())
+        future.set_result(for_future(work))
     except BaseException as error:
         future.set_exception(error)
 

@@ -99,9 +99,12 @@ def sql(
 
     if len(given) < 2:
         raise BadInput("give a run folder, then a query: daybook sql DIR 'FROM trials'")
-    answer(
-        given[:-1], sys.stdin.buffer.read().decode("utf-8-sig") if given[-1] == "-" else given[-1], form, out
-    )
+    *folders, query = given
+    try:
+        text = (sys.stdin.buffer.read() if query == "-" else query.encode()).decode("utf-8-sig")
+    except UnicodeError:
+        raise BadInput("the query is not UTF-8 text.") from None
+    answer(folders, text, form, out)
 
 
 def verify(folder: Folder, workers: WorkerCount = None, cluster: Cluster = None) -> None:

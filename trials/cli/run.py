@@ -76,7 +76,9 @@ def run(
     plan, folder = plans.from_file(study, {**flags, "settings": settings_from(sets)})
     if dry_run:
         return running.show_estimate(plan)
-    raise Exit(running.run_study(plan, out or folder, regret=not no_regret, report=not no_report))
+    raise Exit(
+        running.run_study(plan, (out or folder).expanduser(), regret=not no_regret, report=not no_report)
+    )
 
 
 def resume(

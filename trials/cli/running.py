@@ -23,7 +23,6 @@ from trials.grid import Plan
 from trials.session import Ending, Session, Watcher, connect
 from trials.spec import Progress, TrialSpec
 from trials.status import causes
-from trials.study import DEFAULT_CAP
 
 T = TypeVar("T")
 PLAIN_LINE_EVERY = 30
@@ -165,7 +164,7 @@ def show_estimate(plan: Plan) -> None:
     trials, wakes = len(plan.trials), sum(arm.wakes for arm in arms)
     print(f"The whole study is {trials:,} trial{'s' * (trials != 1)}, {wakes:,} wakes. Nothing was run.")
     if priced := [arm.cost_usd for arm in models if arm.cost_usd is not None]:
-        cap = DEFAULT_CAP if plan.study.max_cost is None else plan.study.max_cost
+        cap = plan.study.cap
         print(f"Estimated cost: {dollars(sum(priced))}. The run pauses at {dollars(cap)} (--max-cost).")
     if len(priced) < len(models):
         print("An arm with no cost has a model whose price is unknown. The study file can give its `prices`.")

@@ -16,7 +16,7 @@ from trials.grading import Position
 from trials.grid import digest
 from trials.replay import Diverged, find_trial, read_notes, read_past, read_specs, repeat_wake
 from trials.session import Session
-from trials.spec import Progress, Snapshot, TrialSpec
+from trials.spec import AgentSpec, Progress, Snapshot, TrialSpec
 from trials.status import causes
 from trials.trial import build_notes, build_world
 
@@ -108,11 +108,19 @@ def add_branch(session: Session, parent: TrialSpec, morning: Morning, **changes:
     spec = replace(spec, agent=cast.storable(spec.agent))
     store = session.store
     with store.spool.transaction():
-        if not store.read("progress", spec.trial_id, Progress):
+        # An id goes by the agent's label, which two commands or two sets of options can share.
+        if (there := store.spec(spec.trial_id)) and _mark(there.agent) != _mark(spec.agent):
+            spec = replace(spec, trial_id=f"{spec.trial_id}-{_mark(spec.agent)}")
+        if not store.spec(spec.trial_id):
             store.enrol(spec, Progress(wakes_done=morning.wake - 1, days_done=morning.day - 1))
             store.keep("snapshot", spec.trial_id, Snapshot(morning.state, None))
             store.keep("position", spec.trial_id, Position(morning.state))
     return spec.trial_id
+
+
+def _mark(agent: AgentSpec) -> str:
+    """Tells apart agents that may play differently."""
+    return digest(agent.name, cast.fixed_options(agent))
 
 
 def add_single_wakes(

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from memory import NotesRefusal, Waking
 from trials.errors import BadInput
 from trials.experiments.branch import Morning, add_branch
-from trials.grid import digest
+from trials.grid import digest, slug
 from trials.session import Session
 from trials.spec import AgentSpec, MemorySpec, TrialSpec
 from trials.trial import build_notes
@@ -30,11 +30,15 @@ def add_fork(
 ) -> str:
     """The same fork has the same id, so asking for it again resumes it."""
     mark = digest(morning.wake, agent.name, agent.label, memory)
+    stem = parent.trial_id
+    if agent.kind == "outside":
+        # An outside agent is told its trial's id, and the parent's may have the seed in it.
+        stem = f"{slug(parent.arm)}-{digest(parent.trial_id)}"
     return add_branch(
         session,
         parent,
         morning,
-        trial_id=f"{parent.trial_id}-fork-d{morning.day}-{mark}",
+        trial_id=f"{stem}-fork-d{morning.day}-{mark}",
         kind="fork",
         arm=f"{parent.arm}/fork/day={morning.day}/{agent.label}/{memory.label}",
         agent=agent,
