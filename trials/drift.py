@@ -15,9 +15,13 @@ from trials.store import Store
 
 
 def fingerprint(reference: str) -> str:
-    """A hash of the business's own file or, if it is a package, of its folder."""
+    """A hash of the business's file and the modules beside it or, if it is a package, of its folder."""
     source = Path(inspect.getfile(catalog.business(reference)))
-    files = sorted(source.parent.rglob("*.*")) if source.name == "__init__.py" else [source]
+    files = (
+        sorted(source.parent.rglob("*.*"))
+        if source.name == "__init__.py"
+        else sorted(source.parent.glob("*.py"))
+    )
     content = (file.read_bytes() for file in files if file.is_file() and file.suffix != ".pyc")
     return blake2b(b"\0".join(content), digest_size=8).hexdigest()
 
