@@ -66,6 +66,10 @@ def _cancel_bad_orders(seat: Seat, notebook: Notebook) -> list[dict[str, str]]:
     """Cancel what the system bought amiss when an order was left to it. Gives the orders still open."""
     orders, parts = read_table(seat.situation, "Open orders"), _PART.findall(notebook.get(TO_CANCEL))
     bad = list({row["part"]: row["order"] for row in orders if row["part"] in parts}.values())
+    # What has come already is in the bins, where only a count finds it out.
+    delivered = [part for part in parts if all(row["part"] != part for row in orders)]
+    if delivered and not seat.call("count_bins", parts=delivered).ok:
+        return orders
     if bad and not seat.call("cancel_orders", orders=bad).ok:
         return orders
     notebook.strike(TO_CANCEL)

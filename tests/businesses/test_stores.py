@@ -375,3 +375,15 @@ def test_a_breakdown_met_from_spare_stock_leaves_no_date_to_rush_a_later_order()
     while not world.finished:
         assert all(row.need_by > world.day for row in planner.requisitions(world) if row.short > 0)
         blind_wake(world, scripted.expert)
+
+
+def test_the_apprentice_counts_a_bin_into_which_a_bad_order_has_already_come():
+    world = stores()
+    wake = Wake(world, NO_NOTES)
+    on_order = {row["part"] for row in read_table(wake.situation, "Open orders")}
+    part = next(part for part in world.site.parts if part not in on_order)
+    notebook = Notebook({"System orders to cancel": part})
+    Stores.apprentice(wake, notebook)
+    assert (wake.actions[0].tool, wake.actions[0].ok) == ("count_bins", True)
+    assert part in wake.actions[0].args
+    assert not notebook.get("System orders to cancel")
