@@ -37,7 +37,7 @@ def from_file(path: Path | None, flags: Mapping[str, Any]) -> tuple[Plan, Path]:
 def _folder_for(plan: Plan) -> Path:
     """The run that these flags repeat or extend, so that nothing is paid for twice, or else a new folder."""
     worlds = sorted({(spec.business_name, spec.business_version) for spec in plan.trials})
-    earlier = (folder for name, _ in worlds for folder in Path("runs").glob(f"*{_stem(name)}*-??????"))
+    earlier = {folder for name, _ in worlds for folder in Path("runs").glob(f"*{_stem(name)}*-??????")}
     shared, folder = max(((trials_shared(folder, plan), folder) for folder in earlier), default=(0, Path()))
     arms = (sorted(plan.agents), sorted(plan.memory), sorted(plan.study.settings.items()))
     stem = _stem("-".join(name for name, _ in worlds))

@@ -43,12 +43,13 @@ class OutsideTrial:
 
     @property
     def finished(self) -> bool:
-        return self.wakes_done == self._spec.last_wake
+        with Store(self.folder) as store:
+            return self._is_over(store)
 
     def prompt(self) -> str:
         """The open wake, with the calls made in it so far."""
         with self._locked() as store:
-            return OVER if self.finished else self._open(store).wake.prompt
+            return OVER if self._is_over(store) else self._open(store).wake.prompt
 
     def tools(self) -> list[ToolInfo]:
         with self._locked() as store:
@@ -65,23 +66,31 @@ class OutsideTrial:
                 return (
                     answer if earlier == sent else Reply("Refused: that id was used for another call.", False)
                 )
-            if self.finished:
+            if self._is_over(store):
                 return Reply(f"Refused: {OVER}", False)
             live = self._open(store)
             reply = live.wake.send(tool, arguments)
             with store.spool.transaction():
                 if live.wake.ended_by:
-                    commit = live.close(live.wake.ended_by)
-                    store.commit(self._spec, commit)
-                    ending = "" if tool == "end_wake" and reply.ok else "\nThat was this wake's last call."
-                    reply = reply._replace(
-                        text=reply.text + ending + f" {OVER}" * (commit.progress.status == "finished")
-                    )
+                    store.commit(self._spec, live.close(live.wake.ended_by))
+                    reply = self._with_ending(store, tool, reply)
                 else:
                     live.record()
                 if call_id:
                     store.keep("answer", key, (sent, reply))
             return reply
+
+    def _with_ending(self, store: Store, tool: str, reply: Reply) -> Reply:
+        """The reply to a wake's last call, saying so if the agent could not otherwise tell."""
+        text = reply.text
+        if not (tool == "end_wake" and reply.ok):
+            text += "\nThat was this wake's last call."
+        if self._is_over(store):
+            text += f" {OVER}"
+        return Reply(text, reply.ok)
+
+    def _is_over(self, store: Store) -> bool:
+        return store.progress(self.trial_id).wakes_done == self._spec.last_wake
 
     def _open(self, store: Store) -> LiveWake:
         return LiveWake(
