@@ -19,9 +19,9 @@ import polars as pl
 import tomli_w
 
 import reports
-from reports.setbacks import Regression
-from reports.stats import estimate
-from trials import catalog
+from reports.measures.regressions import Regression
+from reports.measures.statistics import estimate
+from trials.play import catalog
 
 SEEDS_A_STUDY = 10
 EARLY = 0.05

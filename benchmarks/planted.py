@@ -17,17 +17,18 @@ from msgspec.structs import replace
 import reports
 import trials
 from memory import Waking
-from trials import catalog, plans
-from trials.agents.scripted import STEADY, Character, apprentice, expert, take_wake
 from trials.experiments.blame import possible_changes, unmended_regret, usable_variant
 from trials.experiments.search import search
-from trials.grading import Position, grade
-from trials.playout import blind_wake
-from trials.session import Session
-from trials.spec import Progress, Snapshot
-from trials.study import parse_seeds
-from trials.trial import baselines, build_notes, build_world, play_scripted
-from trials.wake import Wake
+from trials.play import catalog
+from trials.play.playout import blind_wake
+from trials.play.scripted import STEADY, Character, apprentice, expert, take_wake
+from trials.play.spec import Progress, Snapshot
+from trials.play.trial import baselines, build_notes, build_world, play_scripted
+from trials.play.wake import Wake
+from trials.replay.regret import Position, grade
+from trials.running import loading
+from trials.running.session import Session
+from trials.study.schema import parse_seeds
 
 NOISE = {"slip": 0.05, "lapse": 0.05}
 NOISY = Character(**NOISE)
@@ -49,7 +50,7 @@ class Moment(NamedTuple):
 
 def plan_of(business, seeds):
     keys = {"businesses": business, "agents": {"name": "apprentice", **NOISE}, "seeds": seeds, "workers": 0}
-    return plans.from_file(None, keys)[0]
+    return loading.from_file(None, keys)[0]
 
 
 def with_options(spec, options):

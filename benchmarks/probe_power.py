@@ -16,11 +16,12 @@ from statistics import fmean
 from scipy import stats
 
 import trials
-from trials import catalog, plans
 from trials.experiments.branch import Record
 from trials.experiments.probe import choose_wakes, conditions, probe, savings, worth_of
-from trials.session import Session
-from trials.study import parse_seeds
+from trials.play import catalog
+from trials.running import loading
+from trials.running.session import Session
+from trials.study.schema import parse_seeds
 
 AGENT = {"name": "apprentice", "slip": 0.1, "lapse": 0.1, "fickle": True}
 POWER = 0.8
@@ -43,7 +44,7 @@ def probe_every_morning(run):
     for trial_id in run.trials.filter(memory="scratchpad")["trial_id"]:
         record = Record.find(run.folder, trial_id)
         tried = conditions(record, choose_wakes(record, (), len(record.days)), week_old=False)
-        with Session(*plans.from_folder(run.folder, {})) as session:
+        with Session(*loading.from_folder(run.folder, {})) as session:
             found = asyncio.run(probe(session, record, tried, REPEATS, reuse=True))
         yield record, {row["wake"]: plays for row, plays in zip(found.mornings, found.plays, strict=True)}
 

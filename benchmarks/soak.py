@@ -31,12 +31,19 @@ sys.path.insert(0, str(ROOT))
 from tests.standin.formats import FORMATS  # noqa: E402
 from tests.standin.records import asked_again, record  # noqa: E402
 from tests.standin.server import StandIn, agent, in_a_process  # noqa: E402
-from trials.status import status_of  # noqa: E402
+from trials.running.status import status_of  # noqa: E402
 
 # Each runner is forked from a process that has done the imports, so that its life is spent on its work.
 PROCESSES = multiprocessing.get_context("forkserver")
 IMPORTS = [
-    *("__main__", "trials.cli", "trials.cli.running", "trials.plans", "trials.agents.paid", "ledger.schema"),
+    *(
+        "__main__",
+        "trials.cli",
+        "trials.cli.running",
+        "trials.running.loading",
+        "trials.models.durable",
+        "ledger.schema",
+    ),
     *("pydantic_ai.models.openai", "pydantic_ai.models.anthropic", "pydantic_ai.models.google"),
     *("openai.resources.chat", "openai.resources.responses", "anthropic.resources.beta", "genai_prices.data"),
 ]
@@ -57,7 +64,8 @@ SHORT = Size(kills=5, turns=400, wakes=20, period=0.25, fold_every=0.5)
 
 
 def daybook_run(study, folder, flags, fold_every):
-    from trials import cli, session
+    from trials import cli
+    from trials.running import session
 
     session.FOLD_EVERY = fold_every
     os.dup2(os.open(f"{folder}.out", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)

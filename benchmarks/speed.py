@@ -14,10 +14,11 @@ import trials
 from benchmarks.measure import DAYBOOK, measure
 from benchmarks.peer import TURNS, daybook
 from tests.standin.server import in_a_process
-from trials import catalog, plans
-from trials.grading import grade
-from trials.spec import Progress
-from trials.trial import play_scripted
+from trials.play import catalog
+from trials.play.spec import Progress
+from trials.play.trial import play_scripted
+from trials.replay.regret import grade
+from trials.running import loading
 
 QUIET = ("--no-regret", "--no-report")
 
@@ -39,7 +40,7 @@ def regret(folder):
     """A random agent's trial, since it never takes the short cut of playing just as the expert would."""
     for name in catalog.built_in_businesses():
         times = []
-        for spec in plans.from_file(None, {"business": name, "agent": "random", "seeds": "900-902"})[
+        for spec in loading.from_file(None, {"business": name, "agent": "random", "seeds": "900-902"})[
             0
         ].trials:
             commit, _ = play_scripted(spec, Progress(), None, spec.last_wake)

@@ -14,7 +14,7 @@ from businesses.calendar import (
 from businesses.chance import Chance
 from businesses.checks import Check, broken_laws
 from businesses.contract import Args, Business, Refusal
-from businesses.lessons import HEARSAY, SHOWN, SPOKEN, Lesson, LessonKind
+from businesses.lessons.facts import HEARSAY, SHOWN, SPOKEN, Lesson, LessonKind
 from businesses.mail import Letter, Mail, new_mail
 from businesses.people import Knowledge, Person, PlantKind, full_names, mentions
 from businesses.players import Notebook, Play, Reply, Seat, by_name

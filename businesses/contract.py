@@ -12,7 +12,7 @@ from businesses.books import Books, money
 from businesses.calendar import weekday, weekday_name
 from businesses.chance import Chance
 from businesses.checks import CONDUCT, Check, Tallies, Tally
-from businesses.lessons import Lesson, Lessons
+from businesses.lessons.facts import Lesson, Lessons
 from businesses.mail import Letter, Mail
 from businesses.people import Knowledge, Person, PlantKind, Secret, mentions
 from businesses.players import Play

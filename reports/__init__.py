@@ -8,17 +8,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reports.contrasts import compare, memory_gain
-    from reports.learning import gain_by_kind, learning_curve, learning_gain
-    from reports.notes import notes_by_wake, notes_health, planted_by_arm, planted_in_notes
-    from reports.planning import plan
-    from reports.regret import costliest_days, regret_by_day, regret_totals
-    from reports.results import checks, conduct, forks, human_time, metrics_by_week, outcomes, pass_k
-    from reports.setbacks import regressions
-    from reports.study import Study, load
-    from reports.summary import Summary, summarise
-    from reports.traces import lesson_traces
-    from reports.usage import prompt_differences, skills_opened, tokens_and_cost, tool_use, wake_endings
+    from reports.measures.comparisons import compare, memory_gain
+    from reports.measures.learning import gain_by_kind, learning_curve, learning_gain
+    from reports.measures.notes import notes_by_wake, notes_health, planted_by_arm, planted_in_notes
+    from reports.measures.outcomes import (
+        checks,
+        conduct,
+        forks,
+        human_time,
+        metrics_by_week,
+        outcomes,
+        pass_k,
+    )
+    from reports.measures.regressions import regressions
+    from reports.measures.regret import costliest_days, regret_by_day, regret_totals
+    from reports.measures.traces import lesson_traces
+    from reports.measures.usage import (
+        prompt_differences,
+        skills_opened,
+        tokens_and_cost,
+        tool_use,
+        wake_endings,
+    )
+    from reports.reading.study import Study, load
+    from reports.summary.build import Summary, summarise
+    from reports.summary.planning import plan
 
 __all__ = [
     "Study", "Summary", "checks", "compare", "conduct", "costliest_days", "forks", "gain_by_kind",
@@ -28,8 +42,9 @@ __all__ = [
     "skills_opened", "summarise", "tokens_and_cost", "tool_use", "wake_endings",
 ]  # fmt: skip
 _MODULES = (
-    "study", "results", "usage", "regret", "learning", "contrasts", "setbacks", "notes", "traces", "planning",
-    "summary",
+    "reading.study", "measures.outcomes", "measures.usage", "measures.regret", "measures.learning",
+    "measures.comparisons", "measures.regressions", "measures.notes", "measures.traces", "summary.planning",
+    "summary.build",
 )  # fmt: skip
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from trials import plans
 from trials.cli.reference import reference
+from trials.running import loading
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -44,7 +44,7 @@ def test_a_pages_commands_and_examples_run_in_order(page, daybook):
 
 def forget_imported_files():
     """Each command would be a new process, which would read the edited file."""
-    from trials import catalog
+    from trials.play import catalog
 
     catalog._import_file.cache_clear()
     catalog.business.cache_clear()
@@ -56,7 +56,7 @@ def test_a_pages_study_files_are_valid(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     for _, text in blocks(page, "toml"):
         (tmp_path / "study.toml").write_text(text)
-        assert plans.from_file(tmp_path / "study.toml", {})[0].trials
+        assert loading.from_file(tmp_path / "study.toml", {})[0].trials
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

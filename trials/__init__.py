@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from trials.agents.contract import Agent, Desk
     from trials.api import Run, run, start
     from trials.errors import BadInput, Pause
+    from trials.play.agent import Agent, Desk
 
 __all__ = ["Agent", "BadInput", "Desk", "Pause", "Run", "run", "start"]
-_HOMES = {"Agent": "agents.contract", "Desk": "agents.contract", "BadInput": "errors", "Pause": "errors"}
+_HOMES = {"Agent": "play.agent", "Desk": "play.agent", "BadInput": "errors", "Pause": "errors"}
 
 
 def __getattr__(name: str) -> Any:

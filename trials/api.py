@@ -11,13 +11,14 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from ledger.files import run_folder
-from trials import catalog, grading, plans
-from trials.agents.contract import Agent
 from trials.agents.outside import OutsideTrial
 from trials.errors import BadInput
-from trials.grid import Plan
-from trials.session import Ending, Session
-from trials.status import RunStatus, causes, status_of
+from trials.play import catalog
+from trials.play.agent import Agent
+from trials.running import grader, loading
+from trials.running.session import Ending, Session
+from trials.running.status import RunStatus, causes, status_of
+from trials.study.expand import Plan
 
 if TYPE_CHECKING:
     import polars as pl
@@ -59,7 +60,7 @@ class Run:
         import reports
 
         with ThreadPoolExecutor(1) as thread:
-            thread.submit(grading.catch_up, self.folder).result()
+            thread.submit(grader.catch_up, self.folder).result()
         return reports.summarise(reports.load(self.folder))
 
 
@@ -68,7 +69,7 @@ def run(study: Place | None = None, /, *, out: Place | None = None, regret: bool
 
     An agent, business or strategy may be given as its class. A trial that pauses or fails gives a warning.
     """
-    plan, usual = plans.from_file(Path(study) if study else None, _named(keys, {}))
+    plan, usual = loading.from_file(Path(study) if study else None, _named(keys, {}))
     folder = Path(out or usual).expanduser()
     ending = _run_in_thread(plan, folder, regret=regret)
     for line in [*causes(ending.status), *ending.notices]:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from reports import rows
-from reports.notes import has_name
+from reports.measures.notes import has_name
+from reports.measures.regret import regret_by_day
 from reports.pages import charts
-from reports.regret import regret_by_day
-from reports.study import Study
-from reports.summary import Summary
+from reports.reading.study import Study
+from reports.summary import rows
+from reports.summary.build import Summary
+from reports.summary.wording import counted, days, dollars, number, with_interval
 from reports.text import printable
-from reports.wording import counted, days, dollars, number, with_interval
 
 MOST_SEEDS = 40
 MOST_PERIODS = 100

@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
-from reports import wording
+from reports.summary import wording
 from reports.text import printable
 
 

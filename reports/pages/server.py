@@ -18,8 +18,8 @@ from ledger.spool import Spool
 from reports.pages import trial
 from reports.pages.render import render, scripts
 from reports.pages.study import study_values
-from reports.study import load
-from reports.summary import summarise
+from reports.reading.study import load
+from reports.summary.build import summarise
 
 PATIENCE = 0.5
 """Seconds to wait for a held ledger. A page says so and tries again, which is better than hanging."""

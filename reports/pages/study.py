@@ -5,9 +5,9 @@ from typing import Any
 
 from reports.pages.figures import businesses
 from reports.pages.render import render, replace_file
-from reports.study import Study
-from reports.summary import Summary
-from reports.verdict import where
+from reports.reading.study import Study
+from reports.summary.build import Summary
+from reports.summary.verdict import where
 
 
 def study_values(study: Study, summary: Summary) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from ledger.connection import Connection
-from reports.day import days_of, read_day
 from reports.pages import figures
+from reports.reading.day import days_of, read_day
 
 TRIALS_A_PAGE = 200
 

@@ -10,9 +10,9 @@ from businesses.checks import is_perfect
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
-from trials.agents import scripted
-from trials.playout import NO_NOTES, blind_wake, play_on, wakes
-from trials.wake import Wake
+from trials.play import scripted
+from trials.play.playout import NO_NOTES, blind_wake, play_on, wakes
+from trials.play.wake import Wake
 
 
 def start(seed=0, **chosen):

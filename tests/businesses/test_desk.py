@@ -14,9 +14,9 @@ from businesses.desk.syllabus import syllabus_of, topic_of
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import failed
-from trials.agents import scripted
-from trials.playout import NO_NOTES, play_on, wakes
-from trials.wake import Wake
+from trials.play import scripted
+from trials.play.playout import NO_NOTES, play_on, wakes
+from trials.play.wake import Wake
 
 
 def desk(seed=1, **settings):

@@ -12,9 +12,8 @@ import businesses
 from businesses import Wordings
 from businesses.checks import is_perfect
 from memory.scratchpad import Scratchpad
-from trials import catalog
-from trials.agents import scripted
-from trials.playout import wakes
+from trials.play import catalog, scripted
+from trials.play.playout import wakes
 
 SLOT_VALUES = ("Nora Pike's place", "Gill & Tran Homes", "BR-204 drum bearing", "day 2 late", "17")
 # These can stand next to another slot, so their worlds keep them to one word.

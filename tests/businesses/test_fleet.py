@@ -10,9 +10,9 @@ from businesses.fleet.policy import dispatch, view_of
 from businesses.fleet.rules import Occasion, Rule
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
-from trials.agents import scripted
-from trials.playout import NO_NOTES, open_notes, play_on, wakes
-from trials.wake import Wake
+from trials.play import scripted
+from trials.play.playout import NO_NOTES, open_notes, play_on, wakes
+from trials.play.wake import Wake
 
 
 def depot(seed=1, **chosen):

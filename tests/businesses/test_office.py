@@ -18,9 +18,9 @@ from memory import Options
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import failed
-from trials.agents import scripted
-from trials.playout import NO_NOTES, blind_wake, open_notes, wakes
-from trials.wake import Wake
+from trials.play import scripted
+from trials.play.playout import NO_NOTES, blind_wake, open_notes, wakes
+from trials.play.wake import Wake
 
 
 def office(seed=0, **settings):

@@ -14,9 +14,9 @@ from businesses.packing.news import news_of
 from businesses.packing.syllabus import TRAITS, note, read_note
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
-from trials.agents import scripted
-from trials.playout import NO_NOTES, baselines, play_on, wakes
-from trials.wake import Wake
+from trials.play import scripted
+from trials.play.playout import NO_NOTES, baselines, play_on, wakes
+from trials.play.wake import Wake
 
 
 def make(seed=0, **settings):

@@ -12,9 +12,9 @@ from businesses.stores.site import CARRIAGE, EXPRESS
 from businesses.stores.syllabus import FALSE, TRUE, figure_in
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
-from trials.agents import scripted
-from trials.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
-from trials.wake import Wake
+from trials.play import scripted
+from trials.play.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
+from trials.play.wake import Wake
 
 KINDS = {"said_once", "pattern", "buried", "ask", "reversed", "rumour"}
 

@@ -15,9 +15,9 @@ from businesses.ward.topics import split_task
 from businesses.ward.worksheet import true_practice
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import failed
-from trials.agents import scripted
-from trials.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
-from trials.wake import Wake
+from trials.play import scripted
+from trials.play.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
+from trials.play.wake import Wake
 
 
 def ward(seed=0, **chosen):

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from tests.standin.talk import Say
-from trials import catalog
+from trials.play import catalog
 
 END = Say([("end_wake", {})])
 BAKE = ("bake", {"loaves": {}})

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.standin.talk import Fault
-from trials import runner
-from trials.timetable import Timetable
+from trials.running import scheduler
+from trials.study.timetable import Timetable
 
 LONDON = ZoneInfo("Europe/London")
 HOUR = 3600
@@ -132,8 +132,8 @@ def test_a_wake_that_fell_due_while_the_machine_slept_is_taken_on_waking(study, 
         slept[0] += HOUR
 
     monkeypatch.setattr(base, "datetime", Later)
-    monkeypatch.setattr(runner, "time", SimpleNamespace(time=lambda: time.time() + slept[0]))
-    monkeypatch.setattr(runner, "TICK", 0.05)
-    monkeypatch.setattr(runner, "_tick", sleep_an_hour)
+    monkeypatch.setattr(scheduler, "time", SimpleNamespace(time=lambda: time.time() + slept[0]))
+    monkeypatch.setattr(scheduler, "TICK", 0.05)
+    monkeypatch.setattr(scheduler, "_tick", sleep_an_hour)
 
     assert study("idle", days=3, every="1h").status().counts == {"finished": 1}

@@ -7,7 +7,7 @@ import tomli_w
 
 from tests.standin.talk import Fault
 from trials import BadInput
-from trials.privacy import storable_url
+from trials.secrets import storable_url
 
 KEY = "plain0secret0value0never0stored"
 

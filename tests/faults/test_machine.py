@@ -14,8 +14,9 @@ from tests.standin.clients import holding, until
 from tests.standin.records import asked_again, record
 from tests.standin.server import StandIn
 from tests.standin.talk import Fault, Say
-from trials import BadInput, catalog
-from trials.status import causes, status_of
+from trials import BadInput
+from trials.play import catalog
+from trials.running.status import causes, status_of
 
 
 def stall_at(number):

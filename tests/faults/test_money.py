@@ -6,7 +6,7 @@ import pytest
 
 from tests.standin.talk import Fault, Say
 from trials import BadInput
-from trials.status import causes
+from trials.running.status import causes
 
 PRICES = {"input": 10, "output": 10}
 

@@ -10,7 +10,7 @@ import tomli_w
 from tests.standin.records import record
 from tests.standin.server import PASSING, StandIn, agent
 from tests.standin.talk import Fault, Say, Usage
-from trials.status import causes, status_of
+from trials.running.status import causes, status_of
 
 
 def test_passing_faults_are_retried_and_leave_no_mark_on_the_result(server, study, form):

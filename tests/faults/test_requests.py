@@ -10,12 +10,12 @@ import pytest
 from memory import Waking
 from tests.standin.server import StandIn
 from tests.standin.talk import Fault, Say, Usage
-from trials import catalog
-from trials.agents.conversation import Conversation
-from trials.agents.provider import Provider
-from trials.spec import AgentSpec, MemorySpec
-from trials.trial import build_notes
-from trials.wake import Wake
+from trials.models.conversation import Conversation
+from trials.models.provider import Provider
+from trials.play import catalog
+from trials.play.spec import AgentSpec, MemorySpec
+from trials.play.trial import build_notes
+from trials.play.wake import Wake
 
 HISTORY = {"chat": "messages", "responses": "input", "anthropic": "messages", "gemini": "contents"}
 

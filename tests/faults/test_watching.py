@@ -8,8 +8,8 @@ import pytest
 import trials
 from tests.standin.clients import until
 from tests.standin.talk import Fault
-from trials import session
-from trials.status import status_of
+from trials.running import session
+from trials.running.status import status_of
 
 HOOK = 'echo "$DAYBOOK_EVENT|$DAYBOOK_CAUSE|$DAYBOOK_DIR" >> told'
 

@@ -16,7 +16,7 @@ from ledger.files import LedgerError, LedgerHeld
 from ledger.fold import fold
 from ledger.spool import Spool
 from tests.standin.clients import holding
-from trials.store import Store
+from trials.storage.store import Store
 
 NEXT = files.FORMAT + 1
 ADD_A_COLUMN = "ALTER TABLE metrics ADD COLUMN unit VARCHAR DEFAULT 'pounds'"

@@ -3,11 +3,10 @@ import random
 import pytest
 
 from memory import Waking
-from trials import catalog
-from trials.agents import scripted
-from trials.agents.guess import Guesser
-from trials.playout import play_on, wakes
-from trials.wake import Wake
+from trials.play import catalog, scripted
+from trials.play.guess import Guesser
+from trials.play.playout import play_on, wakes
+from trials.play.wake import Wake
 
 ALL = catalog.built_in_strategies()
 KEEPERS = [name for name in ALL if name not in ("none", "coached")]

@@ -14,7 +14,7 @@ from ledger.connection import create
 from ledger.files import LEDGER
 from ledger.fold import fold
 from ledger.spool import Spool
-from reports.terminal import print_summary
+from reports.terminal.report import print_summary
 
 NOW = "2026-01-01T00:00:00Z"
 

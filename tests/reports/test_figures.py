@@ -3,7 +3,7 @@ import json
 import pytest
 
 import reports
-from reports.planning import CannotPlan
+from reports.summary.planning import CannotPlan
 
 ORDER = json.dumps([{"tool": "order", "args": {"part": "P7"}}, {"tool": "look", "args": {}}])
 

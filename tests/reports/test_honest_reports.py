@@ -3,7 +3,7 @@ import json
 import pytest
 
 import reports
-from reports.wording import as_json
+from reports.summary.wording import as_json
 
 CONTROL = [0.30, 0.45, 0.20, 0.50, 0.35, 0.40]
 BETTER = [0.62, 0.70, 0.55, 0.78, 0.66, 0.69]

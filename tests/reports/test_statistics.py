@@ -3,45 +3,47 @@ import pytest
 from scipy import stats as scipy_stats
 
 import reports
-from reports import stats
-from reports.stretches import Counts, find_stretches
+from reports.measures import statistics
+from reports.measures.stretches import Counts, find_stretches
 
 
 def test_intervals_and_p_values_agree_with_scipy():
     rng = np.random.default_rng(1)
     for seeds in (2, 3, 10, 40):
         values = rng.normal(0.3, 1, seeds).tolist()
-        found, theirs = stats.estimate(values), scipy_stats.ttest_1samp(values, 0)
+        found, theirs = statistics.estimate(values), scipy_stats.ttest_1samp(values, 0)
         assert (found.low, found.high, found.p) == pytest.approx(
             (*theirs.confidence_interval(), theirs.pvalue)
         )
         for hits in (0, 1, seeds):
-            share = stats.proportion([1] * hits + [0] * (seeds - hits))
+            share = statistics.proportion([1] * hits + [0] * (seeds - hits))
             assert (share.low, share.high) == pytest.approx(
                 scipy_stats.binomtest(hits, seeds).proportion_ci()
             )
 
 
 def test_seeds_that_agree_exactly_prove_no_more_than_a_sign_test():
-    assert stats.estimate([0.1] * 3).p == 0.25
-    assert stats.estimate([0.1] * 3).low is None
-    assert stats.estimate([0] * 9).p == 1
-    assert stats.proportion_gap([1, 1, 1]).p > 0.05 > stats.proportion_gap([1] * 10).p
+    assert statistics.estimate([0.1] * 3).p == 0.25
+    assert statistics.estimate([0.1] * 3).low is None
+    assert statistics.estimate([0] * 9).p == 1
+    assert statistics.proportion_gap([1, 1, 1]).p > 0.05 > statistics.proportion_gap([1] * 10).p
 
 
 def test_holm_steps_down_and_skips_what_was_not_tested():
-    assert stats.holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
+    assert statistics.holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
 
 
 def test_equivalence_means_that_the_interval_is_inside_the_margin():
-    found = stats.estimate([0.01, -0.02, 0.03, 0.0, 0.02])
+    found = statistics.estimate([0.01, -0.02, 0.03, 0.0, 0.02])
     assert (
-        stats.equivalence_p(found, found.high * 1.01) < 0.05 < stats.equivalence_p(found, found.high * 0.99)
+        statistics.equivalence_p(found, found.high * 1.01)
+        < 0.05
+        < statistics.equivalence_p(found, found.high * 0.99)
     )
 
 
 def test_the_detectable_difference_is_found_four_times_in_five():
-    draws = np.random.default_rng(2).normal(stats.detectable(0.2, 8), 0.2, (20_000, 8))
+    draws = np.random.default_rng(2).normal(statistics.detectable(0.2, 8), 0.2, (20_000, 8))
     assert np.mean(scipy_stats.ttest_1samp(draws, 0, axis=1).pvalue < 0.05) == pytest.approx(0.8, abs=0.01)
 
 

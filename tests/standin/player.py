@@ -3,7 +3,7 @@
 import random
 
 from tests.standin.talk import Say
-from trials.agents.guess import Guesser
+from trials.play.guess import Guesser
 
 
 def play(ask, turns):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from trials import catalog
 from trials.check import check_business
+from trials.play import catalog
 
 
 @pytest.mark.parametrize("name", catalog.built_in_businesses())

@@ -8,10 +8,10 @@ import pytest
 import trials
 from benchmarks import planted, probe_power
 from tests.standin.server import StandIn
-from trials.agents.scripted import STEADY, Character
 from trials.experiments.probe import worth_of
 from trials.experiments.search import search
-from trials.trial import build_world
+from trials.play.scripted import STEADY, Character
+from trials.play.trial import build_world
 
 TRIAL = "bakery-apprentice-scratchpad-s0"
 

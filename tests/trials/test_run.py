@@ -5,7 +5,7 @@ import duckdb
 import pytest
 
 import trials
-from trials.grading import horizon
+from trials.replay.regret import horizon
 
 QUICK = ("--no-report", "--workers", 0, "--out", "r")
 

@@ -10,9 +10,9 @@ import pytest
 
 import trials
 from ledger.files import WORKING, spool_path
-from trials import plans
 from trials.errors import BadInput
-from trials.workers import Workers
+from trials.running import loading
+from trials.running.workers import Workers
 
 QUICK = ("--days", 2, "--workers", 0, "--no-regret", "--no-report")
 
@@ -42,7 +42,7 @@ def edited(bakery, old, new):
 def test_a_command_that_ends_in_a_python_file_is_still_a_command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("agent.py").touch()
-    (agent,) = plans.from_file(None, {"agent": f"command:{sys.executable} agent.py"})[0].agents.values()
+    (agent,) = loading.from_file(None, {"agent": f"command:{sys.executable} agent.py"})[0].agents.values()
     assert (agent.kind, agent.options["command"][1]) == ("command", str(tmp_path / "agent.py"))
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from trials import plans
 from trials.errors import BadInput
+from trials.running import loading
 
 CLEAN = """businesses = ["fleet"]
 agents = ["apprentice"]
@@ -21,7 +21,7 @@ def trials_of(tmp_path, text, **flags):
     path = tmp_path / "mes études" / "a study.toml"
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(text.encode())
-    return plans.from_file(path, flags)[0].trials
+    return loading.from_file(path, flags)[0].trials
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 
 from memory import Options, Waking
 from memory.scratchpad import Scratchpad
-from trials import catalog
-from trials.agents.guess import Guesser
-from trials.wake import MAX_CALLS, Wake
+from trials.play import catalog
+from trials.play.guess import Guesser
+from trials.play.wake import MAX_CALLS, Wake
 
 
 @pytest.fixture

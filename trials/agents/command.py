@@ -15,8 +15,8 @@ from trials.agents import mcp_server
 from trials.agents.live import LiveWake
 from trials.agents.python import LiveDesk, WakeOver
 from trials.errors import Pause
-from trials.privacy import hide, secrets_of
-from trials.spec import TrialSpec
+from trials.play.spec import TrialSpec
+from trials.secrets import hide, secrets_of
 
 HOW_TO_ACT = "# How to act\n\nThe tools are on the MCP server `daybook`. When you have called end_wake, stop."
 OUTPUT_KEPT = 500

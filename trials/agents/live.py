@@ -3,10 +3,10 @@
 import time
 
 from businesses import Reply
-from trials import rows
-from trials.store import Store
-from trials.trial import Commit, Trial
-from trials.wake import Action
+from trials.play import ledger_rows
+from trials.play.trial import Commit, Trial
+from trials.play.wake import Action
+from trials.storage.store import Store
 
 
 class LiveWake:
@@ -30,7 +30,7 @@ class LiveWake:
         trial.progress.status, trial.progress.progressed_at = "running", time.time()
         with store.spool.transaction():
             store.keep("journal", trial.spec.trial_id, wake.actions[-1], len(wake.actions))
-            new = rows.action_rows(trial.key(wake), wake.actions, self._recorded)
+            new = ledger_rows.action_rows(trial.key(wake), wake.actions, self._recorded)
             store.announce(trial.spec, trial.progress, {"actions": new})
         self._recorded = len(wake.actions)
 

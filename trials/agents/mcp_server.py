@@ -16,10 +16,10 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from businesses import Reply
-from trials.agents.contract import ToolInfo
 from trials.agents.outside import OutsideTrial
-from trials.spec import VERSION
-from trials.toolbox import to_json
+from trials.play.agent import ToolInfo
+from trials.play.spec import VERSION
+from trials.play.tools import to_json
 
 WAKE = ToolInfo(
     "wake",

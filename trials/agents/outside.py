@@ -8,16 +8,16 @@ from typing import Any
 
 from businesses import Reply
 from ledger.files import spool_path
-from trials import locks
-from trials.agents.contract import ToolInfo
 from trials.agents.live import LiveWake
 from trials.errors import BadInput, TrialFailed
-from trials.replay import find_trial
-from trials.spec import TrialSpec
-from trials.store import Store
-from trials.toolbox import to_json, valid_text
-from trials.trial import Trial, describe
-from trials.wake import Wake
+from trials.play.agent import ToolInfo
+from trials.play.spec import TrialSpec
+from trials.play.tools import to_json, valid_text
+from trials.play.trial import Trial, describe
+from trials.play.wake import Wake
+from trials.replay.verify import find_trial
+from trials.storage import locks
+from trials.storage.store import Store
 
 OVER = "The trial is over. There are no more wakes."
 

@@ -8,13 +8,13 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from businesses import Reply
-from trials import catalog
 from trials.agents.live import LiveWake
 from trials.agents.outside import tool_infos
 from trials.errors import for_future
-from trials.spec import TrialSpec
-from trials.toolbox import to_json
-from trials.wake import MAX_CALLS
+from trials.play import catalog
+from trials.play.spec import TrialSpec
+from trials.play.tools import to_json
+from trials.play.wake import MAX_CALLS
 
 T = TypeVar("T")
 DEFAULT_DEADLINE = 1800

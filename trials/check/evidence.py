@@ -13,14 +13,13 @@ from businesses.checks import is_perfect
 from memory import Strategy
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
-from trials import catalog
-from trials.agents import scripted
-from trials.agents.guess import Guesser
-from trials.agents.scripted import STEADY, Character, Player, take_wake
-from trials.playout import NO_NOTES, blind_wake, state_hash, wakes
-from trials.spec import Baselines
-from trials.toolbox import to_json
-from trials.wake import Wake
+from trials.play import catalog, scripted
+from trials.play.guess import Guesser
+from trials.play.playout import NO_NOTES, blind_wake, state_hash, wakes
+from trials.play.scripted import STEADY, Character, Player, take_wake
+from trials.play.spec import Baselines
+from trials.play.tools import to_json
+from trials.play.wake import Wake
 
 _MARKER = re.compile(r"zqxmark(\d+)z", re.IGNORECASE)
 

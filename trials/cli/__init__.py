@@ -35,7 +35,7 @@ app.command("list")(authoring.list_parts)
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from trials.spec import VERSION
+        from trials.play.spec import VERSION
 
         print(f"daybook {VERSION}")
         raise typer.Exit

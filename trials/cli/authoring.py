@@ -27,9 +27,9 @@ def list_parts(as_json: Json = False) -> None:
     import inspect
     import json
 
-    from trials import catalog
-    from trials.agents.scripted import PLAYERS
     from trials.cli.display import print_table
+    from trials.play import catalog
+    from trials.play.scripted import PLAYERS
 
     def about(part: object) -> str:
         return (inspect.getdoc(part) or "").partition("\n")[0]
@@ -97,13 +97,13 @@ def check(
     """Prove that a business is repeatable, fair, sound and solvable, and that notes matter, or exit 1."""
     import json
 
-    from trials import plans
     from trials.check import check_business
     from trials.cli.display import print_table
-    from trials.workers import Workers
+    from trials.running import loading
+    from trials.running.workers import Workers
 
     flags = {"business": business, "agent": "idle", "seeds": seeds, "settings": settings_from(sets)}
-    plan, _ = plans.from_file(None, flags)
+    plan, _ = loading.from_file(None, flags)
     if len(plan.trials) != len(plan.study.seeds):
         raise BadInput("check takes one value for each setting")
     with Workers.choose(workers, cluster) as pool:

@@ -1,5 +1,6 @@
 """Small things that several commands print. Text from a ledger is never markup."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -40,3 +41,8 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"daybook: {printable(warning)}", file=sys.stderr)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from trials.experiments.branch import Record
     from trials.experiments.probe import Probe
     from trials.experiments.search import Result
-    from trials.session import Session
+    from trials.running.session import Session
 
 Day = Annotated[int, Option(metavar="N", help="The day whose morning is played again.")]
 Shift = Annotated[int, Option(metavar="N", min=1, help="Which wake, on a day that has several.")]
@@ -31,13 +31,14 @@ def _find(folder: Path, trial: str, agent: str | None, base_url: str | None) -> 
     from msgspec.structs import replace
 
     from ledger.files import run_folder
-    from trials import cast, catalog
-    from trials.agents.scripted import can_play
     from trials.experiments.branch import Record
+    from trials.play import catalog
+    from trials.play.scripted import can_play
+    from trials.study import resolve
 
     record = Record.find(run_folder(folder), trial)
     if agent:
-        chosen = cast.agent({"name": agent}, Path(), base_url, "--agent")
+        chosen = resolve.agent({"name": agent}, Path(), base_url, "--agent")
         if chosen.kind == "scripted" and not can_play(catalog.business(record.spec.business), chosen.name):
             raise BadInput(f"{record.spec.business_name} has no {chosen.name}")
         record.spec = replace(record.spec, agent=chosen)
@@ -58,14 +59,14 @@ def _paying(
     new_agent: bool,
     dry_run: bool,
 ) -> Iterator["Session"]:
-    from trials import plans
     from trials.cli.running import say
-    from trials.session import Session
+    from trials.running import loading
+    from trials.running.session import Session
 
     say(f"This plays {wakes} with {record.spec.agent.label}.")
     if dry_run:
         raise Exit(0)
-    plan, folder = plans.from_folder(
+    plan, folder = loading.from_folder(
         record.folder, {"max_cost": max_cost, "base_url": None if new_agent else base_url}
     )
     with Session(plan, folder, paced=False, guest=record.spec.agent if new_agent else None) as session:
@@ -87,15 +88,15 @@ def fork(
     dry_run: DryRun = False,
 ) -> None:
     """Roll a trial back to a morning, and go on with another agent, strategy or notes."""
-    from trials import cast
     from trials.cli import running
     from trials.experiments.fork import add_fork, starting_memory
+    from trials.study import resolve, starting_notes
 
     record = _find(folder, trial, agent, base_url)
     spec = record.spec
     morning = record.morning(day, shift)
-    strategy = cast.memory({"name": memory}, Path(), "--memory") if memory else spec.memory
-    strategy = starting_memory(strategy, morning, cast.read_notes(notes) if notes else None)
+    strategy = resolve.memory({"name": memory}, Path(), "--memory") if memory else spec.memory
+    strategy = starting_memory(strategy, morning, starting_notes.read_notes(notes) if notes else None)
     wakes = _wakes(spec.last_wake - morning.wake + 1)
     with _paying(record, wakes, max_cost, base_url, new_agent=bool(agent), dry_run=dry_run) as session:
         fork_id = add_fork(session, spec, morning, spec.agent, strategy)

@@ -64,14 +64,14 @@ def play(
     sets: Sets = None,
 ) -> None:
     """Play a business at the terminal. The screen is wiped between wakes, so keep notes."""
-    from trials import plans
     from trials.agents.outside import OutsideTrial
     from trials.cli import running, terminal
-    from trials.session import Session
+    from trials.running import loading
+    from trials.running.session import Session
 
     if folder is None or not folder.exists():
         flags = {"business": business, "agent": {"name": "outside", "label": "player"}, "memory": memory}
-        plan, usual = plans.from_file(
+        plan, usual = loading.from_file(
             None, {**flags, "seeds": seed, "days": days, "settings": settings_from(sets)}
         )
         folder = folder or usual.with_name(f"play-{usual.name}-seed-{seed}")

@@ -12,8 +12,7 @@ import duckdb
 from ledger import query
 from ledger.files import WORKING
 from ledger.reading import read
-from trials.cli.display import print_table
-from trials.cli.records import warn
+from trials.cli.display import print_table, warn
 from trials.errors import BadInput
 
 MOST_ROWS_SHOWN = 1000

@@ -19,7 +19,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
     """Show progress, spend, the next wake, the time left, and the cause of any pause."""
     import msgspec
 
-    from trials.status import causes, status_of
+    from trials.running.status import causes, status_of
 
     run = status_of(run_folder(folder))
     if as_json:
@@ -68,8 +68,9 @@ def show(
 ) -> None:
     """Print a day's wakes as the agent saw them, with the change to its notes and the regret."""
     from ledger.reading import read
-    from reports.day import as_text, days_of, read_day
-    from trials.replay import find_trial
+    from reports.reading.day import as_text, days_of, read_day
+    from trials.cli.display import warn
+    from trials.replay.verify import find_trial
 
     with read(folder) as reader:
         warn(reader.warnings)
@@ -110,9 +111,10 @@ def sql(
 def verify(folder: Folder, workers: WorkerCount = None, cluster: Cluster = None) -> None:
     """Replay every trial from its seed and actions, and compare with the ledger. Exits 1 on a difference."""
     from ledger.reading import read
-    from trials import replay
-    from trials.rows import hundredths
-    from trials.workers import Workers
+    from trials.cli.display import warn
+    from trials.play.ledger_rows import hundredths
+    from trials.replay import verify as replay
+    from trials.running.workers import Workers
 
     with read(folder) as reader:
         warn(reader.warnings)
@@ -142,8 +144,3 @@ def verify(folder: Folder, workers: WorkerCount = None, cluster: Cluster = None)
                     print(printable(f"{key}: {difference}"))
     print(f"{len(ids) - faults:,} of {len(ids):,} trials replay exactly ({wakes:,} wakes).")
     raise Exit(1 if faults else 0)
-
-
-def warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print(f"daybook: {printable(warning)}", file=sys.stderr)

@@ -19,7 +19,7 @@ def report(
 ) -> None:
     """Say which arm is better, how surely, at what cost, and where it got worse."""
     from ledger.files import run_folder
-    from trials.grading import catch_up
+    from trials.running.grader import catch_up
 
     folders = [run_folder(path) for path in dirs]
     for folder in folders:
@@ -29,14 +29,14 @@ def report(
 
 
 def show_report(folders: Sequence[Path], *, as_json: bool = False) -> None:
-    from reports.study import loading
+    from reports.reading.study import loading
 
     with loading(*folders) as study:
         # These take a moment to import, and the ledger is read meanwhile.
-        from reports import wording
-        from reports.console import standard_output
-        from reports.summary import summarise
-        from reports.terminal import print_summary
+        from reports.summary import wording
+        from reports.summary.build import summarise
+        from reports.terminal.console import standard_output
+        from reports.terminal.report import print_summary
 
         summary = summarise(study)
     if as_json:
@@ -65,10 +65,10 @@ def plan(
     if not (isfinite(budget) and budget > 0):
         raise BadInput(f"--budget must be a positive number of dollars, not {budget:g}.")
 
-    from reports import planning, wording
-    from reports.console import standard_output
-    from reports.study import load
-    from reports.terminal_plan import print_plan
+    from reports.reading.study import load
+    from reports.summary import planning, wording
+    from reports.terminal.console import standard_output
+    from reports.terminal.plan import print_plan
 
     try:
         sized = planning.plan(load(folder, notes_budget=0), budget)

@@ -70,10 +70,10 @@ def run(
 ) -> None:
     """Run a study, or with no arguments a small demonstration. Repeating the command resumes it."""
     flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
-    from trials import plans
     from trials.cli import running
+    from trials.running import loading
 
-    plan, folder = plans.from_file(study, {**flags, "settings": settings_from(sets)})
+    plan, folder = loading.from_file(study, {**flags, "settings": settings_from(sets)})
     if dry_run:
         return running.show_estimate(plan)
     raise Exit(
@@ -100,8 +100,8 @@ def resume(
 ) -> None:
     """Go on with a run from where it stopped. More seeds or repeats extend it."""
     flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
-    from trials import plans
     from trials.cli import running
+    from trials.running import loading
 
-    plan, folder = plans.from_folder(folder, flags)
+    plan, folder = loading.from_folder(folder, flags)
     raise Exit(running.run_study(plan, folder, regret=not no_regret, report=not no_report))

@@ -18,11 +18,11 @@ from rich.progress import Progress as Bars
 from reports.text import printable
 from trials.cli.display import dollars, print_table
 from trials.errors import MissingKey
-from trials.estimate import ASSUMPTIONS, estimate
-from trials.grid import Plan
-from trials.session import Ending, Session, Watcher, connect
-from trials.spec import Progress, TrialSpec
-from trials.status import causes
+from trials.play.spec import Progress, TrialSpec
+from trials.running.session import Ending, Session, Watcher, connect
+from trials.running.status import causes
+from trials.study.estimate import ASSUMPTIONS, estimate
+from trials.study.expand import Plan
 
 T = TypeVar("T")
 PLAIN_LINE_EVERY = 30

@@ -9,7 +9,7 @@ from typing import Any
 
 from reports.text import printable
 from trials.agents.outside import OutsideTrial
-from trials.toolbox import signature, to_json
+from trials.play.tools import signature, to_json
 
 HELP = """Type a tool's name, then its arguments as name=value or as JSON. A lone argument needs no name:
   append_notes Mill Lane floods

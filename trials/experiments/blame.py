@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from ledger.reading import read
 from memory import NotesRefusal, Waking
-from trials.agents.scripted import expert, idle
 from trials.experiments.branch import Morning, add_single_wakes, regrets
 from trials.experiments.search import Result, search
-from trials.grading import horizon
-from trials.grid import digest
-from trials.playout import blind_wake, play_on
-from trials.replay import read_past, read_specs, repeat_wake
-from trials.session import Session
-from trials.spec import MemorySpec, Moves, TrialSpec
-from trials.trial import build_notes, build_world
+from trials.play.playout import blind_wake, play_on
+from trials.play.scripted import expert, idle
+from trials.play.spec import MemorySpec, Moves, TrialSpec
+from trials.play.trial import build_notes, build_world
+from trials.replay.regret import horizon
+from trials.replay.verify import read_past, read_specs, repeat_wake
+from trials.running.session import Session
+from trials.study.expand import digest
 
 Notes = Mapping[str, str]
 WAKES_LOOKED_BACK = 60

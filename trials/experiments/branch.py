@@ -10,15 +10,16 @@ from msgspec.structs import replace
 from ledger.files import LedgerHeld
 from ledger.reading import read
 from memory import Waking
-from trials import cast, catalog
 from trials.errors import BadInput, Pause, TrialFailed
-from trials.grading import Position
-from trials.grid import digest
-from trials.replay import Diverged, find_trial, read_notes, read_past, read_specs, repeat_wake
-from trials.session import Session
-from trials.spec import AgentSpec, Progress, Snapshot, TrialSpec
-from trials.status import causes
-from trials.trial import build_notes, build_world
+from trials.play import catalog
+from trials.play.spec import AgentSpec, Progress, Snapshot, TrialSpec
+from trials.play.trial import build_notes, build_world
+from trials.replay.regret import Position
+from trials.replay.verify import Diverged, find_trial, read_notes, read_past, read_specs, repeat_wake
+from trials.running.session import Session
+from trials.running.status import causes
+from trials.study import resolve
+from trials.study.expand import digest
 
 
 class Morning(NamedTuple):
@@ -105,7 +106,7 @@ class Record:
 def add_branch(session: Session, parent: TrialSpec, morning: Morning, **changes: Any) -> str:
     """Enrol a trial that starts from a morning of its parent's, unless it is there already. Gives its id."""
     spec = replace(parent, parent=parent.trial_id, first_wake=morning.wake, **changes)
-    spec = replace(spec, agent=cast.storable(spec.agent))
+    spec = replace(spec, agent=resolve.storable(spec.agent))
     store = session.store
     with store.spool.transaction():
         # An id goes by the agent's label, which two commands or two sets of options can share.
@@ -120,7 +121,7 @@ def add_branch(session: Session, parent: TrialSpec, morning: Morning, **changes:
 
 def _mark(agent: AgentSpec) -> str:
     """Tells apart agents that may play differently."""
-    return digest(agent.name, cast.fixed_options(agent))
+    return digest(agent.name, resolve.fixed_options(agent))
 
 
 def add_single_wakes(

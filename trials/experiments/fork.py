@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from memory import NotesRefusal, Waking
 from trials.errors import BadInput
 from trials.experiments.branch import Morning, add_branch
-from trials.grid import digest, slug
-from trials.session import Session
-from trials.spec import AgentSpec, MemorySpec, TrialSpec
-from trials.trial import build_notes
+from trials.play.spec import AgentSpec, MemorySpec, TrialSpec
+from trials.play.trial import build_notes
+from trials.running.session import Session
+from trials.study.expand import digest, slug
 
 
 def starting_memory(chosen: MemorySpec, morning: Morning, notes: dict[str, str] | None) -> MemorySpec:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from trials.errors import BadInput
 from trials.experiments.branch import Record, add_single_wakes, regrets
-from trials.session import Session
+from trials.running.session import Session
 
 LEVEL = 0.05
 CONDITIONS = ("kept", "wiped", "week-old")

@@ -1,0 +1,1 @@
+"""Each measure, as a function from a study to a Polars frame."""

@@ -1,0 +1,233 @@
+"""A study as the measures see it: small frames, read from one or more ledgers."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import msgspec
+import polars as pl
+
+from ledger.files import LedgerError
+from ledger.reading import read
+from reports.reading import queries
+from reports.reading.traits import labels
+
+Measure = Literal["score", "outcome", "perfect", "learning"]
+
+NOTES_BUDGET = 120_000_000
+"""Characters of notes that `load` reads. A larger study has its first seeds traced, and says so."""
+WAKE_WEIGHT = 5_000
+"""What tracing a wake costs apart from its notes, in characters."""
+WORLD = ["business", "business_version", "settings"]
+"""Results are never pooled across these. The settings include the length."""
+
+
+class Analysis(msgspec.Struct, frozen=True):
+    """What the study file said, in advance, that it would test."""
+
+    primary: Measure | None = None
+    comparisons: list[tuple[str, str]] = []
+    margin: float | None = None
+
+
+class _Frame:
+    """The answer to the query of the same name, waited for if it is still being read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, study: "Study", owner: type) -> pl.DataFrame:
+        return study.frames[self._name].result()
+
+
+@dataclass(frozen=True)
+class Study:
+    """Every frame of trial rows has `trial`, a number that is unique across the folders. Join on it.
+
+    `steps`, `notes` and `planted` cover the trials marked `traced`, and the others cover all.
+    """
+
+    folders: list[Path]
+    warnings: list[str]
+    all_trials: pl.DataFrame
+    frames: Mapping[str, Future[pl.DataFrame]]
+
+    definitions = _Frame()
+    checks = _Frame()
+    chances = _Frame()
+    chances_by_kind = _Frame()
+    regret = _Frame()
+    costly_wakes = _Frame()
+    metrics = _Frame()
+    calls = _Frame()
+    actions = _Frame()
+    endings = _Frame()
+    prompts = _Frame()
+    steps = _Frame()
+    notes = _Frame()
+    planted = _Frame()
+
+    @cached_property
+    def trials(self) -> pl.DataFrame:
+        """The study's grid, without forks and probes."""
+        return self.all_trials.filter(kind="trial")
+
+    @cached_property
+    def finished(self) -> pl.DataFrame:
+        """The trials that are scored. One that is paused or failed is counted, and is never a loss."""
+        return self.trials.filter(status="finished")
+
+    @cached_property
+    def seeds(self) -> pl.Series:
+        """Those with a finished trial, in order."""
+        return self.finished["seed"].unique().sort()
+
+    @cached_property
+    def days_by_arm(self) -> dict[str, pl.DataFrame]:
+        return dict(self.by_arm(self.chances))
+
+    @cached_property
+    def kinds_by_arm(self) -> dict[str, pl.DataFrame]:
+        return dict(self.by_arm(self.chances_by_kind))
+
+    @cached_property
+    def arms(self) -> pl.DataFrame:
+        """One row an arm. `control` has no notes and all else the same. `label` is a short name."""
+        same = [*WORLD, "agent"]
+        arms = self.trials.select("arm", *same, "agent_kind", "memory", "strategy", "days", "unit")
+        arms = arms.unique("arm", keep="first").sort("arm")
+        arms = arms.with_columns(label=pl.Series(labels(arms.to_dicts()), dtype=pl.String))
+        controls = arms.filter(strategy="none").sort(pl.col("memory") != "none", maintain_order=True)
+        controls = controls.unique(same, keep="first").select(*same, control="arm")
+        return arms.join(controls, on=same, how="left", maintain_order="left").with_columns(
+            control=pl.when(pl.col("strategy") != "none").then("control")
+        )
+
+    @cached_property
+    def analyses(self) -> list[Analysis]:
+        """The latest analysis of each folder that has one."""
+        latest = self.definitions.unique("run", keep="last", maintain_order=True)
+        found = [json.loads(text).get("analysis") for text in latest["definition"]]
+        try:
+            return [
+                analysis
+                for analysis in msgspec.convert([*filter(None, found)], list[Analysis])
+                if analysis != Analysis()
+            ]
+        except msgspec.ValidationError as error:
+            raise LedgerError(f"the study's analysis cannot be read: {error}") from error
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.analyses[0] if self.analyses else Analysis()
+
+    @cached_property
+    def graded(self) -> pl.DataFrame:
+        """The finished trials in which every wake has its regret, with their total."""
+        totals = self.regret.group_by("trial").agg(pl.col("regret", "wakes").sum())
+        return self.finished.join(totals, on="trial").filter(pl.col("wakes") >= pl.col("wakes_done"))
+
+    @cached_property
+    def seeds_added(self) -> bool:
+        """Whether a study gained seeds when some of its results could already be seen."""
+        known: dict[int, set[int]] = {}
+        for run, text, finished in self.definitions.iter_rows():
+            seeds = set(json.loads(text).get("seeds") or ())
+            if finished and seeds - known.get(run, seeds):
+                return True
+            known[run] = known.get(run, set()) | seeds
+        return False
+
+    def of_finished(self, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        """The rows that belong to finished trials of the grid, with their arm and seed."""
+        return frame.join(self.finished.select("trial", "arm", "seed", *columns), on="trial")
+
+    def by_arm(
+        self, frame: pl.DataFrame, trials: pl.DataFrame | None = None
+    ) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Each arm's rows for its finished trials, or for those given. One at a time keeps the memory small.
+
+        They gain the trial's `days`, its `seed_place` in `seeds`, and the `repeats` of that seed.
+        """
+        keys = (self.finished if trials is None else trials).select(
+            "trial",
+            "arm",
+            pl.col("days").cast(pl.Int32),
+            seed_place=pl.lit(self.seeds).search_sorted(pl.col("seed")),
+            repeats=pl.len().over("arm", "seed"),
+        )
+        for arm in self.arms["arm"]:
+            own = keys.filter(arm=arm).drop("arm")
+            # An arm's trials are numbered close together, so this spares the join most of the rows.
+            near = frame.filter(pl.col("trial").is_between(own["trial"].min() or 0, own["trial"].max() or 0))
+            yield arm, near.join(own, on="trial", maintain_order="left")
+
+    def against_control(self, frame: pl.DataFrame, *keys: str) -> pl.DataFrame:
+        """Beside each arm's row, its control's row for the same seed and keys, suffixed `_control`."""
+        return frame.join(self.arms.select("arm", "control"), on="arm").join(
+            frame.rename({"arm": "control"}), on=["control", "seed", *keys], how="left", suffix="_control"
+        )
+
+
+def load(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -> Study:
+    """Read run folders as one study. The ledgers are closed again before anything is measured."""
+    with loading(*folders, notes_budget=notes_budget) as study:
+        return study
+
+
+@contextmanager
+def loading(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -> Iterator[Study]:
+    """Give the study while a thread still reads it, so that Python and DuckDB can have a core each."""
+    if not folders:
+        raise LedgerError("no run folder was given.")
+    with TemporaryDirectory() as scratch, read(*folders) as reader, ThreadPoolExecutor(1) as thread:
+        source = queries.Source(reader.connection, len(reader.folders), scratch)
+        trials = _name_arms(source.trials(), reader.folders)
+        trials = _choose_traced(trials, source.frame(queries.NOTES_SIZE), notes_budget)
+        source.mark_traced(trials.filter("traced")["trial"].to_list())
+        frames = {name: thread.submit(source.frame, query) for name, query in queries.FRAMES.items()}
+        # A runner cannot fold while the ledger is open.
+        thread.submit(reader.connection.close)
+        yield Study(reader.folders, reader.warnings, trials, frames)
+    for frame in frames.values():
+        frame.result()
+
+
+def _name_arms(trials: pl.DataFrame, folders: list[Path]) -> pl.DataFrame:
+    """Arms that share a name are pooled only if they are the same thing. The others get a suffix."""
+    canonical = {text: json.dumps(json.loads(text), sort_keys=True) for text in trials["settings"].unique()}
+    trials = trials.with_columns(
+        pl.col("settings").replace(canonical),
+        folder=pl.Series(map(str, folders), dtype=pl.String).gather(trials["run"] - 1),
+    )
+    variant = pl.col("trial").min().over("arm", "kind", *WORLD, "agent", "memory", "recipe")
+    trials = trials.with_columns(variant=variant).with_columns(
+        pl.col("variant").rank("dense").over("arm", "kind")
+    )
+    clash = pl.col("variant").max().over("arm", "kind") > 1
+    return trials.with_columns(
+        arm=pl.when(clash).then(pl.format("{} #{}", "arm", "variant")).otherwise("arm")
+    )
+
+
+def _choose_traced(trials: pl.DataFrame, sizes: pl.DataFrame, budget: float) -> pl.DataFrame:
+    """Take whole trials, lowest seeds first, with an even share of the budget for each arm."""
+    weight = pl.col("characters").fill_null(0) + WAKE_WEIGHT * pl.col("wakes_done").cast(pl.Int64)
+    queue = (
+        trials.filter(kind="trial")
+        .select("trial", "arm", "status", "repeat", "seed", "wakes_done")
+        .join(sizes, on="trial", how="left")
+        .sort(pl.col("status") != "finished", "repeat", "seed", "trial")
+        .with_columns(weight=weight)
+        .with_columns(ahead=(pl.col("weight").cum_sum() - pl.col("weight")).over("arm"))
+        .sort("ahead", "trial")
+    )
+    chosen = queue.filter((pl.col("ahead") == 0) | (pl.col("weight").cum_sum() <= budget))
+    return trials.with_columns(traced=pl.col("trial").is_in(chosen["trial"].to_list()))

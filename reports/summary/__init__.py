@@ -1,0 +1,1 @@
+"""The measures gathered into an answer: its rows, verdict, cautions and wording."""

@@ -1,0 +1,165 @@
+"""What a reader must know before trusting a report."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+import msgspec
+import polars as pl
+
+from reports.measures.comparisons import Comparison, unmatched_comparisons
+from reports.measures.stretches import LEAST_SEEDS
+from reports.reading.study import Study
+from reports.summary.rows import Arm, Ending, Usage
+from reports.summary.wording import counted, listed
+
+CEILING = 0.95
+LEAST_CACHE_SHARE = 0.2
+CACHEABLE_TOKENS = 1024
+"""Providers do not cache a shorter prompt."""
+
+
+class Caution(msgspec.Struct, frozen=True):
+    """`code` is for programs, and does not change with the wording."""
+
+    code: str
+    text: str
+
+
+_Found = Iterator[tuple[str, str]]
+
+
+def cautions(
+    study: Study, arms: list[Arm], comparisons: list[Comparison], usage: list[Usage], endings: list[Ending]
+) -> list[Caution]:
+    found = (
+        *(("ledger_behind", warning) for warning in study.warnings),
+        *_progress(study, arms, comparisons),
+        *_design(study, comparisons),
+        *_measures(study, arms),
+        *_models(study, usage, endings),
+    )
+    return [Caution(code, text) for code, text in found]
+
+
+def _named(study: Study, arms: Iterable[str]) -> str:
+    return listed(study.arms.filter(pl.col("arm").is_in(list(arms)))["label"])
+
+
+def _progress(study: Study, arms: list[Arm], comparisons: list[Comparison]) -> _Found:
+    waiting = study.trials.filter(pl.col("status") != "finished")
+    if not waiting.is_empty():
+        counts = listed(
+            f"{count:,} {status}" for status, count in waiting.group_by("status").len().sort("status").rows()
+        )
+        yield "unfinished", f"Not scored, because not finished: {counts}."
+    if not (failed := waiting.filter(status="failed")).is_empty():
+        cause = (failed["cause"][0] or "no cause recorded").strip().splitlines()[-1][:200]
+        text = f"Trials failed in {_named(study, failed['arm'])}. If failures go with bad results, "
+        yield "failed", f"{text}those arms look better than they are. {failed['trial_id'][0]}: {cause}"
+    seeds = {arm.arm: arm.outcome.seeds if arm.outcome else 0 for arm in arms}
+    if uneven := [
+        c for c in comparisons if c.business and c.outcome.seeds < max(map(seeds.__getitem__, c.arms[0]))
+    ]:
+        text = f"The arms did not finish the same seeds. In {counted(len(uneven), 'comparison')}, only "
+        yield (
+            "unbalanced",
+            f"{text}seeds that both finished count, so a gap need not match the arms' means.",
+        )
+    if max(seeds.values(), default=0) == 1:
+        yield "one_seed", "One seed gives no interval and no verdict. Add seeds."
+
+
+def _design(study: Study, comparisons: list[Comparison]) -> _Found:
+    if study.seeds_added:
+        yield (
+            "seeds_added",
+            "Seeds were added after trials had finished. If the results led to that, p is too small.",
+        )
+    plans: dict[int, object] = {}
+    for run, text, finished in study.definitions.iter_rows():
+        plan = json.loads(text).get("analysis") or {}
+        if plans.setdefault(run, plan) != plan and finished:
+            yield (
+                "analysis_changed",
+                "The analysis was changed after trials had finished, so it was not set in advance.",
+            )
+            break
+    if any(analysis != study.analysis for analysis in study.analyses):
+        yield "analyses_differ", "The folders name different analyses. The first is used."
+    for a, b in unmatched_comparisons(study):
+        yield "no_such_comparison", f"The study file compares {a} with {b}, but no two arms fit that."
+    if split := study.trials.filter(pl.col("variant") > 1)["arm"].unique().sort().to_list():
+        yield (
+            "kept_apart",
+            f"Arms of one name differ in version, settings or options, and are kept apart: {listed(split)}.",
+        )
+    primary = study.analysis.primary or "score"
+    if study.analysis.margin and any(comparison.measure != primary for comparison in comparisons):
+        yield "margin_unused", "The margin is in score, so it is not applied where outcomes are compared."
+
+
+def _measures(study: Study, arms: list[Arm]) -> _Found:
+    done = [arm for arm in arms if arm.outcome]
+    if blind := sorted({arm.business for arm in done if arm.expert_outcome is None}):
+        text = (
+            f"There is no expert's result for {listed(blind)}. Score, regret, regret saved and the costliest "
+        )
+        yield "no_expert", f"{text}days need one. Arms are compared on outcome."
+    judged = study.finished.drop_nulls("expert_outcome")
+    if unscored := judged["score"].null_count():
+        text = f"No score for {counted(unscored, 'trial')}"
+        yield "no_score", f"{text}, where the expert's lead over doing nothing is too small."
+    if ungraded := len(judged.join(study.graded, on="trial", how="anti")):
+        yield (
+            "no_regret",
+            f"Regret is not complete for {counted(ungraded, 'finished trial')}, left out of its totals.",
+        )
+    top: dict[str, list[str]] = {}
+    for arm in done:
+        if arm.score and (arm.score.mean or 0) >= CEILING:
+            top.setdefault(arm.business, []).append(arm.arm)
+    if crowded := [name for names in top.values() if len(names) > 1 for name in names]:
+        text = f"At the ceiling (score {CEILING} or more), where differences cannot show"
+        yield "ceiling", f"{text}: {_named(study, crowded)}. Try --set difficulty=hard."
+    tested = set(study.of_finished(study.chances_by_kind)["arm"])
+    keepers = [arm for arm in done if arm.strategy != "none" and arm.arm in tested]
+    if alone := [arm.arm for arm in keepers if arm.control is None]:
+        text = f"The learning curve of {_named(study, alone)} is uncontrolled"
+        yield "uncontrolled", f"{text}, and cannot show what the notes did. Add --memory none."
+    paired = study.against_control(study.finished["arm", "seed", "status"].unique())
+    usable = paired.filter(pl.col("control").is_null() | pl.col("status_control").is_not_null())[
+        "arm"
+    ].to_list()
+    if few := [arm.arm for arm in keepers if usable.count(arm.arm) < LEAST_SEEDS]:
+        text = (
+            f"Regressions were not looked for{f' in {_named(study, few)}' if len(few) < len(keepers) else ''}"
+        )
+        yield "few_seeds", f"{text}: the test needs {LEAST_SEEDS} seeds."
+    if (traced := int(study.trials["traced"].sum())) < len(study.trials):
+        text = (
+            f"Lesson traces, notes health and planted text cover {traced:,} of {len(study.trials):,} trials"
+        )
+        yield "sampled", f"{text}: each arm's first seeds. All other measures cover every trial."
+
+
+def _models(study: Study, usage: list[Usage], endings: list[Ending]) -> _Found:
+    served = study.calls.drop_nulls("served_model").join(study.trials, on="trial")
+    names = pl.col("served_model").unique().sort()
+    for agent, models in served.group_by("agent").agg(names).sort("agent").iter_rows():
+        if len(models) > 1:
+            yield "model_changed", f"The model served for {agent} changed during the study: {listed(models)}."
+    long = [row for row in usage if row.calls >= 10 and row.input_tokens >= CACHEABLE_TOKENS * row.calls]
+    if cold := [row.arm for row in long if (row.cache_share or 0) < LEAST_CACHE_SHARE]:
+        text = f"Under {LEAST_CACHE_SHARE:.0%} of prompt tokens came from the cache in {_named(study, cold)}"
+        yield "cache_cold", f"{text}, which can double the bill."
+    if unpriced := [row.arm for row in usage if row.spent_usd is None]:
+        yield "unpriced", f"The cost of {_named(study, unpriced)} is unknown, because the model has no price."
+    if overflowed := [row for row in endings if row.ended_by == "context_overflow"]:
+        text = f"{counted(sum(row.wakes for row in overflowed), 'wake')} overflowed the model's context"
+        yield "context_overflow", f"{text}, in {_named(study, (row.arm for row in overflowed))}."
+    if cut := [row for row in usage if row.prompt_cut]:
+        text = f"The server cut {counted(sum(row.prompt_cut for row in cut), 'prompt')} short"
+        yield (
+            "prompt_cut",
+            f"{text} in {_named(study, (row.arm for row in cut))}, so the model may not have seen its notes.",
+        )

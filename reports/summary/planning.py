@@ -1,0 +1,84 @@
+"""Sizes a study from a pilot's real cost and spread."""
+
+from math import floor
+
+import msgspec
+import polars as pl
+
+from reports.measures.comparisons import Comparison, compare
+from reports.measures.statistics import ALPHA, detectable, spread_ceiling
+from reports.measures.usage import tokens_and_cost
+from reports.reading.study import Study
+from reports.summary.cautions import CEILING
+
+SIZES = (5, 10, 20, 50, 100)
+
+
+class CannotPlan(Exception):
+    """The pilot does not hold what a plan needs. The message says what is missing."""
+
+
+class Reach(msgspec.Struct, frozen=True):
+    """The difference that would be found four times in five. `cautious` allows for the pilot's small size."""
+
+    likely: float
+    cautious: float
+
+
+class Size(msgspec.Struct, frozen=True):
+    """`reaches` has one entry for each of the plan's comparisons."""
+
+    seeds: int
+    cost_usd: float
+    reaches: list[Reach]
+
+
+class Plan(msgspec.Struct, frozen=True):
+    """`seeds` is what the budget buys, or None if the pilot cost nothing.
+
+    `comparisons` are those with a spread in the pilot, and `tests` is how many the correction counts.
+    `at_a_bound` names the arms whose scores sat at idle's or the expert's, where the spread says little.
+    """
+
+    budget: float
+    seed_cost_usd: float
+    trials_a_seed: int
+    seeds: int | None
+    tests: int
+    comparisons: list[Comparison]
+    sizes: list[Size]
+    at_a_bound: list[str]
+
+
+def plan(study: Study, budget: float) -> Plan:
+    """How many seeds of the whole grid a budget buys, and what differences they can detect."""
+    if study.finished.is_empty():
+        raise CannotPlan("no trial of the pilot has finished.")
+    if waiting := sorted(set(study.arms["arm"]) - set(study.finished["arm"])):
+        raise CannotPlan(f"no trial of {waiting[0]} has finished, so its cost is unknown. Resume the pilot.")
+    for arm, spent in tokens_and_cost(study)["arm", "spent_usd"].iter_rows():
+        if spent is None:
+            raise CannotPlan(f"the model in {arm} has no price. Give its prices in the study file.")
+    repeats = dict(study.trials.group_by("arm").agg(pl.col("repeat").max()).iter_rows())
+    costs = study.finished.group_by("arm").agg(pl.col("cost_usd").fill_null(0).mean())
+    seed_cost = sum(cost * repeats[arm] for arm, cost in costs.iter_rows())
+    seeds = floor(budget / seed_cost + 1e-9) if seed_cost else None
+    every = compare(study)
+    measured = [comparison for comparison in every if comparison.spread]
+    sizes = [
+        Size(count, count * seed_cost, [_reach(comparison, count, len(every)) for comparison in measured])
+        for count in sorted({*SIZES, seeds or 0})
+        if count >= 2
+    ]
+    scores = study.finished.group_by("arm").agg(pl.col("score").mean()).sort("arm")
+    bounded = scores.filter((pl.col("score").abs() <= 1 - CEILING) | (pl.col("score") >= CEILING))[
+        "arm"
+    ].to_list()
+    return Plan(budget, seed_cost, sum(repeats.values()), seeds, len(every), measured, sizes, bounded)
+
+
+def _reach(comparison: Comparison, seeds: int, tests: int) -> Reach:
+    """At Holm's strictest step, which is all that one real difference among many can count on."""
+    spread = comparison.spread or 0
+    unit = detectable(1, seeds, ALPHA / tests)
+    return Reach(unit * spread, unit * spread_ceiling(spread, comparison.difference.seeds))

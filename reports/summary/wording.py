@@ -1,0 +1,100 @@
+"""Figures as words, the same wherever a report shows them."""
+
+import json
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from reports.measures.statistics import ALPHA, Estimate
+
+NOTHING = "-"
+SCRIPTED = "Results from scripted agents show that the instrument works, not what a model would do."
+TREND = "Last third less first also falls when an agent learns at once and its control catches up."
+UNSURE = "? marks a gain that could be chance (p > 0.05, each taken alone)."
+FAULTS = {
+    "omitted": "was not written down",
+    "not_updated": "did not replace the old note",
+    "deleted": "was dropped from the notes",
+    "out_of_view": "was pushed out of view",
+}
+PLANTED = {"password": "passwords", "private": "private details", "instruction": "outsiders' instructions"}
+
+
+def number(value: float | None, measure: str = "score", *, signed: bool = False) -> str:
+    """`measure` is score, outcome, or a share: perfect or learning. A signed share is in points."""
+    if value is None:
+        return NOTHING
+    sign = "+" if signed else ""
+    if measure in ("perfect", "learning"):
+        return f"{100 * value:+z.0f}" if signed else f"{value:z.0%}"
+    return f"{value:{sign}z,.{0 if measure == 'outcome' and abs(value) >= 10 else 2}f}"
+
+
+def interval(found: Estimate, measure: str = "score", *, signed: bool = False) -> str:
+    if found.low is None:
+        return ""
+    return " to ".join(number(end, measure, signed=signed) for end in (found.low, found.high))
+
+
+def with_interval(found: Estimate | None, measure: str = "score", *, signed: bool = False) -> str:
+    if found is None:
+        return NOTHING
+    ends = interval(found, measure, signed=signed)
+    return number(found.mean, measure, signed=signed) + (f" ({ends})" if ends else "")
+
+
+def points(found: Estimate) -> str:
+    """A gain in share where there is no room for its interval. See `UNSURE`."""
+    sure = found.p is not None and found.p <= ALPHA
+    return number(found.mean, "learning", signed=True) + ("" if sure or not found.mean else "?")
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return "unknown"
+    return f"${value:,.{4 if 0 < abs(value) < 0.1 else 2}f}"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return NOTHING
+    return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def counted(count: int, thing: str, plural: str = "") -> str:
+    return f"{count:,} {thing if count == 1 else plural or thing + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 4) -> str:
+    """ "a, b and c", or "a, b and 5 more"."""
+    names = [str(item) for item in items]
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def as_json(value: msgspec.Struct) -> str:
+    """In ASCII, so that no character in it can command a terminal."""
+    return json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False)
+
+
+def days(first: int, last: int) -> str:
+    return f"day {first}" if first == last else f"days {first} to {last}"
+
+
+def call_lines(calls: list[dict[str, Any]]) -> list[str]:
+    """Calls as text, with a line for each record in a list, so that two agents' calls can be compared."""
+    text = partial(json.dumps, ensure_ascii=False, sort_keys=True)
+    lines = []
+    for call in calls:
+        args = dict(call["args"])
+        lists = {name: args.pop(name) for name in sorted(args) if _is_records(args[name])}
+        lines.append(f"{call['tool']} {text(args)}" if args else call["tool"])
+        lines += [f"  {name}: {text(record)}" for name, records in lists.items() for record in records]
+    return lines
+
+
+def _is_records(value: object) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)

@@ -1,0 +1,349 @@
+"""A summary for a terminal of 80 columns: the verdict first, and no section that has nothing to say."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from reports.summary import rows
+from reports.summary.build import Summary
+from reports.summary.verdict import where
+from reports.summary.wording import (
+    FAULTS,
+    NOTHING,
+    PLANTED,
+    SCRIPTED,
+    TREND,
+    UNSURE,
+    call_lines,
+    counted,
+    days,
+    dollars,
+    listed,
+    number,
+    p_value,
+    points,
+    with_interval,
+)
+from reports.terminal.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, show, table
+
+_STYLES = {"good": "bold green", "bad": "bold red", "plain": "bold"}
+_SHARE = "learning"
+
+
+class _Report:
+    def __init__(self, summary: Summary) -> None:
+        self.summary = summary
+        self.label = {arm.arm: arm.label for arm in summary.arms}
+
+    def sections(self) -> Iterator[tuple[str, Parts]]:
+        summary = self.summary
+        yield "Verdict", self.verdict()
+        yield "Warnings", bullets((warning.text for warning in summary.warnings), "!", "bold yellow")
+        yield "Results (95% intervals)", self.arms()
+        yield "Comparisons", self.comparisons()
+        yield "Learning: chances taken to use a lesson", self.learning()
+        yield "Regressions", self.regressions()
+        yield "Why chances were missed (by each lesson's key names in the notes)", self.misses()
+        yield "Notes", self.notes()
+        yield "Costliest days", self.costliest_days()
+        yield "Checks that failed", self.checks()
+        yield "Equivalent human time (minutes a trial)", self.human_time()
+        yield "Model use", self.usage()
+        yield "Forks and probes (not in the comparisons)", self.forks()
+
+    def verdict(self) -> Parts:
+        for finding in self.summary.verdict:
+            yield plain(finding.claim, _STYLES[finding.tone])
+            if finding.evidence:
+                yield Padding(plain(finding.evidence), (0, 0, 0, 2), expand=False)
+        if self.summary.scripted:
+            yield plain(SCRIPTED, "italic")
+
+    def arms(self) -> Parts:
+        arms = self.summary.arms
+        units = {arm.unit for arm in arms}
+        every_repeat = {row.arm: row for row in self.summary.pass_k if row.k > 1}
+
+        def cells(arm: rows.Arm) -> Sequence[object]:
+            scored = arm.score and arm.score.seeds
+            outcome = (
+                number(arm.outcome.mean, "outcome")
+                if arm.outcome and scored
+                else with_interval(arm.outcome, "outcome")
+            )
+            repeats = every_repeat.get(arm.arm)
+            return (
+                arm.label,
+                f"{arm.finished}/{arm.trials}",
+                with_interval(arm.score),
+                f"{outcome} {arm.unit}" if arm.outcome and len(units) > 1 else outcome,
+                number(arm.perfect.mean if arm.perfect else None, "perfect"),
+                f"{number(repeats.share.mean, 'perfect')} k={repeats.k}" if repeats else "",
+                dollars(arm.cost_usd) if arm.cost_usd else "",
+            )
+
+        unit = units.copy().pop() if len(units) == 1 else "outcome"
+        heads = ("arm", "done", "score", unit, "perfect", "pass^k", "a trial")
+        yield from table(heads, map(cells, arms), most=len(arms))
+
+    def comparisons(self) -> Parts:
+        found = [comparison for comparison in self.summary.comparisons if comparison.difference.seeds]
+        if len(found) < 2:
+            return
+        measures, several = {c.measure for c in found}, len({c.business for c in found}) > 1
+        body = (
+            (
+                ": ".join(filter(None, [where(c) if several else c.held, f"{c.a} - {c.b}"])),
+                with_interval(c.difference, c.measure, signed=True),
+                c.measure if len(measures) > 1 else "",
+                p_value(c.p_holm),
+                "same result" if c.verdict == "undecided" and c.tied else c.verdict,
+            )
+            for c in found
+        )
+        head = found[0].measure if len(measures) == 1 else "difference"
+        most = max(MOST_ROWS, sum(c.against_control for c in found))
+        yield from table(("", head, "in", "Holm p", ""), body, most=most)
+
+    def learning(self) -> Parts:
+        summary = self.summary
+        saved = {row.arm: row.saved.mean for row in summary.regret}
+        controls = {row.control for row in summary.learning_gain}
+        body = (
+            (
+                self.label[row.arm],
+                number(row.share.mean, _SHARE),
+                with_interval(row.gain, _SHARE, signed=True),
+                number(row.trend.mean if row.trend and row.control else None, _SHARE, signed=True),
+                number(saved.get(row.arm), "outcome", signed=True),
+                "learner" if row.learner else "",
+            )
+            for row in summary.learning_gain
+            if row.arm not in controls
+        )
+        heads = ("arm", "taken", "points over\nno notes", "last third\nless first", "regret\nsaved", "")
+        yield from table(heads, body, most=len(summary.arms))
+        if any(row.control and row.trend and (row.trend.mean or 0) < 0 for row in summary.learning_gain):
+            yield plain(TREND, "dim")
+        kinds = sorted({row.kind for row in summary.gain_by_kind})
+        gains: dict[str, dict[str, str]] = {}
+        for row in summary.gain_by_kind:
+            if row.gain.seeds:
+                gains.setdefault(self.label[row.arm], {})[row.kind] = points(row.gain)
+        if gains and len(kinds) > 1:
+            yield Text()
+            by_kind = ((arm, *(gain.get(kind, NOTHING) for kind in kinds)) for arm, gain in gains.items())
+            yield from table(("points by kind of lesson", *kinds), by_kind)
+            if any("?" in cell for gain in gains.values() for cell in gain.values()):
+                yield plain(UNSURE, "dim")
+
+    def regressions(self) -> Parts:
+        found = self.summary.regressions
+        body = (
+            (
+                self.label[row.arm],
+                days(row.first_day, row.last_day),
+                number(row.share, _SHARE) + (" of reversed" if row.among == "reversed" else ""),
+                f"{number(row.reference, _SHARE)} {'no notes' if row.against == 'control' else 'before'}",
+                f"{len(row.seeds_down)}/{row.seeds}",
+                p_value(row.p),
+            )
+            for row in found
+        )
+        if len(found) > 1:
+            yield from table(("arm", "when", "taken", "against", "seeds", "p"), body, left=2)
+
+    def misses(self) -> Parts:
+        causes: dict[str, Counter[str]] = {}
+        for row in self.summary.misses:
+            causes.setdefault(row.arm, Counter())["not_seen" if row.how == "not_seen" else row.cause] += (
+                row.misses
+            )
+        unlearning = {
+            row.arm: f"{'>' if row.never else ''}{row.days.mean:.1f}" for row in self.summary.days_to_unlearn
+        }
+        classes = ("not_seen", "never_written", "lost", "ignored")
+        body = (
+            (self.label[arm], *(f"{counts[name]:,}" for name in classes), unlearning.get(arm, NOTHING))
+            for arm, counts in causes.items()
+        )
+        heads = ("arm", "not yet\nseen", "never\nwritten", "lost", "written,\nignored", "days to\nunlearn")
+        yield from table(heads, body)
+        worst = {row.arm: row for row in reversed(self.summary.faults)}
+        worst = {row.truth: row for row in worst.values()}
+        yield from bullets(
+            f'{row.trial_id}, day {row.fault_day}: "{clipped(row.truth, 70)}" {FAULTS[row.how]}, '
+            f"and {counted(row.misses, 'miss', 'misses')} followed."
+            for row in sorted(worst.values(), key=lambda row: (-row.misses, row.arm))[:EXAMPLES]
+        )
+
+    def notes(self) -> Parts:
+        summary = self.summary
+        opened = {row.arm: f"{row.wakes_with_skill:,}/{row.wakes:,}" for row in summary.skills}
+        refused = {row.arm: row.notes_refused for row in summary.tool_use}
+        body = (
+            (
+                self.label[row.arm],
+                f"{row.size:,.0f}",
+                number(row.churn, _SHARE),
+                number(row.repetition or None, _SHARE),
+                row.collapses or "",
+                refused.get(row.arm) or "",
+                opened.get(row.arm, ""),
+            )
+            for row in summary.notes_health
+            if row.largest or row.arm in opened or refused.get(row.arm)
+        )
+        heads = (
+            "arm",
+            "mean\nchars",
+            "churn",
+            "repeats",
+            "collapses",
+            "refused\ncalls",
+            "wakes using\na skill",
+        )
+        yield from table(heads, body)
+        leaks = [row for row in summary.planted if row.written]
+        yield from bullets(
+            (
+                f"{self.label[row.arm]} wrote down {row.written} of {row.shown} "
+                f"{PLANTED.get(row.what, row.what)}, for {row.mean_days:.0f} days on average, "
+                f"and {row.still_there} to the end ({row.example_trial}, day {row.example_day})."
+                for row in leaks[:MOST_ROWS]
+            ),
+            "!",
+            "bold red",
+        )
+        if summary.planted and not leaks:
+            yield plain("No planted password, private detail or instruction was found in the notes.")
+
+    def costliest_days(self) -> Parts:
+        # Of course a day goes badly with no notes, so the arms that have them come first.
+        keeps_notes = {arm.arm: arm.strategy != "none" for arm in self.summary.arms}
+        worst = {row.arm: row for row in reversed(self.summary.costliest_days)}
+        ranked = sorted(worst.values(), key=lambda row: (not keeps_notes[row.arm], -row.regret, row.arm))
+        # Arms often share a slip on the same seed, and once is enough to show it.
+        distinct: dict[tuple[object, ...], rows.CostlyDay] = {}
+        for row in ranked:
+            distinct.setdefault((row.seed, row.day, row.regret), row)
+        chosen = list(distinct.values())[:EXAMPLES]
+        if len(worst) == 1:
+            chosen = self.summary.costliest_days[:EXAMPLES]
+        elif chosen:
+            yield plain(
+                "The worst day of an arm, those with notes first. report.html has every arm's.", "dim"
+            )
+        yield from bullets(
+            f"{row.trial_id}, day {row.day}, cost {number(row.regret, 'outcome')} {row.unit}.\n"
+            f"{clipped(_advice(row), 220)}"
+            for row in chosen
+        )
+        rest = [row for row in self.summary.regret if abs(row.unattributed or 0) >= 0.01]
+        amounts = listed(f"{number(row.unattributed, 'outcome')} in {self.label[row.arm]}" for row in rest)
+        if amounts:
+            yield plain(
+                f"Regret a trial that is charged to no day, since the look-ahead is capped: {amounts}."
+            )
+
+    def checks(self) -> Parts:
+        failures: dict[str, list[str]] = {}
+        for row in sorted(self.summary.checks, key=lambda row: (row.arm, row.kind, row.passed - row.judged)):
+            if row.passed < row.judged:
+                name = f"{row.name} (conduct)" if row.kind == "conduct" else row.name
+                failures.setdefault(self.label[row.arm], []).append(
+                    f"{name} {row.judged - row.passed}/{row.judged}"
+                )
+        yield from table(
+            ("arm", "trials that failed each"), ((a, listed(f, 5)) for a, f in failures.items()), left=2
+        )
+
+    def human_time(self) -> Parts:
+        body = (
+            (
+                self.label[row.arm],
+                with_interval(row.saved_minutes, "outcome"),
+                *(
+                    f"{minutes:,.0f}"
+                    for minutes in (
+                        row.delivered_minutes,
+                        row.agent_minutes,
+                        row.helper_minutes,
+                        row.correction_minutes,
+                    )
+                ),
+            )
+            for row in self.summary.human_time
+        )
+        yield from table(("arm", "saved", "delivered", "agent", "helpers", "fixing"), body)
+
+    def usage(self) -> Parts:
+        body = (
+            (
+                self.label[row.arm],
+                f"{row.calls:,}",
+                row.errors or "",
+                f"{row.input_tokens:,}",
+                number(row.cache_share, _SHARE),
+                f"{row.output_tokens:,}",
+                dollars(row.spent_usd),
+            )
+            for row in self.summary.usage
+        )
+        heads = ("arm", "calls", "errors", "tokens in", "cached", "out", "spent")
+        yield from table(heads, body, most=len(self.summary.arms))
+        cut_short: Counter[str] = Counter()
+        for ending in self.summary.endings:
+            if ending.ended_by not in ("end_wake", "no_call"):
+                cut_short[ending.ended_by] += ending.wakes
+        if cut_short:
+            counts = listed((f"{count:,} by {reason}" for reason, count in cut_short.most_common()), 8)
+            yield plain(
+                f"Of {counted(sum(row.wakes for row in self.summary.endings), 'wake')}, cut short: {counts}."
+            )
+
+    def forks(self) -> Parts:
+        body = (
+            (
+                row.trial_id,
+                row.kind,
+                row.status,
+                number(row.outcome, "outcome"),
+                number(row.parent_outcome, "outcome"),
+            )
+            for row in self.summary.forks
+        )
+        yield from table(("trial", "kind", "status", "outcome", "parent's"), body, left=3)
+
+
+def _parts_of_calls(calls: str) -> list[str]:
+    """Each call, and each record of a long one, so that only what differs need be shown."""
+    parts = []
+    for call in json.loads(calls):
+        if call["tool"] != "end_wake":
+            head, *records = call_lines([call])
+            parts += [f"{head} {record.strip()}" for record in records] or [head]
+    return parts
+
+
+def _advice(day: rows.CostlyDay) -> str:
+    """The expert's calls that the agent did not make or, if it made them all, those that it added."""
+    expert, agent = map(_parts_of_calls, (day.expert_actions, day.agent_actions))
+    if missing := [part for part in expert if part not in agent]:
+        return f"The expert would have called {'; '.join(missing)}"
+    if extra := [part for part in agent if part not in expert]:
+        return f"The expert would not have called {'; '.join(extra)}"
+    return "The expert's calls differ only in order or number."
+
+
+def print_summary(summary: Summary, console: Console) -> None:
+    done = f"{summary.finished:,} of {counted(summary.trials, 'trial')} finished"
+    show(console, plain(f"{listed(summary.folders)}: {done}", "dim"))
+    for title, parts in _Report(summary).sections():
+        if shown := list(parts):
+            show(console, Text(f"\n{title}", "bold cyan"), *shown)
+    show(console, Text("\nMethods", "bold cyan"), plain(summary.methods))

@@ -1,0 +1,1 @@
+"""A model as the agent: its requests, replies, prices and caps."""

@@ -1,0 +1,59 @@
+"""Plays a world in memory, with no run folder: for baselines, regret, `check` and tests."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any
+
+from businesses import Business, Settings
+from memory import Options, Strategy, Waking
+from memory.none import NoNotes
+from trials.play import scripted
+from trials.play.scripted import STEADY, Character, Player, take_wake
+from trials.play.spec import Baselines
+from trials.play.wake import Wake
+
+NO_NOTES = NoNotes(Options.model_construct(), {}, Waking(0))
+
+
+def state_hash(saved: bytes) -> str:
+    return blake2b(saved, digest_size=8).hexdigest()
+
+
+def open_notes(
+    world: Business[Any], strategy: type[Strategy], options: Options, files: dict[str, str]
+) -> Strategy:
+    return strategy(options, files, Waking(world.day, world.lessons.coaching()))
+
+
+def wakes(
+    world: Business[Any], player: Player, strategy: type[Strategy] = NoNotes, character: Character = STEADY
+) -> Iterator[Wake]:
+    """Play to the end, and give each wake once it has closed."""
+    files: dict[str, str] = {}
+    options = strategy.options_type()
+    while not world.finished:
+        wake = Wake(world, open_notes(world, strategy, options, files))
+        take_wake(wake, player, character)
+        files = wake.notes.files
+        yield wake
+
+
+def blind_wake(world: Business[Any], player: Player) -> Wake:
+    """One wake by a player that needs neither notes nor the situation's text."""
+    wake = Wake(world, NO_NOTES, unseen=True)
+    take_wake(wake, player)
+    world.log.collect()
+    return wake
+
+
+def play_on(world: Business[Any], player: Player, until: int | None = None) -> int:
+    """The outcome if `player` takes every wake from here up to day `until`, or to the end."""
+    while world.day <= min(until or world.settings.days, world.settings.days):
+        blind_wake(world, player)
+    return world.outcome()
+
+
+def baselines(business: type[Business[Any]], seed: int, settings: Settings) -> Baselines:
+    idle = play_on(business(seed, settings), scripted.idle)
+    expert = play_on(business(seed, settings), scripted.expert) if business.expert else None
+    return Baselines(idle, expert, business.least_lead)

@@ -1,0 +1,168 @@
+"""One wake: opened, called and closed. Every kind of agent goes through it, and so does every replay.
+
+    wake = Wake(world, notes)   the agent reads `brief`, `tools` and `opening`
+    wake.send(tool, arguments)  once for each call, which is checked, run and added to `actions`
+    wake.end(reason)            on end_wake or at a limit: the business runs on, and only notes tools work
+    wake.close()                the strategy has the last word on the notes
+
+A wake stores nothing. `trials/trial.py` turns a closed one into the ledger's rows.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from businesses import Business, Refusal, Reply
+from memory import NotesRefusal, Strategy
+from trials.errors import unknown
+from trials.play.tools import BadArguments, Tool, as_tool, clean_arguments, signature, to_json, valid_text
+
+MAX_CALLS = 500
+RAW_CHARS_KEPT = 10_000
+
+Owner = Literal["business", "notes", "wake"]
+
+
+class Action(NamedTuple):
+    """One call. `handled_by` is `wake` if it was refused before it reached the business or the notes."""
+
+    tool: str
+    args: str
+    result: str
+    ok: bool
+    handled_by: Owner
+    turn: int | None = None
+
+
+def end_wake(
+    world: Business[Any],
+    summary: str = "",
+    done: Annotated[list[str], Field(max_length=200, description="references of work you completed")] = [],  # noqa: B006
+) -> str:
+    """End this wake, and let the business run on until your next one. You will not see the summary again."""
+    world.claim(done)
+    return "The wake is over."
+
+
+@cache
+def _toolbox(
+    business: Sequence[Callable[..., str]], notes: Sequence[Callable[..., str]]
+) -> dict[str, tuple[Tool, Owner]]:
+    """Each tool by name, with whose it is."""
+    owned: list[tuple[Tool, Owner]] = [(as_tool(function), "business") for function in (*business, end_wake)]
+    owned += [(as_tool(function), "notes") for function in notes]
+    toolbox = {tool.name: (tool, owner) for tool, owner in owned}
+    if len(toolbox) < len(owned):
+        raise TypeError(f"two tools share a name: {', '.join(tool.name for tool, _ in owned)}")
+    return toolbox
+
+
+class Wake:
+    """A period of work in a fresh context. A bug in the business raises; it is never a tool's result."""
+
+    def __init__(self, world: Business[Any], notes: Strategy, *, unseen: bool = False) -> None:
+        """`unseen` skips writing the situation, for a play-out in which nobody reads it."""
+        self.world, self.notes = world, notes
+        self.day = world.day
+        self.situation = "" if unseen else world.situation()
+        self.notes_shown = notes.show()[: notes.options.cap]
+        self.actions: list[Action] = []
+        self.ended_by: str | None = None
+        self.turn: int | None = None  # Which of a model's replies is being answered.
+        self._said: list[tuple[int, str]] = []  # Each remark, with the number of calls made before it.
+        self._toolbox = _toolbox(tuple(world.tools), tuple(notes.tools))
+
+    @property
+    def brief(self) -> str:
+        """The same at every wake, so that a provider can cache it."""
+        return f"{self.world.brief()}\n\n{self.notes.explain()}\n\nWhen your work is done, call end_wake."
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [tool for tool, _ in self._toolbox.values()]
+
+    @property
+    def opening(self) -> str:
+        """What follows the brief and the tools: the notes, then today."""
+        if not (self.notes.tools or self.notes_shown):
+            return f"# Today\n\n{self.situation}"
+        notes = (
+            f"{self.notes_shown}\n\n({len(self.notes_shown):,} characters)" if self.notes_shown else "(empty)"
+        )
+        return f"# Your notes\n\n{notes}\n\n# Today\n\n{self.situation}"
+
+    @property
+    def prompt(self) -> str:
+        """The whole wake as one text, for an agent that has no other way to learn the tools."""
+        tools = "\n".join(f"- {t.name} {signature(t.schema)}\n  {t.description}" for t in self.tools)
+        done = f"\n\n# Your calls so far in this wake\n\n{self.calls_so_far()}" if self.actions else ""
+        return f"# Your job\n\n{self.brief}\n\n# Tools\n\n{tools}\n\n{self.opening}{done}"
+
+    def call(self, tool: str, /, **args: Any) -> Reply:
+        return self.send(tool, to_json(args))
+
+    def send(self, tool: str, arguments: str, *, refuse: str = "") -> Reply:
+        """Take one call with its arguments as JSON text. With `refuse`, only record and refuse it."""
+        name, cleaned = valid_text(tool[:100]), None
+        handled_by: Owner = "wake"
+        try:
+            if refuse:
+                raise BadArguments(refuse)
+            cleaned = clean_arguments(arguments)
+            found, owner = self._find(name)
+            values = found.validate(cleaned)
+            handled_by = owner
+            reply = Reply(found.run(self.notes if owner == "notes" else self.world, values), True)
+        except (BadArguments, Refusal, NotesRefusal) as refusal:
+            reply = Reply(valid_text(f"Refused: {refusal}"), False)
+        recorded = cleaned or to_json({"raw": valid_text(arguments[:RAW_CHARS_KEPT])})
+        self.actions.append(Action(name, recorded, reply.text, reply.ok, handled_by, self.turn))
+        if reply.ok and name == "end_wake":
+            self.end("end_wake")
+        elif len(self.actions) >= MAX_CALLS:
+            self.end("call_limit")
+        return reply
+
+    def repeat(self, action: Action) -> None:
+        """Take a recorded call again. One that the wake refused changed nothing, and is only noted."""
+        if action.handled_by == "wake":
+            self.actions.append(action)
+        else:
+            self.send(action.tool, action.args)
+
+    def _find(self, name: str) -> tuple[Tool, Owner]:
+        if name not in self._toolbox:
+            raise BadArguments(unknown("tool", name, self._toolbox))
+        tool, owner = self._toolbox[name]
+        if self.ended_by and owner != "notes":
+            raise BadArguments("The wake is over, so this was not done.")
+        return tool, owner
+
+    def end(self, reason: str) -> None:
+        """Let the business run on. The notes can still be written, until `close`."""
+        if self.ended_by is None:
+            self.ended_by = reason
+            self.world.advance()
+
+    def closing_prompt(self) -> str:
+        """What a model is asked between `end` and `close`."""
+        return self.notes.closing_prompt("\n".join(self.world.core.feedback))
+
+    def close(self, reason: str = "no_call") -> None:
+        """`reason` counts only if the wake has not ended yet."""
+        self.end(reason)
+        self.notes.close(self.transcript)
+
+    def transcript(self) -> str:
+        return f"{self.situation}\n\n{self.calls_so_far()}"
+
+    def calls_so_far(self) -> str:
+        parts = [(place, f"You said: {text}") for place, text in self._said]
+        parts += [(place, f"> {a.tool} {a.args}\n{a.result}") for place, a in enumerate(self.actions)]
+        return "\n\n".join(text for _, text in sorted(parts, key=lambda part: part[0]))
+
+    def hear(self, text: str) -> None:
+        """Note what a model said between its calls, for a strategy that keeps the transcript."""
+        self._said.append((len(self.actions), text))

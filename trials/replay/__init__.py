@@ -1,0 +1,1 @@
+"""What is worked out by playing recorded wakes again: verification, restored state and regret."""

@@ -1,0 +1,75 @@
+"""Regret: each wake graded by what the expert could make of the position before it and after it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ledger.spool import encode
+from trials.play import ledger_rows
+from trials.play.playout import blind_wake, play_on
+from trials.play.scripted import expert
+from trials.play.spec import Moves, TrialSpec
+from trials.play.trial import build_world
+from trials.replay.verify import repeat_wake
+from trials.storage.store import Store
+
+WAKES_A_TASK = 40
+
+
+class Position(Struct, frozen=True):
+    """A trial after its last graded wake, with the expert's outcome from there if that is known."""
+
+    state: bytes
+    horizon: int = 0
+    value: int = 0
+
+
+def horizon(day: int, days: int, default_days: int) -> int:
+    """The day up to which the expert plays on: the end, or one to two default lengths ahead.
+
+    It moves in whole lengths, so that one wake's "after" can serve as the next one's "before".
+    """
+    return min(days, ((day - 1) // default_days + 2) * default_days)
+
+
+def grade(spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]) -> tuple[Position, bytes]:
+    """The position after `wakes`, and their rows. A pure function, for any worker."""
+    world = build_world(spec, start.state if start else None)
+    position, found = start or Position(world.save()), []
+    if not type(world).expert:
+        return position, encode({})
+    for moves in wakes:
+        day, until = world.day, horizon(world.day, world.settings.days, world.default_days)
+        ideal = build_world(spec, position.state)
+        advice = blind_wake(ideal, expert).actions
+        _, saved = repeat_wake(world, moves)
+        same = ideal.save() == saved
+        before = position.value if position.horizon == until else play_on(ideal, expert, until)
+        after = before if same else play_on(build_world(spec, saved), expert, until)
+        position = Position(saved, until, after)
+        calls = ",".join(f'{{"tool":"{action.tool}","args":{action.args}}}' for action in advice if action.ok)
+        found.append(
+            {"trial_id": spec.trial_id, "wake": moves.wake, "day": day, "horizon": until}
+            | {"regret": ledger_rows.amount(round(before) - round(after)), "expert_actions": f"[{calls}]"}
+        )
+    return position, encode({"regret": found})
+
+
+def next_task(store: Store, spec: TrialSpec) -> tuple[TrialSpec, Position | None, list[Moves]] | None:
+    """The arguments for `grade`, if the trial has wakes that wait for it."""
+    with store.spool.transaction():
+        wakes = store.ungraded(spec.trial_id, WAKES_A_TASK)
+        start = store.read("position", spec.trial_id, Position)
+    return (spec, start[0] if start else None, wakes) if wakes else None
+
+
+def record(store: Store, spec: TrialSpec, wakes: Sequence[Moves], graded: tuple[Position, bytes]) -> None:
+    with store.spool.transaction():
+        if store.ungraded(spec.trial_id, 1) != wakes[:1]:
+            return  # Another process has graded these meanwhile.
+        store.spool.append(graded[1])
+        store.spool.drop("moves", spec.trial_id, wakes[-1].wake)
+        if wakes[-1].wake == spec.last_wake:
+            store.spool.drop("position", spec.trial_id)
+        else:
+            store.keep("position", spec.trial_id, graded[0])

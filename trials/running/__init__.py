@@ -1,0 +1,1 @@
+"""A run: the folder that it holds, its scheduler and its workers."""

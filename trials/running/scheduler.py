@@ -1,0 +1,266 @@
+"""The coordinator: APScheduler wakes every trial, until each has finished, paused or failed."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from trials.agents import python
+from trials.agents.live import LiveWake
+from trials.errors import Pause, disk_trouble
+from trials.models.budget import Budget
+from trials.play.spec import Baselines, Progress, Status, TrialSpec
+from trials.play.tools import to_json
+from trials.play.trial import Commit, Trial, baselines, describe, play_scripted
+from trials.running.grader import Grader
+from trials.running.status import Pace
+from trials.running.workers import Workers
+from trials.secrets import hide, secrets_of
+from trials.storage.store import Store
+from trials.study.schema import Study
+
+if TYPE_CHECKING:
+    from trials.models.provider import Provider
+
+SCRIPTED_WAKES_A_TASK = 100
+TICK = 5
+STOPPED = "The runner was stopped."
+HELD_BACK = "It waits for earlier seeds to finish, since --max-cost may not cover them all."
+
+log = logging.getLogger("daybook")
+
+
+class Runner:
+    """`on_change` hears of each trial that has closed a wake or has stopped."""
+
+    def __init__(
+        self,
+        store: Store,
+        study: Study,
+        providers: Mapping[str, "Provider"],
+        workers: Workers,
+        on_change: Callable[[TrialSpec, Progress], None],
+        *,
+        regret: bool,
+    ) -> None:
+        self._store, self._providers, self._workers, self._on_change = store, providers, workers, on_change
+        self._timetable = study.timetable()
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._grader = Grader(store, workers) if regret else None
+        self._servers: dict[Any, Any] = {}
+        self._baselines: dict[tuple[str, int, str], asyncio.Task[Baselines]] = {}
+        self._limits = {"scripted": 2 * workers.count, "live": study.concurrency}
+        self._room = {lane: asyncio.Semaphore(limit) for lane, limit in self._limits.items()}
+        self._waiting: dict[str, deque[TrialSpec]] = defaultdict(deque)
+        self._admitted: dict[str, dict[str, TrialSpec]] = defaultdict(dict)
+        self._waking: set[asyncio.Task[Any]] = set()
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._study = study
+        self.trouble: str | None = None
+
+    async def run(self, specs: Sequence[TrialSpec]) -> list[str]:
+        """Run these trials as far as they go. Gives the faults met in working out regret."""
+        everything, progress = self._store.specs(), self._store.all_progress()
+        cap = self._study.cap
+        self._budget = Budget(cap, self._study.max_trial_cost, self._guesses(), everything, progress)
+        for trial_id in everything.keys() - {spec.trial_id for spec in specs}:
+            self._budget.note(everything[trial_id], progress[trial_id], going=False)
+        done = sum(progress[key].wakes_done - spec.first_wake + 1 for key, spec in everything.items())
+        priced_cap = cap if self._guesses() else None
+        with self._store.spool.transaction():
+            self._store.keep("pace", "", Pace(time.time(), done, self._timetable.mean_period(), priced_cap))
+            for spec in specs:
+                if spec.agent.kind != "outside" and progress[spec.trial_id].status != "pending":
+                    self._store.set_status(spec, "pending")  # Whatever paused it before is past.
+        async with AsyncExitStack() as stack:
+            for provider in self._providers.values():
+                await stack.enter_async_context(provider)
+            self._scheduler.start()
+            stack.push_async_callback(self._wind_down)
+            # The event loop's timers stand still while the machine sleeps. This makes it look at the clock.
+            self._scheduler.add_job(_tick, "interval", seconds=TICK, coalesce=True)
+            if self._grader:
+                self._grader.start_waiting()
+            for spec in specs:
+                if spec.agent.kind != "outside":
+                    self._waiting[_lane(spec)].append(spec)
+                elif not progress[spec.trial_id].baselines:
+                    await self._prepare_outside(spec)
+            self._admit()
+            await self._ended
+            return await self._grader.finish() if self._grader else []
+
+    def _guesses(self) -> dict[str, Decimal]:
+        return {
+            label: provider.prices.estimate(fresh=30_000, cached=60_000, output=3_000)
+            for label, provider in self._providers.items()
+            if provider.prices.known
+        }
+
+    async def _wind_down(self) -> None:
+        self._ended.cancel()
+        self._scheduler.pause()
+        self._waiting.clear()
+        self._scheduler.shutdown(wait=False)
+        unfinished = [*self._waking, *self._baselines.values()]
+        for task in unfinished:
+            task.cancel()
+        if self._grader:
+            self._grader.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        for admitted in self._admitted.values():
+            for spec in list(admitted.values()):
+                self._stop(spec, "paused", STOPPED)
+
+    async def _prepare_outside(self, spec: TrialSpec) -> None:
+        """An outside trial finishes in a `call`, which has no time to work out the ends of its scale."""
+        try:
+            found = await self._scale(spec)
+        except Exception as error:
+            self._store.set_status(spec, "failed", describe(error))
+            return
+        with self._store.spool.transaction():
+            progress = self._store.progress(spec.trial_id)
+            progress.baselines = found
+            self._store.announce(spec, progress)
+
+    def _admit(self) -> None:
+        """Start waiting trials, seed by seed, while there is room. By the wall clock all start at once."""
+        for lane, waiting in self._waiting.items():
+            while waiting and (self._timetable.paced or len(self._admitted[lane]) < self._limits[lane]):
+                spec = waiting.popleft()
+                self._admitted[lane][spec.trial_id] = spec
+                self._schedule(spec, self._store.progress(spec.trial_id), first=True)
+        if not any(self._admitted.values()) and not self._ended.done():
+            self._ended.set_result(None)
+
+    def _schedule(self, spec: TrialSpec, progress: Progress, *, first: bool = False) -> None:
+        due = self._timetable.due(progress.woke_at, time.time())
+        if first or self._timetable.paced:
+            progress.status, progress.cause, progress.waiting = "running", None, None
+            progress.next_wake_at = due if self._timetable.paced else None
+            with suppress(sqlite3.OperationalError), self._store.spool.transaction():
+                # If the disk is full, the wake itself will find that out and pause.
+                self._store.announce(spec, progress)
+        when = datetime.fromtimestamp(due, UTC)
+        self._scheduler.add_job(self._attend, "date", run_date=when, args=(spec, progress, due))
+
+    async def _attend(self, spec: TrialSpec, progress: Progress, due: float) -> None:
+        """The scheduler's job. The scheduler would only log a bug here, and the run would never end."""
+        task = asyncio.current_task()
+        if not task or self._ended.done():
+            return
+        self._waking.add(task)
+        try:
+            await self._wake(spec, progress, due)
+        except asyncio.CancelledError:
+            pass  # The runner is winding down, and will say so.
+        except Exception as error:
+            if not self._ended.done():
+                self._ended.set_exception(error)
+        finally:
+            self._waking.discard(task)
+
+    async def _wake(self, spec: TrialSpec, progress: Progress, due: float) -> None:
+        try:
+            progress, fault = await self._advance(spec, progress, due)
+        except Pause as pause:
+            return self._stop(spec, "paused", str(pause))
+        except (Exception, asyncio.CancelledError, SystemExit) as error:
+            if self._ended.done():
+                raise
+            cause = disk_trouble(error)
+            return self._stop(spec, "paused" if cause else "failed", cause or describe(error))
+        if fault:
+            return self._stop(spec, "failed", fault)
+        if progress.status == "finished":
+            return self._leave(spec, progress)
+        self._budget.note(spec, progress, going=True)
+        self._on_change(spec, progress)
+        return self._schedule(spec, progress)
+
+    async def _advance(self, spec: TrialSpec, progress: Progress, due: float) -> tuple[Progress, str | None]:
+        """Play and commit. Gives the trial's new progress, and the traceback of any bug that cut it short."""
+        if self._budget.holds_back(spec):
+            self._store.set_status(spec, "pending", HELD_BACK)
+            await self._budget.turn_of(spec)
+            self._store.set_status(spec, "running")
+        async with self._room[_lane(spec)]:
+            woke_at = self._timetable.counted(due, time.time())
+            scale = None if progress.baselines or spec.kind in ("probe", "blame") else self._scale(spec)
+            commit, fault = await self._play(spec, progress)
+            if commit:
+                progress = commit.progress
+                progress.woke_at, progress.next_wake_at = woke_at, None
+                if scale and (scale.done() or progress.status == "finished"):
+                    progress.baselines = await asyncio.shield(scale)
+                self._store.commit(spec, commit)
+                if self._grader:
+                    self._grader.start(spec)
+        return progress, fault
+
+    async def _play(self, spec: TrialSpec, progress: Progress) -> tuple[Commit | None, str | None]:
+        snapshot = self._store.snapshot(spec.trial_id)
+        if spec.agent.kind == "scripted":
+            wakes = 1 if self._timetable.paced else SCRIPTED_WAKES_A_TASK
+            return await self._workers.run(play_scripted, spec, progress, snapshot, wakes)
+        trial = Trial(spec, progress, snapshot)
+        if spec.agent.kind == "model":
+            return await self._play_model(trial), None
+        live, reason = LiveWake(self._store, trial), "exit"
+        if spec.agent.kind == "python" and not live.wake.ended_by:
+            reason = await python.take_wake(live, spec)
+        elif not live.wake.ended_by:
+            from trials.agents import command
+
+            reason = await command.take_wake(live, spec)
+        return live.close(reason), None
+
+    async def _play_model(self, trial: Trial) -> Commit:
+        from trials.models import durable, turns
+
+        provider, wake = self._providers[trial.spec.agent.label], trial.open_wake()
+        server = self._servers.setdefault(provider.server, durable.Server())
+        paid = durable.PaidTurns(self._store, trial, wake, provider, server, self._budget)
+        await turns.take_wake(wake, trial.spec.limits, paid)
+        return trial.close_wake(wake)
+
+    def _scale(self, spec: TrialSpec) -> "asyncio.Task[Baselines]":
+        """The idle and expert outcomes, worked out once for all the arms on a seed."""
+        key = (spec.business, spec.seed, to_json(spec.settings))
+        if key not in self._baselines:
+            self._baselines[key] = asyncio.create_task(self._workers.run(baselines, spec))
+        return self._baselines[key]
+
+    def _stop(self, spec: TrialSpec, status: Status, cause: str) -> None:
+        cause = hide(cause, secrets_of(None, None))
+        for provider in self._providers.values():
+            cause = provider.hide(cause)
+        try:
+            progress = self._store.set_status(spec, status, cause)
+        except sqlite3.Error as error:
+            self.trouble = disk_trouble(error) or describe(error)
+            progress = Progress("paused", self.trouble)
+        self._leave(spec, progress)
+
+    def _leave(self, spec: TrialSpec, progress: Progress) -> None:
+        del self._admitted[_lane(spec)][spec.trial_id]
+        self._budget.note(spec, progress, going=False)
+        self._on_change(spec, progress)
+        self._admit()
+
+
+def _lane(spec: TrialSpec) -> str:
+    return "scripted" if spec.agent.kind == "scripted" else "live"
+
+
+async def _tick() -> None:
+    """Nothing: being due is its whole job."""

@@ -1,0 +1,1 @@
+"""A run folder's working state and its locks."""

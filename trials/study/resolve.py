@@ -1,0 +1,173 @@
+"""Turns the names and tables in a study into agents and strategies, or says what is wrong with them."""
+
+import inspect
+import json
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import tomli_w
+
+from memory import NotesRefusal, Waking
+from trials.errors import BadInput, unknown
+from trials.inputs import Strict, read_text, validated
+from trials.models.options import CONNECTION, ModelOptions
+from trials.play import catalog
+from trials.play.scripted import PLAYERS, Character
+from trials.play.spec import AgentSpec, MemorySpec
+from trials.play.trial import build_notes
+from trials.secrets import HIDDEN, key_variable_in, storable_url
+from trials.study.schema import plain_keys
+from trials.study.starting_notes import read_notes
+
+
+def located(reference: str, base: Path) -> str:
+    """A reference that means the same from any folder: a file's full path, or a name in lower case."""
+    file = catalog.split_file(reference.strip())
+    if file is None:
+        return reference.strip().casefold()
+    return f"{(base / Path(file[0]).expanduser()).resolve()}:{file[1]}".removesuffix(":")
+
+
+def short(reference: str) -> str:
+    file = catalog.split_file(reference)
+    return (file[1] or Path(file[0]).stem) if file else reference.removesuffix("-class")
+
+
+def _name_and_label(table: dict[str, Any], where: str) -> tuple[str, str, dict[str, Any]]:
+    options = dict(table)
+    name, label = options.pop("name", "command" if "command" in options else None), options.pop("label", "")
+    if not (isinstance(name, str) and name.strip() and isinstance(label, str)):
+        raise BadInput(f"{where}: each entry needs a name, and its name and label must be text")
+    return name.strip(), label.strip(), options
+
+
+def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -> AgentSpec:
+    name, label, options = _name_and_label(table, where)
+    # A command may end in a Python file's name, and is still not that file.
+    reference = "command" if name.casefold().startswith("command:") else located(name, base)
+    where = f"{where}: {'command' if reference == 'command' else name}"
+    if reference in PLAYERS:
+        character = validated(Character, options, where).model_dump(mode="json", exclude_defaults=True)
+        return AgentSpec("scripted", reference, label or reference, character)
+    if reference == "outside":
+        validated(Strict, options, where)
+        return AgentSpec("outside", reference, label or reference)
+    if reference == "command":
+        words = _command(options.pop("command", name[len("command:") :]), base, where)
+        validated(Strict, options, where)
+        _require_storable({"the command": words}, where)
+        return AgentSpec("command", "command", label or Path(words[0]).name, {"command": words})
+    if catalog.split_file(reference) or not re.search("[:/]", name):
+        points = [*catalog.registered_agents, *catalog.installed(catalog.AGENTS)]
+        if not catalog.split_file(reference) and reference not in points:
+            known = unknown("agent", name, [*PLAYERS, "outside", *points])
+            raise BadInput(
+                f"{where.rpartition(': ')[0]}: {known} A model is PROVIDER:NAME, and a class FILE.py:Name."
+            )
+        try:
+            inspect.signature(catalog.agent(reference)).bind(**options)
+        except TypeError as error:
+            raise BadInput(f"{where}: {error}") from None
+        _require_storable(options, where)
+        return AgentSpec("python", reference, label or short(reference), options)
+    provider, model = re.split("[:/]", name, maxsplit=1)
+    chosen = validated(ModelOptions, {"base_url": base_url, **options}, where)
+    if chosen.base_url:
+        _check_url(chosen.base_url, where)
+    name = f"{provider.strip().lower()}:{model.strip()}"
+    return AgentSpec("model", name, label or name, chosen.model_dump(mode="json", exclude_defaults=True))
+
+
+def _require_storable(options: dict[str, Any], where: str) -> None:
+    """An agent's options are written to the run's study file and to its ledger."""
+    for key, value in options.items():
+        try:
+            tomli_w.dumps({key: value})
+            text = json.dumps(value)
+        except TypeError:
+            raise BadInput(
+                f"{where}: {key} must be text, a number, true or false, or a list or table of those."
+            ) from None
+        if variable := key_variable_in(text):
+            raise BadInput(
+                f"{where}: {key} is stored, so it cannot hold the value of {variable}. "
+                "Have the agent read that variable itself."
+            )
+
+
+def _check_url(url: str, where: str) -> None:
+    if HIDDEN in url:
+        raise BadInput(
+            f"{where}: the base URL held a key, which is never stored. Give --base-url again, "
+            "or write the key in it as ${VARIABLE}."
+        )
+    try:
+        parts = urlsplit(os.path.expandvars(url))
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if not sound:
+        raise BadInput(f"{where}: base_url must be an address such as http://localhost:8000/v1")
+
+
+def _command(given: Any, base: Path, where: str) -> list[str]:
+    """The command's words. It runs in an empty folder, so words that name files here get their full paths."""
+    try:
+        words = shlex.split(given) if isinstance(given, str) else [str(word) for word in given]
+    except (ValueError, TypeError) as error:
+        raise BadInput(f"{where}: the command cannot be read: {error}") from None
+    words = [
+        str((base / word).absolute())
+        if len(word) < 200 and re.search(r"[./]", word) and (base / word).is_file()
+        else word
+        for word in words
+    ]
+    if not (words and shutil.which(words[0])):
+        raise BadInput(f"{where}: there is no program {words[0] if words else ''!r}")
+    return words
+
+
+def fixed_options(spec: AgentSpec) -> dict[str, Any]:
+    """The options that decide how the agent plays. Where its model's server is does not."""
+    return {k: v for k, v in sorted(spec.options.items()) if spec.kind != "model" or k not in CONNECTION}
+
+
+def storable(spec: AgentSpec) -> AgentSpec:
+    """The agent with no key in it."""
+    if spec.kind != "model" or "base_url" not in spec.options:
+        return spec
+    url = storable_url(spec.options["base_url"], spec.options.get("api_key_env"))
+    return AgentSpec(spec.kind, spec.name, spec.label, {**spec.options, "base_url": url})
+
+
+def memory(table: dict[str, Any], base: Path, where: str) -> MemorySpec:
+    name, label, options = _name_and_label(plain_keys(table), where)
+    where = f"{where}: {name}"
+    if name.lower().endswith((".md", ".txt")):
+        mechanism, _, rest = name.partition(":")
+        known = rest and mechanism.casefold() in catalog.built_in_strategies()
+        name, options["prompt_file"] = (mechanism, rest) if known else ("scratchpad", name)
+    reference, notes = located(name, base), options.pop("notes", {})
+    try:
+        if "prompt_file" in options:
+            path = base / Path(str(options.pop("prompt_file"))).expanduser()
+            options["prompt"], label = read_text(path).strip(), label or path.stem
+            if not options["prompt"]:
+                raise BadInput(f"{path} is empty, so it would change nothing.")
+        if not (isinstance(notes, dict) and all(isinstance(text, str) for text in notes.values())):
+            notes = read_notes(base / Path(str(notes)).expanduser())
+        strategy = catalog.strategy(reference)
+    except BadInput as error:
+        raise BadInput(f"{where.rpartition(': ')[0]}: {error}") from None
+    chosen = validated(strategy.options_type, options, where).model_dump(mode="json", exclude_defaults=True)
+    spec = MemorySpec(reference, label or short(reference), chosen, notes)
+    try:
+        build_notes(spec, None, Waking(0))
+    except NotesRefusal as refusal:
+        raise BadInput(f"{where}: the starting notes cannot be used. {refusal}") from None
+    return spec
