@@ -16,7 +16,12 @@ from ledger.files import LedgerError, LedgerHeld, quoted, refuse_newer
 
 Connection = duckdb.DuckDBPyConnection
 
-MIGRATIONS: Mapping[int, str] = {}
+MIGRATIONS: Mapping[int, str] = {
+    2: """
+        ALTER TABLE actions ADD COLUMN as_sent VARCHAR;
+        ALTER TABLE model_calls ADD COLUMN as_received VARCHAR;
+    """,
+}
 """The SQL that takes a ledger from the format before to each format. Entries are only ever added."""
 
 # Older clients can open this storage version. Small row groups keep an append from rewriting much.

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-FORMAT = 1
+FORMAT = 2
 LEDGER = "ledger.duckdb"
 WORKING = ".daybook"
 """Holds the spool and the locks. Once a run is finished and folded, the ledger does not need it."""

@@ -130,6 +130,7 @@ class Actions(OfWake, table=True):
     result: str = column("What the agent was told.")
     ok: bool = Field(description="False if the call was refused.")
     handled_by: str = column("business, notes, or wake for a call that was refused before it reached either.")
+    as_sent: str | None = column("The call as the agent wrote it, if it had to be recovered from that.")
 
 
 class ModelCalls(OfWake, table=True):
@@ -159,6 +160,7 @@ class ModelCalls(OfWake, table=True):
     seconds: float | None = column("How long the request took.", Double)
     error: str | None = column("Why there was no reply.")
     called_at: datetime = column("When the request ended.", MOMENT)
+    as_received: str | None = column("The server's answer, if it had to be put into its format's shape.")
 
 
 class Notes(OfWake, table=True):

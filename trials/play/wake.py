@@ -34,6 +34,7 @@ class Action(NamedTuple):
     ok: bool
     handled_by: Owner
     turn: int | None = None
+    as_sent: str | None = None
 
 
 def end_wake(
