@@ -10,7 +10,7 @@ Call = Callable[..., tuple[str, bool]]
 """Calls a tool by name with keyword arguments, and gives its text and whether it was accepted."""
 
 MAX_FILES = 200
-_PATH = re.compile(r"(?:\w(?:[\w .-]{0,58}\w)?/){0,4}\w(?:[\w .-]{0,58}\w)?")
+_PATH = re.compile(r"(?:\w(?:[\w .-]{0,58}\w)?/){0,9}\w(?:[\w .-]{0,58}\w)?")
 
 
 class NotesRefusal(Exception):
@@ -45,6 +45,10 @@ class Strategy:
     """For the brief. `{cap}` and `{store_cap}` are filled in."""
     tools: ClassVar[Sequence[Callable[..., str]]] = ()
     """Typed methods with docstrings, which return text or raise `NotesRefusal`."""
+    reminder: ClassVar[str] = (
+        "This wake is over, and only the notes tools work now. Bring your notes up to date if need be."
+    )
+    """A closing prompt with nothing new in it. A model that has just written its notes is spared it."""
 
     def __init__(self, options: Options, files: Mapping[str, str], waking: Waking) -> None:
         self.options, self.files, self.waking = options, dict(files), waking
@@ -59,7 +63,7 @@ class Strategy:
 
     def closing_prompt(self, result: str) -> str:
         """What a model is asked in its closing turn. `result` is the feedback on the wake just ended."""
-        return "This wake is over, and only the notes tools work now. Bring your notes up to date if need be."
+        return self.reminder
 
     def close(self, transcript: Callable[[], str]) -> None:
         """Called when the wake is over, with a way to get all that was said and done in it."""
@@ -94,7 +98,7 @@ class Strategy:
         """Replace one file, or with empty text remove it, if the store has room."""
         if not _PATH.fullmatch(path) or len(path.encode()) > 200:
             raise NotesRefusal(
-                "A path is up to five names of at most 60 letters, digits, spaces, dots and dashes, "
+                "A path is up to ten names of at most 60 letters, digits, spaces, dots and dashes, "
                 "joined by '/', in at most 200 bytes. It cannot use '..' or start with '/'."
             )
         files = {name: body for name, body in {**self.files, path: text}.items() if body}

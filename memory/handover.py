@@ -16,17 +16,15 @@ class Handover(Strategy):
         "a plan, in at most {cap} characters. Write it afresh at the end of each wake. It replaces the last "
         "one, so carry over whatever still matters."
     )
+    reminder = (
+        "This wake is over, and only write_handover works now. Write the handover, unless you just have."
+    )
 
     def write_handover(self, facts: str, open_items: str, plan: str) -> str:
         """Replace the whole handover."""
         return self.replace(_FORM.format(facts, open_items, plan))
 
     tools = (write_handover,)
-
-    def closing_prompt(self, result: str) -> str:
-        return (
-            "This wake is over, and only write_handover works now. Write the handover, unless you just have."
-        )
 
     def keep(self, call: Call, lines: Sequence[str], changes: Sequence[str]) -> None:
         call("write_handover", facts=newest(lines, self.options.cap - len(_FORM)), open_items="", plan="")

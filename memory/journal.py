@@ -19,6 +19,7 @@ class Journal(Strategy):
         "entries, but never change one. At each waking you are shown the latest entries that fit in {cap} "
         "characters, and older ones are gone."
     )
+    reminder = "This wake is over, and only add_entry works now. Add to your journal if need be."
 
     def add_entry(self, text: str) -> str:
         """Add an entry to your journal, under today's date."""
@@ -34,9 +35,6 @@ class Journal(Strategy):
     @property
     def _heading(self) -> str:
         return f"## Day {self.waking.day}\n"
-
-    def closing_prompt(self, result: str) -> str:
-        return "This wake is over, and only add_entry works now. Add to your journal if need be."
 
     def keep(self, call: Call, lines: Sequence[str], changes: Sequence[str]) -> None:
         if changes:

@@ -36,6 +36,7 @@ class Playbook(Strategy):
         "and mark the rules that helped or misled you. A rule is pruned once harmful exceeds helpful by "
         f"{PRUNED_AT}."
     )
+    reminder = "This wake is over, and only edit_playbook works now. Mark the rules you used; add new ones."
 
     def edit_playbook(
         self,
@@ -67,9 +68,6 @@ class Playbook(Strategy):
 
     def _rules(self) -> dict[int, Rule]:
         return {int(n): Rule(text, int(up), int(down)) for n, up, down, text in _RULE.findall(self.text)}
-
-    def closing_prompt(self, result: str) -> str:
-        return "This wake is over, and only edit_playbook works now. Mark the rules you used; add new ones."
 
     def adopt(self, files: Mapping[str, str]) -> None:
         """Another playbook is taken as it is. In any other notes, each line is a rule."""

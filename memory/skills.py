@@ -35,10 +35,8 @@ def _describe(path: str, text: str) -> tuple[str, str]:
             f"{path} must begin with YAML between two lines of ---, with a name and a description of at most "
             "1,024 characters. Put quotes round a description that has a colon in it."
         )
-    if not _NAME.fullmatch(name) or path.split("/")[-2:-1] != [name]:
-        raise NotesRefusal(
-            f"A skill's name is lower-case words joined by dashes, and its file NAME/{SKILL_FILE}."
-        )
+    if not _NAME.fullmatch(name):
+        raise NotesRefusal(f"The name in {path} must be lower-case words joined by dashes.")
     # YAML reads the escapes for an emoji as two surrogates, which cannot be stored.
     description = description.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return name, " ".join(description.split())
@@ -78,6 +76,8 @@ class Skills(Strategy):
         """Create or replace a file of your workspace. Empty text deletes it."""
         if text and path.rpartition("/")[2] == SKILL_FILE:
             name, _ = _describe(path, text)
+            if path.split("/")[-2:-1] != [name]:
+                raise NotesRefusal(f"The skill {name} must be in a file {name}/{SKILL_FILE}.")
             if (other := self._skills().get(name, (path,))[0]) != path:
                 raise NotesRefusal(f"{other} already has that name.")
         self.write(path, text)
@@ -97,8 +97,19 @@ class Skills(Strategy):
         return index if len(index) <= self.options.cap else index[: self.options.cap - len(more)] + more
 
     def adopt(self, files: Mapping[str, str]) -> None:
+        """Each skill's folder takes the skill's name. A skill that is given alone gets such a folder."""
+        moves = {}
         for path, text in files.items():
-            self.write_workspace_file(path, text)
+            if path.rpartition("/")[2] == SKILL_FILE:
+                folder = path.removesuffix(SKILL_FILE)
+                moves[folder] = f"{re.sub('[^/]+/$', '', folder)}{_describe(path, text)[0]}/"
+        for path, text in files.items():
+            folder = max((each for each in moves if path.startswith(each)), key=len, default="")
+            try:
+                self.write_workspace_file(moves.get(folder, "") + path.removeprefix(folder), text)
+            except NotesRefusal as refusal:
+                full = " Raise store_cap, or leave some files out." * ("over the limit" in str(refusal))
+                raise NotesRefusal(f"{path}: {refusal}{full}") from None
 
     def recall(self, call: Call) -> str:
         index = self.show() if self.options.index == "shown" else call("list_workspace")[0]

@@ -27,7 +27,8 @@ def secrets_of(url: str | None, key_variable: str | None) -> list[str]:
     if parts.username:
         # The client sends these in a header, which a server may echo.
         found.append(b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode())
-    return sorted({form for text in found for form in (text, unquote(text)) if len(text) >= 4}, key=len)[::-1]
+    forms = {form for text in found for form in (text, unquote(text), text.strip(" \t\r\n\"'"))}
+    return sorted((form for form in forms if len(form.strip()) >= 4), key=len)[::-1]
 
 
 def key_variable_in(text: str) -> str | None:

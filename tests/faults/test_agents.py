@@ -24,7 +24,7 @@ def endings(run):
 
 
 def test_bad_calls_get_refusals_that_the_model_can_act_on(server, study, form):
-    calls = [("bake", {"loaves": "many"}), ("bak", {}), ("functions.bake<|channel|>", {}), ("x" * 300, {})]
+    calls = [("bake", {"loaves": "many"}), ("bak", {}), ("bake or end_wake", {}), ("x" * 300, {})]
     # The other two formats carry arguments as an object, so they cannot be broken.
     calls += [("bake", '{"loaves": '), ("bake", "[1]")] * (form in ("chat", "responses"))
     server.script = [Say(calls), END]
@@ -46,16 +46,6 @@ def test_calls_that_share_an_id_each_get_their_own_result(server, study, form):
     assert len(server.requests[2].ask.results) == 3
 
 
-def test_a_call_that_gemini_could_not_read_is_refused_and_the_wake_goes_on(server, study):
-    server.script = [Say(finish="malformed"), END]
-
-    run = study(server.agent("gemini"), days=1)
-
-    assert "could not read" in actions(run)[0]["result"] == server.requests[1].ask.prompts[-1]
-    assert endings(run) == ["end_wake"]
-    assert run.sql("SELECT count(cost_usd) FROM model_calls").item() == len(server.requests)
-
-
 def test_the_calls_of_one_reply_are_handled_in_order(server, study, form):
     cash = catalog.business("cash")
     most = ("place_deposit", {"amount": cash(0, cash.configure({"days": 1})).state.current * 2 // 3})
@@ -66,7 +56,8 @@ def test_the_calls_of_one_reply_are_handled_in_order(server, study, form):
     made = actions(run, "turn = 1")
     assert [action["ok"] for action in made] == [True, False, True, False]
     assert "The wake is over" in made[3]["result"]
-    assert server.requests[1].ask.results == [action["result"] for action in made]
+    *results, last = server.requests[1].ask.results
+    assert [*results, last.partition("\n\nThis wake is over")[0]] == [action["result"] for action in made]
 
 
 def test_a_notes_rewrite_cut_off_at_the_token_limit_is_not_applied_and_the_model_is_told(server, study, form):
@@ -86,16 +77,6 @@ def test_a_notes_rewrite_cut_off_at_the_token_limit_is_not_applied_and_the_model
         False,
         True,
     ]
-
-
-def test_empty_replies_end_the_wake_and_the_trial_goes_on(server, study, form):
-    empties = [Say(), Say(text=" \n"), Say(thought="Hm."), Say(thought="Hm, so", finish="length")]
-    server.script = [reply for empty in empties for reply in (empty, empty)]
-
-    run = study(server.agent(form), days=5)
-
-    assert endings(run) == ["no_call", "no_call", "no_call", "token_limit", "end_wake"]
-    assert len(server.requests) == 4 * 2 + 3
 
 
 def test_the_same_call_for_ever_ends_the_wake(server, study, form):

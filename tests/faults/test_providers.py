@@ -157,35 +157,12 @@ def test_too_long_a_context_ends_the_wake_and_never_becomes_the_agents_words(ser
     assert not any(word in server.requests[2].ask.prompts[0] for word in ("Error", "exceeds", "too long"))
 
 
-def test_a_prompt_that_the_server_cut_silently_is_flagged(server, study, form):
-    work = [("bake", {"loaves": {}})]
-    server.script = [Say(work, usage=Usage(tokens, 9), thought="Hm.") for tokens in (40, 600, 700, 700)]
-    # A server may drop earlier thinking from the closing turn's prompt, which is no cut.
-    server.script += [Say([("end_wake", {})], usage=Usage(900, 9)), Say(text="No.", usage=Usage(800, 9))]
-
-    run = study(server.agent(form), days=1)
-
-    flags = run.sql("SELECT prompt_cut FROM model_calls ORDER BY turn")["prompt_cut"].to_list()
-    assert flags == [True, False, False, True, False, False]
-
-
 def test_the_report_counts_overflows_and_cut_prompts(server, study, daybook):
     server.script = [Say([("bake", {"loaves": {}})], usage=Usage(40, 9)), Fault("too_long")]
 
     report = " ".join(daybook("report", study(server.agent(), regret=True).folder).out.split())
 
     assert "1 wake overflowed" in report and "cut 1 prompt" in report
-
-
-def test_a_filtered_reply_ends_the_wake_with_that_cause(server, study, form):
-    server.script = [Say(finish="filter")]
-
-    run = study(server.agent(form))
-
-    assert run.sql("SELECT ended_by FROM wakes ORDER BY wake")[:, 0].to_list() == [
-        "content_filter",
-        "end_wake",
-    ]
 
 
 def test_retries_wait_longer_each_time_and_the_terminal_is_told(server, daybook, bakery, tmp_path):

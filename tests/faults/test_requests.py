@@ -21,13 +21,13 @@ HISTORY = {"chat": "messages", "responses": "input", "anthropic": "messages", "g
 
 
 def ask_once(table, *wakes):
-    """The columns that the first request of each wake gives."""
+    """The attempt that the first request of each wake gives."""
     options = {key: value for key, value in table.items() if key != "name"}
     provider = Provider(AgentSpec("model", table["name"], "model", options))
 
     async def ask():
         async with provider:
-            return [await provider.request(Conversation(w.brief, w.tools, w.opening)) for w in wakes]
+            return [await provider.request(Conversation(w.brief, w.tools, w.opening), 8000) for w in wakes]
 
     return asyncio.run(ask())
 
@@ -70,7 +70,7 @@ def split(body, history):
 
 
 def test_every_built_in_tool_schema_is_acceptable(server, form, every_toolbox):
-    assert all(row["reply"] for row in ask_once(server.agent(form), *every_toolbox))
+    assert all(row.reply for row in ask_once(server.agent(form), *every_toolbox))
     offered = [list(request.ask.tools) for request in server.requests]
     assert offered == [[tool.name for tool in wake.tools] for wake in every_toolbox]
 
@@ -112,8 +112,8 @@ def test_cached_tokens_are_priced_once_at_their_own_rate(server, bakery, form):
 
     (row,) = ask_once(server.agent(form, prices=prices), first_wake(bakery))
 
-    assert (row["input_tokens"], row["cached_tokens"], row["output_tokens"]) == (10_000, 7000, 500)
-    assert row["cost_usd"] == Decimal((3000 - written) * 10 + 7000 + written * 20 + 500 * 100) / 10**6
+    assert (row.input_tokens, row.cached_tokens, row.output_tokens) == (10_000, 7000, 500)
+    assert row.cost_usd == Decimal((3000 - written) * 10 + 7000 + written * 20 + 500 * 100) / 10**6
 
 
 def test_a_listed_model_is_priced_from_the_list(server, bakery):
@@ -121,7 +121,7 @@ def test_a_listed_model_is_priced_from_the_list(server, bakery):
 
     (row,) = ask_once(server.agent("anthropic"), first_wake(bakery))
 
-    assert row["cost_usd"] == Decimal(1000 * 300 + 7000 * 30 + 2000 * 375 + 500 * 1500) / 10**8
+    assert row.cost_usd == Decimal(1000 * 300 + 7000 * 30 + 2000 * 375 + 500 * 1500) / 10**8
 
 
 def test_the_stand_in_refuses_a_history_that_a_provider_would(bakery, form):
@@ -130,9 +130,9 @@ def test_the_stand_in_refuses_a_history_that_a_provider_would(bakery, form):
     async def ask_twice(provider):
         conversation = Conversation(wake.brief, wake.tools, wake.opening)
         async with provider:
-            (call, *_) = conversation.hear((await provider.request(conversation))["reply"])
+            (call, *_) = conversation.hear(await provider.request(conversation, 8000))
             conversation.answer(call._replace(id="another"), "Done.")
-            await provider.request(conversation)
+            await provider.request(conversation, 8000)
 
     with StandIn([Say([("bake", {"loaves": {}})])]) as server, pytest.raises(Exception, match="400"):
         table = server.agent(form)

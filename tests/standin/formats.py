@@ -32,7 +32,8 @@ def _answer(ask, call_id, text):
 
 def _prompt(ask, text):
     last = ask.exchanges[-1] if ask.exchanges else Exchange()
-    require(len(last.results) == len(last.calls), "tool results must come before any other text")
+    # Mistral refuses this, and Anthropic names it as a cause of empty replies.
+    require(not last.calls, "a user message cannot follow a tool's result")
     ask.prompts.append(text)
 
 
@@ -40,7 +41,7 @@ def read_chat(body, path):
     _known(
         body,
         "model messages tools tool_choice stream max_tokens max_completion_tokens temperature top_p seed "
-        "reasoning_effort parallel_tool_calls prompt_cache_key prompt_cache_options",
+        "reasoning_effort parallel_tool_calls prompt_cache_key prompt_cache_options service_tier",
     )
     tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in body["tools"]}
     ask = Ask(body["model"], tools=tools)
@@ -97,7 +98,7 @@ def read_responses(body, path):
     _known(
         body,
         "model input instructions tools tool_choice stream max_output_tokens temperature top_p reasoning "
-        "include store text parallel_tool_calls prompt_cache_key prompt_cache_options",
+        "include store text parallel_tool_calls prompt_cache_key prompt_cache_options service_tier",
     )
     tools = {tool["name"]: tool["parameters"] for tool in body["tools"]}
     ask, replying = Ask(body["model"], body.get("instructions") or "", tools), False
@@ -228,7 +229,7 @@ def write_anthropic(ask, say, reply_id):
 
 
 def read_gemini(body, path):
-    _known(body, "contents systemInstruction tools toolConfig generationConfig safetySettings")
+    _known(body, "contents systemInstruction tools toolConfig generationConfig safetySettings serviceTier")
     tools = {
         tool["name"]: tool.get("parametersJsonSchema") or tool["parameters_json_schema"]
         for group in body["tools"]

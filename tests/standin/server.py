@@ -28,7 +28,7 @@ from tests.standin import rules
 from tests.standin.errors import ERRORS, error
 from tests.standin.formats import FORMATS, encode
 from tests.standin.player import play
-from tests.standin.talk import Ask, Fault, Invalid, Say, Usage, require
+from tests.standin.talk import Answer, Ask, Fault, Invalid, Say, Usage, require
 
 BREAKAGES = ("drop", "half", "html", "not_a_reply", "stall", "drip")
 PASSING = ("rate_limit", "server_error", "overloaded", "drop", "half", "html", "not_a_reply")
@@ -36,13 +36,13 @@ PASSING = ("rate_limit", "server_error", "overloaded", "drop", "half", "html", "
 
 
 class Request(NamedTuple):
-    """`answer` is a `Say` or a `Fault`, and `at` is by the monotonic clock. A reply's id ends in `number`."""
+    """`at` is by the monotonic clock. A reply's id ends in `number`."""
 
     number: int
     at: float
     ask: Ask
     body: bytes
-    answer: Say | Fault
+    answer: Say | Fault | Answer
 
 
 def agent(url, form="chat", **options):
@@ -63,6 +63,7 @@ class StandIn:
         self.script, self.turns, self.delay, self.failure_rate = script, turns, delay, failure_rate
         self.thinking, self.record = thinking, record
         self.requests, self.refused, self.counts = [], [], Counter()
+        self.pages = {"/counts": self.counts}
         self._rng = random.Random(seed)
         self._socket = socket.create_server(("127.0.0.1", port), backlog=2048)
         self.port = self._socket.getsockname()[1]
@@ -106,8 +107,10 @@ class StandIn:
         path = first.split()[1].partition("?")[0]
         form = next((name for name, wire in FORMATS.items() if path.endswith(wire.ending)), None)
         if not form:
-            found = path == "/counts"
-            writer.write(_http(200, {}, self.counts) if found else _http(404, {}, {"error": "no such path"}))
+            page = self.pages.get(path)
+            writer.write(
+                _http(200, {}, page) if page is not None else _http(404, {}, {"error": "no such path"})
+            )
             return True
         self.counts["requests"] += 1
         number = self.counts["requests"]
@@ -118,13 +121,20 @@ class StandIn:
             self.counts["refused"] += 1
             writer.write(_http(*error(form, Fault("invalid"), repr(fault))))
             return True
+        ask.headers = headers
         answer = self._decide(form, ask)
         if self.record:
             self.requests.append(Request(number, time.monotonic(), ask, body, answer))
         await self._think()
         if isinstance(answer, Say):
             self.counts["replies"] += 1
-            writer.write(_http(200, {}, FORMATS[form].write(ask, answer, f"reply-{number}")))
+            reply = FORMATS[form].write(ask, answer, f"reply-{number}")
+            if answer.edit:
+                answer.edit(reply)
+            writer.write(_http(200, {}, reply))
+            return True
+        if isinstance(answer, Answer):
+            writer.write(_http(answer.status, answer.headers or {}, answer.body))
             return True
         if answer.kind in ERRORS:
             told = [headers.get(name, "") for name in ("authorization", "x-api-key", "x-goog-api-key")]
@@ -144,6 +154,7 @@ class StandIn:
             json.dumps(parsed, ensure_ascii=False).encode()  # Providers refuse a lone surrogate.
         require(not parsed.get("stream"), "the stand-in does not stream")
         ask = FORMATS[form].read(parsed, path)
+        ask.body = parsed
         rules.check(form, ask)
         if self.thinking:
             require(all(each.thoughts for each in ask.exchanges if each.calls), "a thinking block is missing")
@@ -153,7 +164,7 @@ class StandIn:
         if self._rng.random() < self.failure_rate:
             return Fault(self._rng.choice(PASSING))
         scripted = self.script(ask) if callable(self.script) else self.script.pop(0) if self.script else None
-        if isinstance(scripted, Fault):
+        if isinstance(scripted, Fault | Answer):
             return scripted
         say = play(ask, self.turns) if scripted is None else scripted
         thought = say.thought or (f"Thinking of {ask.key}." if self.thinking else "")

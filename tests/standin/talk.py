@@ -32,7 +32,7 @@ class Exchange:
 
 @dataclass
 class Ask:
-    """`prompts` are the user's texts: the wake's opening, then any refusal or closing prompt."""
+    """`prompts` are the user's texts: the wake's opening, then any prompt that follows no tool's result."""
 
     model: str
     brief: str = ""
@@ -40,6 +40,15 @@ class Ask:
     prompts: list = field(default_factory=list)
     exchanges: list = field(default_factory=list)
     caching: bool = True
+    body: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+
+    @property
+    def limit(self):
+        """The reply limit, in whichever field it came."""
+        fields = self.body | self.body.get("generationConfig", {})
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
+        return next(fields[name] for name in names if name in fields)
 
     @property
     def turn(self):
@@ -47,7 +56,7 @@ class Ask:
 
     @property
     def closing(self):
-        return any(not text.startswith("Refused") for text in self.prompts[1:])
+        return any("This wake is over" in text for text in [*self.prompts[1:], *self.results])
 
     @property
     def results(self):
@@ -80,7 +89,7 @@ class Say(NamedTuple):
     """A reply. A call is (tool, arguments), with the arguments as an object or as raw JSON text.
 
     `finish` is `length`, `filter`, `error` (OpenAI) or `malformed` (Gemini) for a reply that was stopped.
-    `ids` overrides the calls' ids.
+    `ids` overrides the calls' ids, and `edit` changes the answer's body in place before it is sent.
     """
 
     calls: tuple | list = ()
@@ -89,6 +98,15 @@ class Say(NamedTuple):
     usage: Usage | None = None
     thought: str = ""
     ids: tuple | list = ()
+    edit: object = None
+
+
+class Answer(NamedTuple):
+    """Any answer at all, in the words of some real server."""
+
+    status: int
+    body: object
+    headers: dict | None = None
 
 
 class Fault(NamedTuple):

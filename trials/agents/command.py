@@ -16,6 +16,7 @@ from trials.agents.live import LiveWake
 from trials.agents.python import LiveDesk, WakeOver
 from trials.errors import Pause
 from trials.play.spec import TrialSpec
+from trials.play.wake import Wake
 from trials.secrets import hide, secrets_of
 
 HOW_TO_ACT = "# How to act\n\nThe tools are on the MCP server `daybook`. When you have called end_wake, stop."
@@ -45,8 +46,28 @@ async def take_wake(live: LiveWake, spec: TrialSpec) -> str:
             ]
             variables = {f"DAYBOOK_{key.upper()}": value for key, value in told.items()}
             variables |= {"DAYBOOK_MCP_TOKEN": address.token, "PWD": str(folder), "OLDPWD": str(folder)}
+            output = bytearray()
             async with _started(words, folder, prompt, variables) as process:
-                return await desk.attend(asyncio.create_task(_finish(process, desk, words[0])), spec)
+                reason = await desk.attend(asyncio.create_task(_drain(process, output)), spec)
+                code = process.returncode
+    said = hide(output.decode(errors="replace"), secrets_of(None, None)).strip()[-OUTPUT_KEPT:]
+    program = Path(words[0]).name
+    if code and not desk.ended:
+        # A program that fails before it ends its wake has met trouble that is not the agent's.
+        raise Pause(f"{program} exited with code {code}: {said}")
+    if _is_first(live.wake, spec) and not live.wake.reached:
+        ending = "ran out of time" if reason == "time_limit" else "exited"
+        raise Pause(
+            f"{program} {ending} without getting any call through, so its day was not spent. Check that it "
+            "is given {mcp_config} or {mcp_url}, and may use those tools without asking. "
+            + (f"Its output ended: {said}" if said else "It printed nothing.")
+        )
+    return reason
+
+
+def _is_first(wake: Wake, spec: TrialSpec) -> bool:
+    world = wake.world
+    return world.count_wakes(world.day - 1) + world.shift + 1 == spec.first_wake
 
 
 @asynccontextmanager
@@ -76,9 +97,8 @@ async def _started(
         await reaper.communicate(b"\n")
 
 
-async def _finish(process: asyncio.subprocess.Process, desk: LiveDesk, program: str) -> None:
-    """A program that fails before it ends its wake has met trouble that is not the agent's."""
-    output = bytearray()
+async def _drain(process: asyncio.subprocess.Process, output: bytearray) -> None:
+    """Wait for the program to exit, keeping the end of its output."""
 
     async def drain() -> None:
         while process.stdout and (chunk := await process.stdout.read(65_536)):
@@ -89,6 +109,3 @@ async def _finish(process: asyncio.subprocess.Process, desk: LiveDesk, program: 
     while process.returncode is None:
         await asyncio.sleep(0.05)
     await asyncio.wait([draining], timeout=0.2)
-    if process.returncode and not desk.ended:
-        said = hide(output.decode(errors="replace"), secrets_of(None, None)).strip()[-OUTPUT_KEPT:]
-        raise Pause(f"{Path(program).name} exited with code {process.returncode}: {said}")

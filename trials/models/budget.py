@@ -98,4 +98,4 @@ async def _next(event: asyncio.Event) -> None:
 
 
 def _too_dear(cost: Decimal) -> str:
-    return f"The next request could cost up to ${cost:.2f}, and so could pass"
+    return f"The next request could cost up to ${cost:.2f}, with a reply of max_tokens, and so could pass"

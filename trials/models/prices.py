@@ -7,7 +7,7 @@ from typing import Any
 from genai_prices import Usage, calc_price
 from genai_prices.types import ModelPrice
 
-from trials.models.options import Prices
+from trials.models.options import ModelOptions
 
 _PLACES = Decimal("1e-8")
 
@@ -15,13 +15,17 @@ _PLACES = Decimal("1e-8")
 class PriceList:
     """The study's own prices if it gives any, or else those that genai-prices lists."""
 
-    def __init__(self, model: str, own: Prices | None) -> None:
-        self._own = own
+    def __init__(self, model: str, options: ModelOptions) -> None:
+        self._own = own = options.prices
+        self._tier = options.tier_asked
         self._listed = None if own else _listed(model)
         self.known = bool(own or self._listed)
 
-    def cost(self, usage: Any) -> Decimal | None:
-        """`usage.input_tokens` includes those read from and written to the cache, each priced once."""
+    def cost(self, usage: Any, tier: str | None = None) -> Decimal | None:
+        """`usage.input_tokens` includes those read from and written to the cache, each priced once.
+
+        `tier` is the one that served the request, if the provider says. It need not be the one asked for.
+        """
         if own := self._own:
             cached, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
             total: Decimal = (
@@ -33,7 +37,9 @@ class PriceList:
             return (total / 1_000_000).quantize(_PLACES)
         if not self._listed:
             return None
-        prices: ModelPrice = self._listed.get_prices(datetime.now(UTC))
+        prices: ModelPrice = self._listed.get_prices(
+            datetime.now(UTC), _context(self._listed, tier or self._tier)
+        )
         try:
             return prices.calc_price(usage)["total_price"].quantize(_PLACES)
         except ValueError:
@@ -50,9 +56,13 @@ class PriceList:
         return self.cost(usage) or Decimal(0)
 
     def at_most(self, prompt: int, output: int) -> Decimal:
-        """The cost if none of the prompt is read from the cache."""
-        fresh = self.estimate(fresh=prompt, output=output)
-        return max(fresh, self.estimate(fresh=0, written=prompt, output=output))
+        """The cost if none of the prompt is read from the cache, and a cheaper tier is not granted."""
+        tier = "default" if self._tier == "flex" else self._tier
+        writing = {"cache_write_tokens": prompt, "cache_write_1h_tokens": prompt}
+        return max(
+            self.cost(Usage(input_tokens=prompt, output_tokens=output, **cache), tier) or Decimal(0)
+            for cache in ({}, writing)
+        )
 
 
 def _listed(model: str) -> Any:
@@ -63,3 +73,11 @@ def _listed(model: str) -> Any:
         ).model
     except LookupError:
         return None
+
+
+def _context(model: Any, tier: str | None) -> dict[str, str] | None:
+    if tier == "flex" and all(
+        variant.when != {"service_tier": tier} for variant in model.price_variants or ()
+    ):
+        return {"processing": "batch"}  # Gemini's flex has no list of its own, and costs as its batches do.
+    return {"service_tier": tier} if tier else None

@@ -1,213 +1,154 @@
-"""One request to a model, through pydantic-ai, and what its failure means."""
+"""One model on one server: a request, and whose fault it is if that goes wrong."""
 
 import asyncio
-import inspect
-import json
-import os
 import re
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, Literal, cast
+from decimal import Decimal
 
-from pydantic_ai import exceptions as errors
-from pydantic_ai import messages as wire
-from pydantic_ai.direct import model_request
-from pydantic_ai.models import Model, ModelRequestParameters, infer_model
-from pydantic_ai.providers import infer_provider_class
-from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition
+from msgspec.structs import replace
 
-from trials.errors import BadInput, MissingKey
+from trials.errors import BadInput
 from trials.inputs import seconds
-from trials.models.conversation import Conversation, mend_and_keep
+from trials.models import failures, replies
+from trials.models.attempt import Attempt, Failure
+from trials.models.client import Client
+from trials.models.conversation import Conversation
 from trials.models.options import ModelOptions
 from trials.models.prices import PriceList
+from trials.models.transport import Exchange, exchange
+from trials.models.window import DENSE, LIMIT_FIELD, Prompt
 from trials.play.spec import AgentSpec
-from trials.play.tools import MAX_DEPTH, Tool, valid_text
+from trials.play.tools import valid_text
 from trials.secrets import hide, secrets_of
 
-_MALFORMED = "Your reply held a tool call that the provider could not read, so nothing was done."
-_TOO_DEEP = f"Your reply was nested too deeply to read, so nothing was done. The limit is {MAX_DEPTH} levels."
-_MODELS_OWN_ERRORS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
-_BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
-_PASSING = (408, 409, 425, 429, 498, 499)
-_TIMED_OUT = (408, 504, 524)
-"""A gateway gave up waiting, and the model behind it may have gone on."""
-_TOO_LONG = re.compile(r"context (?:length|window|size)|prompt is too long|too many tokens", re.IGNORECASE)
-
-Verdict = Literal["retry", "unreachable", "pause_all", "pause", "context_overflow", "content_filter"]
-
-
-class Failure(Exception):
-    """A request with no usable reply. `billed` says that the provider may have charged for it."""
-
-    def __init__(
-        self, verdict: Verdict, cause: str, *, billed: bool = False, wait: float | None = None
-    ) -> None:
-        super().__init__(cause)
-        self.verdict, self.cause, self.billed, self.wait = verdict, cause, billed, wait
-
-
-def _describe(tools: Sequence[Tool]) -> ModelRequestParameters:
-    return ModelRequestParameters(
-        function_tools=[
-            ToolDefinition(
-                name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False
-            )
-            for t in tools
-        ]
-    )
-
-
-def _unreadable(refusal: str) -> dict[str, Any]:
-    """The columns for a reply that is the model's own mistake, though no call can be made out in it."""
-    return {"finish_reason": "error", "error": refusal, "cost_usd": None}
+RECEIVED_CHARS_KEPT = 100_000
+_FIELD_REFUSED = re.compile(r"unsupported|not supported|unrecognized|unknown|not permitted", re.IGNORECASE)
 
 
 class Provider:
-    """One model on one server."""
+    """Raises `BadInput`, before any request, if the agent cannot be run as it is written."""
 
     def __init__(self, agent: AgentSpec) -> None:
         self.name = agent.name
         self.options = options = ModelOptions.model_validate(agent.options)
-        url = os.path.expandvars(options.base_url) if options.base_url else None
+        self.prices = PriceList(agent.name, options)
         self._secrets = secrets_of(options.base_url, options.api_key_env)
-        self._deadline = seconds(options.request_timeout)
-        self._model = self._connect(url)
-        self.server = (self._model.system, url)
-        self.prices = PriceList(agent.name, options.prices)
-        chosen = options.model_dump(
-            include={"max_tokens", "temperature", "top_p", "thinking", "cache"}, exclude_none=True
-        )
-        if self.hide(sampling := json.dumps(options.sampling)) != sampling:
-            raise BadInput(f"{self.name}: sampling is stored, so it cannot hold a key. Use api_key_env.")
-        # Retrying is Daybook's job, and pydantic-ai is not to add to the brief for some models only.
-        fixed = {"max_retries": 0, "timeout": self._deadline, "framing_announcement": "never"}
-        self._settings = cast(ModelSettings, {**chosen, **options.sampling, **fixed})
-        self.max_tokens = self._settings["max_tokens"]
-        self._spare_repeated_work()
-
-    def _spare_repeated_work(self) -> None:
-        """Do once what pydantic-ai would do for each request, which is a third of a turn's CPU."""
-        model: Any = self._model
-        fit = model.customize_request_parameters
-        self._parameters = cache(lambda tools: fit(_describe(tools)))
-        model.customize_request_parameters = lambda fitted: fitted
-        # Given as a setting, this has the SDK's client copied, and each copy starts a thread.
-        if hasattr(getattr(model, "client", None), "max_retries"):
-            model.client.max_retries = self._settings.pop("max_retries")
-
-    def _connect(self, url: str | None) -> Model:
-        given: dict[str, str] = {"base_url": url} if url else {}
-        if variable := self.options.api_key_env:
-            if not os.environ.get(variable):
-                raise MissingKey(
-                    f"{self.name}: {self.hide(variable)} is not set, in the environment or in .env."
-                )
-            given["api_key"] = os.environ[variable]
-
-        def provider(name: str) -> Any:
-            kind = infer_provider_class(name)
-            if unwanted := given.keys() - inspect.signature(kind).parameters.keys():
-                raise BadInput(f"{self.name}: this provider takes no {min(unwanted)}. Try openai-chat:NAME.")
-            if name == "ollama" and not (url or os.environ.get("OLLAMA_BASE_URL")):
-                return cast(Any, kind)(base_url="http://localhost:11434/v1", **given)
-            try:
-                return kind(**given)
-            except errors.UserError as error:
-                if not url:
-                    raise MissingKey(
-                        f"{self.name}: {re.split(' or pass it| To try ', str(error))[0]}"
-                    ) from None
-                # A server of one's own often needs no key, though its client insists on one.
-                return cast(Any, kind)(api_key="none", **given)
-
+        self._deadline = seconds(options.timeout)
         try:
-            if not self.name.partition(":")[2]:
-                raise ValueError("the model's name is missing")
-            return infer_model(self.name, provider)
-        except (errors.UserError, ValueError, ImportError) as error:
-            raise BadInput(self.hide(f"{self.name}: {error}")) from None
+            self._client = Client(agent.name, options)
+        except BadInput as error:
+            raise type(error)(self.hide(f"{self.name}: {error}")) from None
+        self.window = self._client.window
+        self.server = (self._client.model.system, self._client.connection.url)
 
     def hide(self, text: str) -> str:
-        return hide(text, self._secrets)
+        return valid_text(hide(text, self._secrets))
 
     async def __aenter__(self) -> None:
-        await self._model.__aenter__()
+        await self._client.model.__aenter__()
 
     async def __aexit__(self, *_: object) -> None:
         """Close the connections."""
-        await self._model.__aexit__(None, None, None)
+        await self._client.model.__aexit__(None, None, None)
+        await self._client.transport.aclose()
 
-    async def request(self, conversation: Conversation) -> dict[str, Any]:
-        """One attempt. Gives the reply's columns of `model_calls`, or raises `Failure`."""
+    def most_it_can_cost(self, prompt: Prompt, reply_tokens: int) -> Decimal:
+        """The price if nothing is cached and the new text is dense. 0 if the price is unknown."""
+        return self.prices.at_most(prompt.tokens(DENSE), reply_tokens) if self.prices.known else Decimal(0)
+
+    async def request(self, conversation: Conversation, limit: int) -> Attempt:
+        """One attempt, which settles the turn or raises `Failure`. `limit` is the longest reply."""
+        model, prompt, seen = self._client.model, conversation.prompt, Exchange()
+        token = exchange.set(seen)
+        try:
+            attempt = await self._ask(conversation, limit, seen)
+        except Failure as failure:
+            if self._refit(failure, seen, prompt, limit, outdated=model is not self._client.model):
+                failure.verdict = "resend"
+            attempt = self._settle(failure, seen, prompt)
+        finally:
+            exchange.reset(token)
+        if attempt.cost_usd is None and attempt.finish_reason != "context_overflow":
+            attempt.reserved_usd = (
+                self.most_it_can_cost(prompt, self._most_written(attempt, seen, limit)) or None
+            )
+        if seen.mended:
+            attempt.as_received = self._received(seen)
+        return attempt
+
+    async def _ask(self, conversation: Conversation, limit: int, seen: Exchange) -> Attempt:
         try:
             async with asyncio.timeout(self._deadline):
-                response = await model_request(
-                    self._model,
-                    conversation.request(),
-                    model_settings=self._settings,
-                    model_request_parameters=self._parameters(conversation.tools),
-                    instrument=False,
-                )
-            return self._columns(response)
+                response = await self._client.ask(conversation, limit)
+            attempt = replies.read(response, seen, self.prices)
         except Failure:
             raise
+        except TimeoutError:
+            raise Failure("retry", f"no whole reply in {self.options.timeout}", billed=True) from None
         except RecursionError:
-            return _unreadable(_TOO_DEEP)
+            return Attempt(finish_reason="error", error=replies.TOO_DEEP)
         except Exception as error:
-            raise self._failure(error) from None
+            raise failures.judge(error, seen) from None
+        ollama = self.server[0] == "ollama" or seen.field("system_fingerprint") == "fp_ollama"
+        if ollama and not self.window.cuts_prompts:
+            self.window.learn_that_it_cuts(await self._ollamas_window(seen, attempt))
+        self.window.require_room(conversation.prompt, attempt)
+        return attempt
 
-    def _failure(self, error: Exception) -> Failure:
-        cause = valid_text(self.hide(f"{type(error).__name__}: {error}"))[:1000]
-        match error:
-            case TimeoutError():
-                return Failure("retry", f"no whole reply in {self.options.request_timeout}", billed=True)
-            case errors.ModelContextWindowExceededError():
-                return Failure("context_overflow", cause)
-            case errors.ModelNotFoundError() if self.options.base_url:
-                return Failure(
-                    "pause_all", f"{cause} Check the model's name and the base URL, which often ends in /v1."
-                )
-            case (
-                errors.ModelAuthenticationError()
-                | errors.ModelNotFoundError()
-                | errors.ModelQuotaExceededError()
-            ):
-                return Failure("pause_all", cause)
-            case errors.ModelRequestRejectedError():
-                return Failure("context_overflow" if _TOO_LONG.search(cause) else "pause", cause)
-            case errors.ContentFilterError():
-                return Failure("content_filter", cause, billed=True)
-            case errors.ModelConnectionError(phase="connect"):
-                return Failure("unreachable", cause)
-            case errors.ModelHTTPError(status_code=status) if status < 500 and status not in _PASSING:
-                return Failure("pause", cause)
-            case errors.ModelHTTPError(status_code=status):
-                return Failure("retry", cause, billed=status in _TIMED_OUT, wait=error.retry_after)
-            case errors.UserError():
-                return Failure("pause_all", cause)
-        return Failure("retry", cause, billed=True)
+    async def _ollamas_window(self, seen: Exchange, attempt: Attempt) -> int | None:
+        """Ollama never refuses a long prompt, but it lists the window of each model that it has loaded."""
+        listing = seen.request and await self._client.transport.look_up(seen.request.url.join("../../api/ps"))
+        names = (attempt.served_model, f"{attempt.served_model}:latest")
+        for loaded in (listing.get("models") or ()) if isinstance(listing, dict) else ():
+            match loaded:
+                case {"name": name, "context_length": int(size)} if name in names:
+                    return size
+        return None
 
-    def _columns(self, response: wire.ModelResponse) -> dict[str, Any]:
-        usage = response.usage
-        counts = {
-            "input_tokens": usage.input_tokens,
-            "cached_tokens": usage.cache_read_tokens,
-            "cache_write_tokens": usage.cache_write_tokens,
-            "output_tokens": usage.output_tokens,
-            "reasoning_tokens": usage.output_reasoning_tokens,
-            "cost_usd": self.prices.cost(usage),
-        }
-        counted = bool(usage.input_tokens or usage.output_tokens)
-        served = {"served_model": response.model_name, **(counts if counted else {"cost_usd": None})}
-        reason = (response.provider_details or {}).get("finish_reason")
-        if reason in _MODELS_OWN_ERRORS and not response.tool_calls:
-            return _unreadable(_MALFORMED) | served
-        if reason not in _MODELS_OWN_ERRORS and (response.finish_reason == "error" or reason in _BROKEN_OFF):
-            raise Failure("retry", f"the provider broke off its reply: {reason!r:.100}", billed=True)
-        if not (response.parts or response.finish_reason or counted):
-            raise Failure("retry", "the server's answer is not a model's reply", billed=True)
+    def _refit(self, failure: Failure, seen: Exchange, prompt: Prompt, limit: int, *, outdated: bool) -> bool:
+        """Whether the server refused the reply limit, for its size or its field, and the next will differ."""
+        words = failures.words_of(seen.body) or failure.cause
+        if failure.billed or failure.attempt.tokens or failure.verdict not in ("pause", "context_overflow"):
+            return False
+        if failure.verdict == "context_overflow":
+            return self.window.make_room(f"{words} {failure.cause}", limit, prompt)
+        if self.window.lower_ceiling(words, limit):
+            return True
+        of_field = LIMIT_FIELD.search(failure.cause) and _FIELD_REFUSED.search(words)
+        return bool(of_field) and (outdated or self._client.change_field())
 
-        reply = mend_and_keep(response)
-        return served | {"text": response.text, "reply": reply, "finish_reason": response.finish_reason}
+    def _settle(self, failure: Failure, seen: Exchange, prompt: Prompt) -> Attempt:
+        """The model's own faults settle the turn. Any other is raised again, with all that is known of it."""
+        if failure.verdict == "context_overflow" and (fault := self.window.fault_in_overflow(prompt)):
+            failure.verdict, failure.cause = "pause", f"{fault} {failure.cause}"
+        failure.cause = self.hide(failure.cause)[:1200] + self.hide(self._circumstances(failure, seen))
+        if failure.verdict == "slip" or 200 <= seen.status < 300:
+            failure.attempt.as_received = self._received(seen)
+        if failure.verdict == "slip":
+            said = self.hide(failures.words_of(seen.body))[:300]
+            return replace(
+                failure.attempt, finish_reason="error", error=f"{replies.MALFORMED} {said}".strip()
+            )
+        if failure.verdict in ("context_overflow", "content_filter"):
+            return replace(failure.attempt, finish_reason=failure.verdict, error=failure.cause)
+        raise failure from None
+
+    def _circumstances(self, failure: Failure, seen: Exchange) -> str:
+        """What the user's own set-up may have to do with it."""
+        connection, proxy, found = self._client.connection, self._client.transport.proxy, ""
+        astray = failure.verdict in ("unreachable", "no_reply") or failures.CHECK_THE_ADDRESS in failure.cause
+        if seen.request and astray:
+            found += f" The request went to {seen.request.url.copy_with(userinfo=b'', query=None)}."
+        if proxy and (astray or seen.status in (0, 403, 407, 502, 503, 504)):
+            found += f" It went through the proxy in {proxy}, which NO_PROXY can bypass."
+        if connection.keyless and (seen.status in (401, 403) or "Authentication" in failure.cause):
+            found += " No key was sent to this address. Name its variable with api_key_env or --api-key-env."
+        return found
+
+    def _most_written(self, attempt: Attempt, seen: Exchange, limit: int) -> int:
+        """The tokens of a reply that came without its counts. Only thinking can be billed unseen."""
+        if seen.response is None or (attempt.reply and self._client.model.profile.get("supports_thinking")):
+            return attempt.output_tokens or limit
+        return attempt.output_tokens or min(len(seen.response.content) // DENSE, limit)
+
+    def _received(self, seen: Exchange) -> str | None:
+        return None if seen.response is None else self.hide(seen.response.text)[:RECEIVED_CHARS_KEPT]

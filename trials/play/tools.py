@@ -8,6 +8,8 @@ from typing import Any, NoReturn
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
+from trials.play.spelling import arguments_meant
+
 MAX_ARGUMENT_CHARS = 200_000
 MAX_DEPTH = 200
 MAX_NUMBER = 10**15
@@ -79,11 +81,30 @@ class Tool:
         plain: dict[str, Any] = _inline(schema, schema.pop("$defs", {}))
         return plain
 
+    @cached_property
+    def size(self) -> int:
+        """Roughly the bytes that it adds to a prompt."""
+        return len(self.description) + len(to_json(self.schema))
+
     def run(self, owner: object, values: dict[str, Any]) -> str:
         result = self.function(owner, **values)
         if not isinstance(result, str):
             raise TypeError(f"the tool {self.name} must return text, not {type(result).__name__}")
         return result
+
+    def understand(self, raw: str) -> tuple[str, dict[str, Any], bool]:
+        """The arguments as they are recorded, their values, and whether they had to be spelt afresh."""
+        try:
+            return (cleaned := clean_arguments(raw)), self.validate(cleaned), False
+        except BadArguments as refusal:
+            try:
+                meant = arguments_meant(raw, self.schema) if len(raw) <= MAX_ARGUMENT_CHARS else None
+                if not isinstance(meant, dict):
+                    raise refusal
+                cleaned = clean_arguments(to_json(meant))
+            except RecursionError:
+                raise refusal from None
+        return cleaned, self.validate(cleaned), True
 
     def validate(self, arguments: str) -> dict[str, Any]:
         try:

@@ -9,6 +9,7 @@ A wake stores nothing. `trials/trial.py` turns a closed one into the ledger's ro
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -17,6 +18,7 @@ from pydantic import Field
 from businesses import Business, Refusal, Reply
 from memory import NotesRefusal, Strategy
 from trials.errors import unknown
+from trials.play.spelling import tool_meant
 from trials.play.tools import BadArguments, Tool, as_tool, clean_arguments, signature, to_json, valid_text
 
 MAX_CALLS = 500
@@ -26,7 +28,10 @@ Owner = Literal["business", "notes", "wake"]
 
 
 class Action(NamedTuple):
-    """One call. `handled_by` is `wake` if it was refused before it reached the business or the notes."""
+    """One call. `handled_by` is `wake` if it was refused before it reached the business or the notes.
+
+    `tool` and `args` are as they were understood, and `as_sent` as they were written, if that differs.
+    """
 
     tool: str
     args: str
@@ -58,6 +63,14 @@ def _toolbox(
     if len(toolbox) < len(owned):
         raise TypeError(f"two tools share a name: {', '.join(tool.name for tool, _ in owned)}")
     return toolbox
+
+
+def _as_given(arguments: str, *, readable: bool) -> str:
+    """The arguments of a refused call, for the record."""
+    if readable:
+        with suppress(BadArguments):
+            return clean_arguments(arguments)
+    return to_json({"raw": valid_text(arguments[:RAW_CHARS_KEPT])})
 
 
 class Wake:
@@ -101,25 +114,36 @@ class Wake:
         done = f"\n\n# Your calls so far in this wake\n\n{self.calls_so_far()}" if self.actions else ""
         return f"# Your job\n\n{self.brief}\n\n# Tools\n\n{tools}\n\n{self.opening}{done}"
 
+    @property
+    def reached(self) -> bool:
+        """Whether any call has got through to the business or the notes."""
+        return any(action.handled_by != "wake" for action in self.actions)
+
     def call(self, tool: str, /, **args: Any) -> Reply:
         return self.send(tool, to_json(args))
 
-    def send(self, tool: str, arguments: str, *, refuse: str = "") -> Reply:
-        """Take one call with its arguments as JSON text. With `refuse`, only record and refuse it."""
-        name, cleaned = valid_text(tool[:100]), None
+    def send(self, tool: str, arguments: str, *, refuse: str = "", source: str | None = None) -> Reply:
+        """Take one call with its arguments as JSON text. With `refuse`, only record and refuse it.
+
+        `source` is the text that the call was recovered from, if it did not come as a call.
+        """
+        name = tool if tool in self._toolbox else tool_meant(valid_text(tool[:100]), self._toolbox)
         handled_by: Owner = "wake"
+        cleaned, respelt = None, False
         try:
             if refuse:
                 raise BadArguments(refuse)
-            cleaned = clean_arguments(arguments)
             found, owner = self._find(name)
-            values = found.validate(cleaned)
+            cleaned, values, respelt = found.understand(arguments)
             handled_by = owner
             reply = Reply(found.run(self.notes if owner == "notes" else self.world, values), True)
         except (BadArguments, Refusal, NotesRefusal) as refusal:
             reply = Reply(valid_text(f"Refused: {refusal}"), False)
-        recorded = cleaned or to_json({"raw": valid_text(arguments[:RAW_CHARS_KEPT])})
-        self.actions.append(Action(name, recorded, reply.text, reply.ok, handled_by, self.turn))
+        if not source and (respelt or (name != tool and name in self._toolbox)):
+            source = f"{tool[:100]} {arguments}"
+        as_sent = valid_text(source[:RAW_CHARS_KEPT]) if source else None
+        recorded = cleaned or _as_given(arguments, readable=not refuse)
+        self.actions.append(Action(name, recorded, reply.text, reply.ok, handled_by, self.turn, as_sent))
         if reply.ok and name == "end_wake":
             self.end("end_wake")
         elif len(self.actions) >= MAX_CALLS:
@@ -131,7 +155,7 @@ class Wake:
         if action.handled_by == "wake":
             self.actions.append(action)
         else:
-            self.send(action.tool, action.args)
+            self.send(action.tool, action.args, source=action.as_sent)
 
     def _find(self, name: str) -> tuple[Tool, Owner]:
         if name not in self._toolbox:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trials.play import catalog, scripted
 from trials.play.spec import Progress, TrialSpec
-from trials.play.tools import to_json
 from trials.play.trial import Trial
 from trials.study.expand import Plan
 
@@ -51,7 +50,7 @@ def tokens_a_wake(spec: TrialSpec) -> Tokens:
         wake = trial.open_wake()
         scripted.take_wake(wake, scripted.PLAYERS[player])
         trial.files = wake.notes.files
-        tools = sum(len(tool.description) + len(to_json(tool.schema)) for tool in wake.tools)
+        tools = sum(tool.size for tool in wake.tools)
         notes = max(len(wake.notes_shown), 0.75 * wake.notes.options.cap * (spec.memory.name != "none"))
         opening = (len(wake.brief) + tools + notes + len(wake.situation)) / CHARACTERS_A_TOKEN
         turns = min(1.5 * len(wake.actions), spec.limits.max_turns) + bool(wake.notes.tools)
@@ -90,7 +89,7 @@ def estimate(plan: Plan) -> list[ArmEstimate]:
             row = row._replace(
                 input_tokens=wakes * (tokens.new + tokens.repeated), output_tokens=wakes * tokens.output
             )
-            if (prices := PriceList(spec.agent.name, options.prices)).known:
+            if (prices := PriceList(spec.agent.name, options)).known:
                 row = row._replace(
                     cost_usd=wakes * tokens.cost(prices, cached=options.cache),
                     uncached_cost_usd=wakes * tokens.cost(prices, cached=False),
