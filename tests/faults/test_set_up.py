@@ -53,7 +53,7 @@ def test_a_setting_that_would_do_nothing_is_refused(server, study, tmp_path, for
         ),
         ("responses", {"temperature": 0.5, "thinking": False}, b'"temperature":0.5'),
         ("anthropic", {"name": CLAUDE, "thinking": "High"}, b'"high"'),
-        ("anthropic", {"name": HAIKU, "thinking": "max"}, b"budget_tokens"),
+        ("anthropic", {"name": HAIKU, "thinking": "xhigh"}, b"budget_tokens"),
         ("anthropic", {"name": "anthropic:claude-sonnet-4-5", "allow_retired": True}, b"sonnet-4-5"),
         ("gemini", {"thinking": "low", "top_p": 0.5}, b'"topP": 0.5'),
     ],
