@@ -3,7 +3,7 @@
 python -m benchmarks.bill [DAYBOOK], where DAYBOOK is another command to measure in place of this one.
 
 The stand-in makes the apprentice's calls, one to a turn, and rewrites its notes before it ends each wake. It
-keeps a cache as the providers do: the brief and the tools for as long as the request asks, and a wake's turns.
+keeps a cache as the providers do: the brief and the tools for as long as is asked, and a wake's turns.
 """
 
 import json
