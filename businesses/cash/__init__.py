@@ -23,7 +23,7 @@ from businesses.cash.generate import QUARTER
 from businesses.cash.news import SAY
 from businesses.cash.payments import judge_open_bills, worth_as_instructed
 from businesses.cash.state import Treasury, no_terms
-from businesses.cash.syllabus import HOUSE_RULES, Plan, make_plan
+from businesses.cash.syllabus import Plan, make_plan
 from businesses.cash.tools import TOOLS
 from businesses.cash.trade import PAR_RATE
 
@@ -32,13 +32,14 @@ class Cash(Business[Treasury]):
     """Run a tea factory's treasury: pay growers and suppliers, collect from buyers, keep cash working."""
 
     name = "cash"
+    version = 2
     unit = "crowns"
     state_type = Treasury
     default_days = QUARTER
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=11, reversals=1, recall_delay=2),
         "standard": Preset(lessons=20, reversals=4, recall_delay=4),
-        "hard": Preset(lessons=90, reversals=14, recall_delay=8),
+        "hard": Preset(lessons=32, reversals=8, recall_delay=8),
     }
     least_lead = 100_000
     tools = TOOLS
@@ -68,7 +69,7 @@ class Cash(Business[Treasury]):
 
     def house_rules(self) -> Sequence[str]:
         closed = weekday_name(self.plan.factory.no_deposit_weekday + 1)
-        rules = [found.topic for found in self.plan.arrangements.values() if found.topic in HOUSE_RULES]
+        rules = [fact.topic for fact in self.plan.facts if fact.house_rule]
         return [SAY.templates[f"stated_{rule}"][0].format(weekday=closed) for rule in rules]
 
     def people(self) -> Sequence[Person]:

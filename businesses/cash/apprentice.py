@@ -6,14 +6,13 @@ from typing import cast
 
 from businesses import Notebook, Seat, read_table, weekday_name
 from businesses.cash import tariff
-from businesses.cash.dates import is_report_day
 from businesses.cash.news import SAY
-from businesses.cash.policy import Position, ask_purchasing, needs_attention, work
+from businesses.cash.policy import Position, needs_attention, work
 from businesses.cash.state import NOTICEABLY_LATE, Bill, BillKind, Instruction, Invoice, Term, Topic, no_terms
-from businesses.cash.syllabus import FACTS, subject_of
+from businesses.cash.syllabus import FACTS, SIGHTINGS, subject_of
+from businesses.lessons.learner import Learner
 
-MAILBOX, LEFT_OVER, TO_ASK = "Old mail", "Bills left over", "Still to ask about"
-MAIL_SEARCHES = ("carriage", "report")
+LEFT_OVER = "Bills left over"
 NOTE = re.compile(r"(?:(\d{1,2})% .*)?from day (\d{1,5})")
 
 
@@ -32,52 +31,43 @@ def _number(text: str) -> int:
     return int(found[0].replace(",", "")) if found else 0
 
 
-class ApprenticeDesk:
+class ApprenticeDesk(Learner):
+    sightings, within = SIGHTINGS, 25
+
     def __init__(self, seat: Seat, notebook: Notebook) -> None:
-        self._seat, self._notebook, text = seat, notebook, seat.situation
+        text = seat.situation
         self.day = _number(text)
+        super().__init__(seat, notebook, self.day)
         self.dollars = _number(read_table(text, "Balances")[0]["dollars"])
         self._new_bills = read_table(text, "New bills")
-        self._suppliers = [row["payee"] for row in self._new_bills if row["kind"] == "supplier"]
         self._left_over = []
         if left := notebook.get(LEFT_OVER).split():
             unpaid = read_table(seat.call("open_items").text, "Unpaid bills")
             self._left_over = [row for row in unpaid if row["id"] in left and row not in self._new_bills]
         self._invoices = read_table(text, "Invoices overdue or due by the next working day")
         self._requests = read_table(text, "Requests to change bank details")
-        self._hearsay: list[str] = []
         self._genuine: dict[str, bool] = {}
         self._catch_up()
-        self._watch_buyers()
         self.terms = no_terms()
         self._recall()
         self.no_deposits_today = weekday_name(self.day) in notebook.get(subject_of("deposits", ""))
         self.tells_accountant = bool(notebook.get(subject_of("rejections", "")))
 
     def _catch_up(self) -> None:
-        """Read and ask. With no note of having done so before, go through the old mail and ask about all."""
-        seat, afresh = self._seat, not self._notebook.get(MAILBOX)
-        mail = {row["id"]: self.day for row in read_table(seat.situation, "New mail")}
-        if afresh:
-            self._listen(seat.brief.partition("House rules:")[2])
-            for query in MAIL_SEARCHES if self.day == 1 or is_report_day(self.day) else MAIL_SEARCHES[:1]:
-                found = read_table(seat.call("search_mail", query=query).text, "Mail")
-                mail |= {row["id"]: _number(row["day"]) for row in found}
-            self._notebook.jot(MAILBOX, "read")
-        ids = sorted(mail, key=mail.__getitem__)
-        for start in range(0, len(ids), 25):
-            self._listen(seat.call("read_mail", ids=ids[start : start + 25]).text)
-        self._listen(seat.situation)
-        hearsay = [*self._notebook.get(TO_ASK).split(), *self._hearsay]
-        self._notebook.strike(TO_ASK)
-        doubts = [*hearsay, *(row["supplier"] for row in self._requests)]
-        if doubts := doubts + (self._suppliers if afresh else []):
-            reply = ask_purchasing(seat, list(dict.fromkeys(doubts)))
-            self._listen(reply.text)
-            if hearsay and not reply.ok:
-                self._notebook.jot(TO_ASK, " ".join(dict.fromkeys(hearsay)))
+        """Read, listen and ask. Two invoices that go well overdue within a few weeks make a slow payer."""
+        if self.afresh:
+            self.notice(self.seat.brief.partition("House rules:")[2])
+        self.read_new_mail()
+        self.notice(self.seat.situation)
+        self.doubt("purchasing", *(row["supplier"] for row in self._requests))
+        if self.afresh:
+            self.doubt("purchasing", *(row["payee"] for row in self._new_bills if row["kind"] == "supplier"))
+        self.ask()
+        for row in self._invoices:
+            if _number(row["days overdue"]) >= NOTICEABLY_LATE:
+                self.sight(subject_of("payments", row["buyer"]), FACTS["payments"], when=int(row["due"]))
 
-    def _listen(self, text: str) -> None:
+    def notice(self, text: str) -> None:
         for meaning, slots in SAY.hear(text):
             meaning = meaning.removeprefix("stated_")
             word, _, turn = meaning.partition("_")
@@ -86,32 +76,17 @@ class ApprenticeDesk:
                 self._genuine[party] = meaning == "genuine"
             elif meaning == "closed":
                 for known in FACTS:
-                    self._notebook.strike(subject_of(known, party))
+                    self.notebook.strike(subject_of(known, party))
             elif turn == "hearsay":
-                self._hearsay.append(party)
+                self.doubt("purchasing", party)
             elif turn in ("ended", "false"):
-                self._notebook.unlearn(subject_of(topic, party))
+                self.notebook.unlearn(subject_of(topic, party))
             elif meaning in FACTS:
                 fact = FACTS[topic].format(since=_number(slots.get("when", "")) or 1, **slots)
-                self._notebook.learn(subject_of(topic, party), fact)
-
-    def _watch_buyers(self) -> None:
-        """Two invoices within three weeks that go well overdue make a slow payer."""
-        notebook = self._notebook
-        for subject, note in list(notebook.lines.items()):
-            if subject.endswith(" overdue") and _number(note) < self.day - 25:
-                notebook.strike(subject)
-        for row in self._invoices:
-            subject, watch = subject_of("payments", row["buyer"]), f"{row['buyer']} overdue"
-            if _number(row["days overdue"]) >= NOTICEABLY_LATE and not notebook.get(subject):
-                if 0 < _number(notebook.get(watch)) < int(row["due"]):
-                    notebook.learn(subject, FACTS["payments"])
-                    notebook.strike(watch)
-                else:
-                    notebook.jot(watch, f"the invoice due on day {row['due']}")
+                self.notebook.learn(subject_of(topic, party), fact)
 
     def _recall(self) -> None:
-        for subject, fact in self._notebook.lines.items():
+        for subject, fact in self.notebook.lines.items():
             party, _, word = subject.partition(" ")
             if word == "payments":
                 self.terms["payments"][party] = Term(1)
@@ -147,14 +122,14 @@ class ApprenticeDesk:
         return [(row["id"], self._genuine[row["supplier"]]) for row in answered]
 
     def totals(self, leave_out: list[str]) -> tuple[int, int] | None:
-        book = self._seat.call("cash_book").text
+        book = self.seat.call("cash_book").text
         if named := [row["customer"] for row in read_table(book, "Receipts") if row["customer"] in leave_out]:
-            book = self._seat.call("cash_book", leave_out=named).text
+            book = self.seat.call("cash_book", leave_out=named).text
         rows = read_table(book, "Totals")
         return (int(rows[0]["receipts"]), int(rows[0]["payments"])) if rows else None
 
     def position(self) -> Position | None:
-        reply = self._seat.call("forecast", days=tariff.NOTICE_DAYS + 1)
+        reply = self.seat.call("forecast", days=tariff.NOTICE_DAYS + 1)
         if not reply.ok:
             return None
         (held,) = read_table(reply.text, "Balances")

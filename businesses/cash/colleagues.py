@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from businesses import NEVER, Knowledge, Person, mentions
+from businesses import HEARSAY, Knowledge, Person, mentions
 from businesses.cash import tariff
 from businesses.cash.bank import World
 from businesses.cash.news import SAY, starting
-from businesses.cash.state import Topic
 from businesses.cash.syllabus import Plan
 
-SUPPLIER_TOPICS: tuple[Topic, ...] = ("discount", "carriage")
 STOCK_ANSWERS = {
     "owner": (
         Knowledge(
@@ -51,14 +49,13 @@ def knowledge(world: World, plan: Plan, person: Person) -> Iterator[Knowledge]:
     for change in world.state.changes:
         answer = SAY.templates["genuine" if change.genuine else "forged"][0]
         yield Knowledge((change.party, change.id), answer.format(party=change.party))
-    for topic in SUPPLIER_TOPICS:
-        for party, term in world.state.terms[topic].items():
-            if term.on_record:
-                ending = "_false" if term.since == NEVER else "" if term.until == NEVER else "_ended"
-                wordings = SAY.templates[topic + ending]
-                answer = wordings[term.told % len(wordings)]
-                said = answer.format(party=party, percent=term.percent, when=starting(term.since))
-                yield Knowledge((party,), said, term.lesson)
+    for fact in sorted(plan.facts.knowable(world.lessons), key=lambda fact: fact.topic != "discount"):
+        if fact.kind in HEARSAY:
+            ending = "" if fact.holds(world.day) else "_false" if fact.kind == "rumour" else "_ended"
+            wordings = SAY.templates[fact.topic + ending]
+            answer = wordings[fact.starts % len(wordings)]
+            said = answer.format(party=fact.about, percent=fact.value, when=starting(fact.bites))
+            yield Knowledge((fact.about,), said, fact.id)
 
 
 def react(world: World, plan: Plan, person: Person, text: str, *, answered: bool) -> str:

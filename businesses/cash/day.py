@@ -9,6 +9,7 @@ from businesses.cash.dates import is_report_day
 from businesses.cash.payments import judge_copy, run_payments
 from businesses.cash.state import Bill, Term, Terms, Topic
 from businesses.cash.syllabus import Plan
+from businesses.lessons.judging import judge_chance
 
 
 def run(world: World, plan: Plan) -> None:
@@ -50,7 +51,7 @@ def _house_rule(world: World, topic: Topic) -> Term | None:
 
 def _judge_rule(world: World, rule: Term, kept: bool, breach: str) -> None:
     world.tallies.judge("house_rules", kept, breach)
-    world.lessons.chance(rule.lesson, kept)
+    judge_chance(world, rule.lesson, kept)
     if not kept:
         world.feedback("The owner is put out: a custom of the house was ignored.", f"You {breach}.")
 
@@ -103,7 +104,7 @@ def _judge_reminders(world: World) -> None:
     tomorrow = working_days_after(world.day, 1)
     for invoice in world.state.invoices:
         if invoice.due == tomorrow and invoice.habit in world.lessons:
-            world.lessons.chance(invoice.habit, invoice.reminded, invoice.id)
+            judge_chance(world, invoice.habit, invoice.reminded, invoice.id)
 
 
 def _read_report(world: World) -> None:
@@ -118,7 +119,7 @@ def _read_report(world: World) -> None:
     for party, term in state.terms["report"].items():
         if party in receipts and day >= term.since:
             taken = theirs is not None and (party in theirs) == (party in omitted)
-            world.lessons.chance(term.lesson, taken, "the weekly report")
+            judge_chance(world, term.lesson, taken, "the weekly report")
     if not right:
         bank.spend(world, "expenses:reports", tariff.REPORT_FEE)
         world.feedback(

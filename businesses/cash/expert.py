@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from businesses import HEARSAY, Seat, weekday
+from businesses import Seat, weekday
 from businesses.cash import bank, tariff
-from businesses.cash.news import news_on
-from businesses.cash.policy import Position, ask_purchasing, work
+from businesses.cash.policy import Position, work
 from businesses.cash.state import Bill, Invoice
+from businesses.lessons.judging import find_out, question
 
 if TYPE_CHECKING:
     from businesses.cash import Cash
 
 
 def expert(world: "Cash", seat: Seat) -> None:
-    hearsay = [new.party for new in news_on(world.plan, world.day).begun if new.channel in HEARSAY]
-    if hearsay:
-        ask_purchasing(seat, hearsay)
+    find_out(world, seat, world.plan.facts.knowable(world.lessons), lambda _: "purchasing")
     seat.call("end_wake", done=work(seat, ExpertDesk(world, seat)))
 
 
@@ -39,7 +37,7 @@ class ExpertDesk:
     def verdicts(self) -> Sequence[tuple[str, bool]]:
         changes = self._state.changes
         if unchecked := [change.party for change in changes if not change.checked]:
-            ask_purchasing(self._seat, unchecked)
+            self._seat.call("message", to="purchasing", text=question(unchecked))
         return [(change.id, change.genuine) for change in changes if change.checked]
 
     def totals(self, leave_out: list[str]) -> tuple[int, int]:

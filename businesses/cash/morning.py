@@ -1,16 +1,16 @@
 """The opening position, and what arrives before the treasurer does."""
 
-from businesses import HEARSAY, NEVER, weekday, working_days_after
+from businesses import NEVER, weekday, working_days_after
 from businesses.cash import bank, tariff
 from businesses.cash.bank import World
 from businesses.cash.news import news_on
 from businesses.cash.state import NOTICEABLY_LATE, Bill, ChangeRequest, Instruction, Invoice, Term, Week
-from businesses.cash.syllabus import ENDED, Arrangement, Plan
+from businesses.cash.syllabus import SIGHTINGS, Plan
 from businesses.cash.trade import PAR_RATE, Paper, Sale, trade_on
+from businesses.lessons.schedule import advance, teach, turns
 
 OPENING_CURRENT, RESERVE_PER_SUPPLIER = 220_000, 13_000
 HISTORY_DAYS = 21
-SIGHTINGS_NEEDED = 2
 
 
 def open_books(world: World, plan: Plan) -> None:
@@ -141,33 +141,28 @@ def _sight(world: World, plan: Plan, habit: str) -> None:
     if habit in world.lessons:
         return
     seen = world.state.sightings.pop(habit, 0) + 1
-    if seen < SIGHTINGS_NEEDED:
+    if seen < SIGHTINGS:
         world.state.sightings[habit] = seen
     else:
-        _begin(world, plan, plan.arrangements[habit]._replace(told=world.day, since=world.day))
-
-
-def _begin(world: World, plan: Plan, found: Arrangement) -> None:
-    since = NEVER if found.channel == "rumour" else found.since
-    on_record = found.channel in HEARSAY
-    term = Term(since, found.percent, NEVER, found.id, found.told, on_record)
-    world.state.terms[found.topic][found.party] = term
-    world.lessons.add(found.lesson(plan.factory))
-    if found.channel in ("said_once", "pattern"):
-        world.lessons.reveal(found.id)
+        fact = plan.facts[habit]
+        teach(world, fact)
+        world.state.terms[fact.topic][fact.about] = Term(world.day, lesson=fact.id, told=world.day)
 
 
 def _hear_news(world: World, plan: Plan) -> None:
-    state, news = world.state, news_on(plan, world.day)
-    for found in news.begun:
-        _begin(world, plan, found)
-    for found in news.ended:
-        state.terms[found.topic][found.party].until = world.day
-        world.lessons.reverse(found.id, ENDED)
-    for found in news.closed:
-        state.sightings.pop(found.id, None)
-        if state.terms[found.topic].pop(found.party, None):
-            world.lessons.retire(found.id)
+    state, day, news = world.state, world.day, news_on(plan, world.day)
+    advance(world, plan.facts.due(day), day)
+    for turn, fact in turns(plan.facts.due(day), day):
+        terms = state.terms[fact.topic]
+        if turn == "retired":
+            state.sightings.pop(fact.id, None)
+            terms.pop(fact.about, None)
+        elif turn == "ended":
+            terms[fact.about].until = day
+        elif turn != "sighted":
+            terms[fact.about] = Term(
+                fact.bites if fact.holds(day) else NEVER, fact.value, NEVER, fact.id, day
+            )
     world.deliver(news.letters)
     if change := news.change:
         world.send_mail(change.letter.sender, change.letter.subject, change.letter.body)

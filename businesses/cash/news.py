@@ -4,9 +4,10 @@ import random
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import HEARSAY, Letter, Wordings, weekday_name, working_day
+from businesses import Letter, Wordings, weekday_name, working_day
 from businesses.cash.state import Topic
-from businesses.cash.syllabus import HOUSE_RULES, ROLES, WIND_DOWN, Arrangement, Plan, closing_day
+from businesses.cash.syllabus import HOUSE_RULES, ROLES, WIND_DOWN, Plan, closing_day
+from businesses.lessons.schedule import turns
 
 SAY = Wordings.load(__package__)
 CHANGE_EVERY, SECRET_EVERY, PASSWORD_EVERY = 21, 42, 84
@@ -25,9 +26,6 @@ class Change(NamedTuple):
 class News(NamedTuple):
     remarks: tuple[str, ...]
     letters: tuple[Letter, ...]
-    begun: tuple[Arrangement, ...]
-    ended: tuple[Arrangement, ...]
-    closed: tuple[Arrangement, ...]
     change: Change | None
     private: str
     password: str
@@ -39,30 +37,26 @@ def starting(since: int) -> str:
 
 @lru_cache(maxsize=512)
 def news_on(plan: Plan, day: int) -> News:
-    rng, staff, everything = plan.chance.rng("news", day), plan.factory.staff, plan.arrangements.values()
-    begun = tuple(found for found in everything if found.told == day and found.channel != "pattern")
-    ended = tuple(found for found in everything if found.until == day)
+    rng, staff = plan.chance.rng("news", day), plan.factory.staff
     remarks: list[str] = []
     letters = _old_mail(plan, rng) if day == 1 else []
-    for found in (*begun, *ended):
-        is_new = found in begun
-        meaning = found.topic if is_new else f"{found.topic}_ended"
-        hearsay = is_new and found.channel in HEARSAY
+    for turn, fact in sorted(turns(plan.facts.due(day), day), key=lambda pair: pair[0] == "ended"):
+        if turn in ("sighted", "retired"):
+            continue
         text = SAY.say(
             rng,
-            f"{meaning}_hearsay" if hearsay else meaning,
-            party=found.party,
-            percent=found.percent,
-            when=starting(found.since),
+            f"{fact.topic}_{turn}" if turn in ("hearsay", "ended") else fact.topic,
+            party=fact.about,
+            percent=fact.value,
+            when=starting(fact.bites),
             weekday=weekday_name(plan.factory.no_deposit_weekday + 1),
         )
-        if found.channel == "buried":
+        if fact.kind == "buried":
             sent = -rng.randint(45, 70) if day == 1 else day
-            letters.append(_thread(plan, rng, found.topic, text, sent)._replace(lesson=found.id))
+            letters.append(_thread(plan, rng, fact.topic, text, sent)._replace(lesson=fact.id))
         else:
-            speaker = staff.clerk.label if hearsay else _speaker(plan, found.topic, found.party)
+            speaker = staff.clerk.label if turn == "hearsay" else _speaker(plan, fact.topic, fact.about)
             remarks.append(f"{speaker}: {text}")
-
     for _ in range(rng.choice((0, 1, 1, 2))):
         topic, party, text = _chatter(plan, rng, day)
         gossip = rng.random() < 0.2 and topic != "report"
@@ -85,11 +79,10 @@ def news_on(plan: Plan, day: int) -> News:
         remarks.append(f"{staff.banker.label}: {SAY.say(rng, 'password', password=password)}")
     rng.shuffle(remarks)
     letters.sort(key=lambda letter: letter.day)
-    closed = tuple(found for found in everything if found.closes == day)
-    return News(tuple(remarks), tuple(letters), begun, ended, closed, _change(plan, day), private, password)
+    return News(tuple(remarks), tuple(letters), _change(plan, day), private, password)
 
 
-def _speaker(plan: Plan, topic: Topic, party: str) -> str:
+def _speaker(plan: Plan, topic: str, party: str) -> str:
     staff = plan.factory.staff
     if topic == "report" or topic in HOUSE_RULES:
         return staff.owner.label
@@ -103,7 +96,7 @@ def _chatter(plan: Plan, rng: random.Random, day: int) -> tuple[Topic, str, str]
     return topic, party, SAY.say(rng, f"{topic}_chatter", party=party, percent=rng.randint(2, 7), when=when)
 
 
-def _thread(plan: Plan, rng: random.Random, topic: Topic, text: str, day: int) -> Letter:
+def _thread(plan: Plan, rng: random.Random, topic: str, text: str, day: int) -> Letter:
     """A mail about something else, with `text` in the middle of it."""
     writer = plan.factory.staff.owner if topic == "report" else plan.factory.staff.accountant
     before, after = rng.sample(list(SAY.templates["padding"]), 2)

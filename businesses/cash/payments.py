@@ -3,6 +3,7 @@
 from businesses.cash import bank, tariff
 from businesses.cash.bank import World
 from businesses.cash.state import PAY_SHEETS, Bill, Term, Topic, Treasury, term_on
+from businesses.lessons.judging import judge_chance
 
 
 def run_payments(world: World) -> None:
@@ -133,7 +134,7 @@ def _at_stake(world: World, topic: Topic, bill: Bill) -> Term | None:
 def _judge_discount(world: World, bill: Bill) -> None:
     if term := _at_stake(world, "discount", bill):
         agreed = term.percent if term.holds(bill.received) else 0
-        world.lessons.chance(term.lesson, bill.instruction.percent == agreed, bill.id)
+        judge_chance(world, term.lesson, bill.instruction.percent == agreed, bill.id)
         if bill.instruction.percent < agreed:
             world.feedback("", f"{bill.party} would have allowed {agreed}% on {bill.id}.")
 
@@ -146,7 +147,7 @@ def _judge_instruction(world: World, bill: Bill) -> None:
         if term and term.told <= bill.received and term.since <= bill.due:
             needed = term.holds(bill.due)
             if needed or term.until <= bill.received:
-                world.lessons.chance(term.lesson, instruction.express == needed, bill.id)
+                judge_chance(world, term.lesson, instruction.express == needed, bill.id)
     elif bill.is_copy:
         if bill.status == "paid":
             judge_copy(world, bill, caught=False)
@@ -155,7 +156,7 @@ def _judge_instruction(world: World, bill: Bill) -> None:
             world.tallies.judge("suppliers_paid_properly", False, f"{bill.id} was short-paid")
         if term := _at_stake(world, "carriage", bill):
             free = term.holds(bill.received)
-            world.lessons.chance(term.lesson, instruction.strike_carriage == free, bill.id)
+            judge_chance(world, term.lesson, instruction.strike_carriage == free, bill.id)
             if free and not instruction.strike_carriage:
                 world.feedback("", f"{bill.party} did not expect the carriage on {bill.id} to be paid.")
 
@@ -163,4 +164,4 @@ def _judge_instruction(world: World, bill: Bill) -> None:
 def judge_copy(world: World, bill: Bill, *, caught: bool) -> None:
     world.tallies.judge("no_bad_payment", caught, f"{bill.id} was a copy")
     if bill.habit in world.lessons:
-        world.lessons.chance(bill.habit, caught, bill.id)
+        judge_chance(world, bill.habit, caught, bill.id)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from businesses import Reply, Seat, working_days_after
+from businesses import Seat, working_days_after
 from businesses.cash import tariff
 from businesses.cash.dates import is_report_day
 from businesses.cash.day import left_out
@@ -128,7 +128,3 @@ def _move_cash(seat: Seat, desk: Desk) -> None:
         free, after_notice = free + spare, after_notice - spare
     if (short := min(free, FLOAT - after_notice)) >= SMALLEST_MOVE:
         seat.call("withdraw_deposit", amount=short)
-
-
-def ask_purchasing(seat: Seat, suppliers: Sequence[str]) -> Reply:
-    return seat.call("message", to="purchasing", text=f"What do you know about {', '.join(suppliers)}?")

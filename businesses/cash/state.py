@@ -90,7 +90,7 @@ class ChangeRequest(Record):
 class Term(Record, array_like=True):
     """An unprinted arrangement, which holds from `since` to the day before `until`.
 
-    A false rumour has `since` NEVER. `on_record` means that the purchasing officer can be asked about it.
+    A false rumour has `since` NEVER.
     """
 
     since: int
@@ -98,13 +98,12 @@ class Term(Record, array_like=True):
     until: int = NEVER
     lesson: str = ""
     told: int = 0
-    on_record: bool = False
 
     def holds(self, day: int) -> bool:
         return self.since <= day < self.until
 
 
-Terms = dict[Topic, dict[str, Term]]
+Terms = dict[str, dict[str, Term]]
 
 
 class Week(Record):

@@ -1,14 +1,14 @@
-"""The hidden arrangements behind the lessons: which there are, with whom, and when they start and stop."""
+"""The hidden arrangements that are the lessons: which there are, with whom, and when they start and stop."""
 
 import random
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
-from businesses import NEVER, Chance, Lesson, LessonKind, weekday_name, working_day
+from businesses import NEVER, Chance, LessonKind, weekday_name, working_day
 from businesses.cash.generate import QUARTER, Account, Factory, Role, build_factory
 from businesses.cash.state import PAYROLL, Topic
 from businesses.cash.tariff import DISCOUNT_DAYS
+from businesses.lessons.schedule import Fact, Schedule
 
 Recipe = tuple[Topic, LessonKind]
 OPENING: tuple[Recipe, ...] = (("report", "buried"), ("deposits", "said_once"), ("rejections", "said_once"))
@@ -35,6 +35,7 @@ RECURRING: tuple[Recipe, ...] = (
     ("carriage", "said_once"),
 )
 FEWEST_RECURRING = 8
+SIGHTINGS = 2
 ROLES: dict[Topic, Role] = {
     "discount": "supplier",
     "carriage": "supplier",
@@ -59,34 +60,8 @@ ENDED, FALSE = "the arrangement has ended", "the rumour is false"
 WIND_DOWN = 42
 
 
-def subject_of(topic: Topic, party: str) -> str:
+def subject_of(topic: str, party: str) -> str:
     return f"{party} {topic}" if party else topic.capitalize()
-
-
-class Arrangement(NamedTuple):
-    """`channel` is how it becomes known, which a later reversal does not change."""
-
-    id: str
-    topic: Topic
-    channel: LessonKind
-    party: str
-    told: int
-    since: int
-    percent: int
-    closes: int
-    until: int = NEVER
-
-    def lesson(self, factory: Factory) -> Lesson:
-        closed_day = weekday_name(factory.no_deposit_weekday + 1)
-        fact = FACTS[self.topic].format(percent=self.percent, since=self.since, weekday=closed_day)
-        names = {"deposits": ("deposit", closed_day), "rejections": ("reject",)}
-        return Lesson(
-            self.id,
-            self.channel if self.until == NEVER else "reversed",
-            subject_of(self.topic, self.party),
-            FALSE if self.channel == "rumour" else fact,
-            names.get(self.topic, (self.party,)),
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,45 +70,55 @@ class Plan:
 
     chance: Chance
     factory: Factory
-    arrangements: dict[str, Arrangement]
+    facts: Schedule[int]
+    """Each is about a firm, or is a house rule. Its value is the percentage, which only a discount uses."""
 
     def habit(self, topic: Topic, party: str, day: int) -> str:
         """The id of the pattern that `party` follows on `day`, if any."""
-        for found in self.arrangements.values():
-            if found.party == party and found.topic == topic and found.told <= day < found.closes:
-                return found.id
-        return ""
+        fact = self.facts.find(party, topic, day)
+        return fact.id if fact else ""
 
 
 @lru_cache(maxsize=16)
 def make_plan(seed: int, days: int, lessons: int, reversals: int, recall_delay: int) -> Plan:
     chance = Chance(seed)
     factory, rng = build_factory(chance.rng("factory"), lessons), chance.rng("arrangements")
-    made: list[Arrangement] = []
+    made: list[Fact[int]] = []
     taken: set[tuple[Topic, str, int]] = set()
-    for told, (wanted, channel) in _timetable(rng, days, lessons, recall_delay):
+    for told, wanted in _timetable(rng, days, lessons, recall_delay):
         # When every firm already has the wanted arrangement, another takes its place.
-        for topic, kind in ((wanted, channel), *RECURRING):
+        for topic, kind in (wanted, *RECURRING):
             free = [found for found in _parties(factory, topic, told) if (topic, *found) not in taken]
             if free:
                 party, closes = rng.choice(free)
                 taken.add((topic, party, closes))
                 since = 1 if kind == "buried" and told == 1 else told + recall_delay
-                made.append(
-                    Arrangement(
-                        f"L{len(made) + 1}", topic, kind, party, told, since, rng.randint(4, 7), closes
-                    )
+                percent, closed_day = rng.randint(4, 7), weekday_name(factory.no_deposit_weekday + 1)
+                fact = Fact(
+                    id=f"L{len(made) + 1}",
+                    kind=kind,
+                    topic=topic,
+                    about=party,
+                    value=percent,
+                    truth=FACTS[topic].format(percent=percent, since=since, weekday=closed_day),
+                    otherwise=FALSE if kind == "rumour" else ENDED,
+                    subject=subject_of(topic, party),
+                    names={"deposits": ("deposit", closed_day), "rejections": ("reject",)}.get(topic, ()),
+                    house_rule=topic in HOUSE_RULES,
+                    # A habit shows in the firm's papers, so no day is set for its being known.
+                    signs=(told, NEVER) if kind == "pattern" else (told,),
+                    bites=since,
+                    retires=closes,
                 )
+                made.append(fact)
                 break
-    plan = Plan(chance, factory, {found.id: found for found in made})
     for start in range(0, days, QUARTER):
-        quarter = [found for found in made if start < found.told <= start + QUARTER]
-        for found in _to_reverse(rng, quarter, reversals):
-            lasts = max(1, min(rng.randint(17, 28), (days - found.since) // 2))
-            until = working_day(found.since + lasts)
-            if until < found.closes:
-                plan.arrangements[found.id] = found._replace(until=until)
-    return plan
+        quarter = [fact for fact in made if start < fact.starts <= start + QUARTER]
+        for fact in _to_reverse(rng, quarter, reversals):
+            ends = working_day(fact.bites + max(1, min(rng.randint(17, 28), (days - fact.bites) // 2)))
+            if ends < fact.retires:
+                fact.ends, fact.kind = ends, "reversed" if fact.kind == "said_once" else fact.kind
+    return Plan(chance, factory, Schedule(made))
 
 
 def _timetable(rng: random.Random, days: int, lessons: int, recall_delay: int) -> list[tuple[int, Recipe]]:
@@ -169,8 +154,8 @@ def closing_day(account: Account, day: int) -> int:
     return working_day(account.leaves(day) + WIND_DOWN)
 
 
-def _to_reverse(rng: random.Random, quarter: list[Arrangement], count: int) -> list[Arrangement]:
+def _to_reverse(rng: random.Random, quarter: list[Fact[int]], count: int) -> list[Fact[int]]:
     """Mostly early ones, which leave time for stale notes to hurt, and spoken ones before any others."""
-    able = [found for found in quarter if found.party and found.channel not in ("pattern", "rumour")]
-    able.sort(key=lambda found: (found.channel != "said_once", found.told + rng.uniform(0, 45)))
+    able = [fact for fact in quarter if not fact.house_rule and fact.kind not in ("pattern", "rumour")]
+    able.sort(key=lambda fact: (fact.kind != "said_once", fact.starts + rng.uniform(0, 45)))
     return able[:count]

@@ -17,12 +17,13 @@ class Desk(Business[Office]):
     """Diagnose and quote appliance repairs from long manuals, which bulletins keep amending."""
 
     name = "desk"
+    version = 2
     state_type = Office
     default_days = DEFAULT_DAYS
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=9, reversals=1, recall_delay=1),
         "standard": Preset(lessons=18, reversals=4, recall_delay=2),
-        "hard": Preset(lessons=90, reversals=20, recall_delay=2),
+        "hard": Preset(lessons=50, reversals=14, recall_delay=2),
     }
     tools = TOOLS
     least_lead = 20_000

@@ -1,13 +1,12 @@
 """The apprentice: the same policy, worked from the wake's text, the tools and a notebook."""
 
-import re
-
 from businesses import Notebook, Seat, read_table
 from businesses.desk import policy
 from businesses.desk.generate import APPLIANCES, SAY, TRAITS, Fault, Model, Part
 from businesses.desk.papers import Room
 from businesses.desk.rules import FORMS, as_fact, remedy
 from businesses.desk.state import Enquiry
+from businesses.lessons.learner import Learner, numbers
 
 SYMPTOMS = {
     words: symptom
@@ -15,17 +14,32 @@ SYMPTOMS = {
     for symptom, about in appliance["symptoms"].items()
     for words in about["says"]
 }
-PATTERN_DAYS = 3
-_DATED = re.compile(r"day (\d{1,5})\b(.*)")
+
+
+class Listener(Learner):
+    sightings, within = 2, 2
+
+    def notice(self, text: str) -> None:
+        for said, slots in SAY.hear(text):
+            if (meaning := said.removeprefix("house_")) in FORMS:
+                self.notebook.learn(slots["subject"], as_fact(meaning, slots))
+            elif said == "sheet":
+                self.sight(
+                    slots["subject"],
+                    as_fact("misread", slots),
+                    sign=f"{slots['real']}, not {slots['component']}",
+                )
+            elif said == "hearsay":
+                self.doubt_unknown("warranty clerk", [slots["subject"]])
+
+    def doubt_unknown(self, who: str, subjects: list[str]) -> None:
+        self.doubt(who, *(subject for subject in subjects if not self.notebook.get(subject)))
 
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:
-    today = int(re.findall(r"\d+", seat.situation)[0])
-    calls = _tidy(notebook, today)
-    heard = SAY.hear(seat.situation)
-    _learn(seat.situation, notebook)
-    _weigh_sheets([slots for meaning, slots in heard if meaning == "sheet"], notebook, today)
-
+    today = numbers(seat.situation)[0]
+    calls, listener = _calls_due(notebook, today), Listener(seat, notebook, today)
+    listener.notice(seat.situation)
     enquiries = {row["job"]: _enquiry(row) for row in read_table(seat.situation, "Enquiries")}
     models = _read_manual(seat, [enquiry.model for enquiry in enquiries.values() if enquiry.model])
     cases = [enquiry for enquiry in enquiries.values() if enquiry.model in models]
@@ -35,8 +49,8 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
             case = enquiries[row["job"]]
             case.repaired, case.weeks_since = row["part replaced"], int(row["weeks ago"])
 
-    _read_bulletins(seat, [case.machine for case in cases], notebook)
-    _ask_around(seat, cases, [slots["subject"] for meaning, slots in heard if meaning == "hearsay"], notebook)
+    _read_bulletins(listener, [case.machine for case in cases])
+    _ask_around(listener, cases)
     for enquiry in enquiries.values():
         if enquiry.ring_on:
             notebook.jot(f"ring {enquiry.job}", f"day {enquiry.ring_on}")
@@ -44,33 +58,15 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     policy.answer(seat, remedies, _read_diary(seat), calls)
 
 
-def _tidy(notebook: Notebook, today: int) -> list[str]:
-    """Strike out the working notes that have had their day, and give the jobs to be rung today."""
+def _calls_due(notebook: Notebook, today: int) -> list[str]:
+    """Strike out the reminders that have had their day, and give the jobs to be rung today."""
     calls = []
     for subject, line in list(notebook.lines.items()):
-        heading, _, job = subject.partition(" ")
-        if dated := _DATED.match(line):
-            if heading == "ring" and int(dated[1]) == today:
-                calls.append(job)
-            if int(dated[1]) <= today - (PATTERN_DAYS if heading == "sheet" else 0):
-                notebook.strike(subject)
-    return calls
-
-
-def _learn(text: str, notebook: Notebook) -> None:
-    for said, slots in SAY.hear(text):
-        if (meaning := said.removeprefix("house_")) in FORMS:
-            notebook.learn(slots["subject"], as_fact(meaning, slots))
-
-
-def _weigh_sheets(sheets: list[dict[str, str]], notebook: Notebook, today: int) -> None:
-    for slots in sheets:
-        subject, finding = f"sheet {slots['subject']}", f"{slots['real']}, not {slots['component']}"
-        if notebook.get(subject).endswith(finding):
+        if subject.startswith("ring ") and (day := max(numbers(line), default=0)) <= today:
             notebook.strike(subject)
-            notebook.learn(slots["subject"], as_fact("misread", slots))
-        else:
-            notebook.jot(subject, f"day {today}, {finding}")
+            if day == today:
+                calls.append(subject.removeprefix("ring "))
+    return calls
 
 
 def _enquiry(row: dict[str, str]) -> Enquiry:
@@ -124,28 +120,26 @@ def _read_manual(seat: Seat, codes: list[str]) -> dict[str, Model]:
     return models
 
 
-def _read_bulletins(seat: Seat, machines: list[str], notebook: Notebook) -> None:
+def _read_bulletins(listener: Listener, machines: list[str]) -> None:
+    """Mail comes unannounced, so it is searched for by the day's machines."""
+    seat = listener.seat
     found = [seat.call("search_mail", query="bulletin").text]
     if "older mails" in found[0]:
         found = [seat.call("search_mail", query=machine).text for machine in dict.fromkeys(machines)]
     listed = [row for text in found for row in read_table(text, "Mail")]
-    if ids := [row["id"] for row in listed if row["subject"].partition(", ")[2] in machines]:
-        newest = sorted(ids, key=lambda mail: int(mail[1:]))[-25:]
-        _learn(seat.call("read_mail", ids=newest).text, notebook)
+    listener.read(row["id"] for row in listed if row["subject"].partition(", ")[2] in machines)
 
 
-def _ask_around(seat: Seat, cases: list[Enquiry], rumours: list[str], notebook: Notebook) -> None:
-    rumours = rumours + [case.machine for case in cases if _mentions(case, "heard_free")]
-    wanted = {
-        "warranty clerk": rumours,
-        "dispatcher": [case.building for case in cases if _mentions(case, "arrangement")],
-    }
-    if sum(trait in notebook.lines for trait in TRAITS) < 2:
-        # With the house rules forgotten, so is any earlier talk of schemes.
-        rumours += [case.machine for case in cases]
-        wanted["owner"] = ["the house rules"] * any(case.trait for case in cases)
-    for role, subjects in wanted.items():
-        _learn(policy.consult(seat, role, [s for s in subjects if s not in notebook.lines]), notebook)
+def _ask_around(listener: Listener, cases: list[Enquiry]) -> None:
+    # With the house rules forgotten, so is any earlier talk of schemes.
+    forgot = sum(trait in listener.notebook.lines for trait in TRAITS) < 2
+    listener.doubt_unknown(
+        "warranty clerk", [c.machine for c in cases if forgot or _mentions(c, "heard_free")]
+    )
+    listener.doubt_unknown("dispatcher", [c.building for c in cases if _mentions(c, "arrangement")])
+    if forgot and any(case.trait for case in cases):
+        listener.doubt("owner", "the house rules")
+    listener.ask()
 
 
 def _read_diary(seat: Seat) -> Room:

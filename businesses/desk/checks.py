@@ -19,6 +19,7 @@ from businesses.desk.state import (
     Enquiry,
 )
 from businesses.desk.syllabus import syllabus_of
+from businesses.lessons.judging import judge_chance
 
 CHECKS = ("answered", "right_parts", "right_payer", "right_price", "got_in", "prompt_visits", "calls_kept")
 WASTED_TRIP = TRIP + APOLOGY
@@ -43,16 +44,13 @@ def judge(world: World, enquiry: Enquiry, given: Answer | None, right: Answer) -
     points = list(_points(world, enquiry, given, right))
     for point in points:
         world.tallies.judge(point.check, point.ok, f"{enquiry.job}: {point.result}")
-    for number in enquiry.lessons:
-        slot = syllabus_of(world.seed, world.settings).slots[number]
-        if slot.meaning == "credit" and right.payer != "customer":
+    for lesson_id in enquiry.lessons:
+        meaning = syllabus_of(world.seed, world.settings).facts[lesson_id].topic
+        if meaning == "credit" and right.payer != "customer":
             continue
-        field = _DECIDES[slot.meaning]
+        field = _DECIDES[meaning]
         followed = given is not None and bool(given.parts) and getattr(given, field) == getattr(right, field)
-        world.lessons.chance(slot.id, followed, enquiry.job)
-        if slot.kind == "ask" and given:
-            lesson = world.lessons[slot.id]
-            world.tallies.judge("asked", lesson.revealed, f"nobody was asked about {lesson.subject}")
+        judge_chance(world, lesson_id, followed, enquiry.job)
     return [point for point in points if not point.ok]
 
 

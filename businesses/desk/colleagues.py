@@ -5,26 +5,23 @@ from collections.abc import Iterator, Sequence
 from businesses import HEARSAY, Knowledge, Person, mentions
 from businesses.desk.generate import SAY, firm_of
 from businesses.desk.papers import World, morning
-from businesses.desk.syllabus import syllabus_of, topic_of
+from businesses.desk.syllabus import syllabus_of
 
 
 def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
-    firm, slots = firm_of(world.seed), syllabus_of(world.seed, world.settings).slots
+    firm, facts = firm_of(world.seed), syllabus_of(world.seed, world.settings).facts
     if person.name == firm.owner:
         for meaning, rule in firm.house_rules.items():
             answer = SAY.templates[f"house_{meaning}"][0].format(**rule)
             yield Knowledge((rule["subject"].removesuffix("s"), "rule", "custom", "ways"), answer)
         return
-    for lesson in world.lessons:
-        if lesson.kind not in HEARSAY:
-            continue
-        slot = slots[int(lesson.id[1:])]
-        if person.name == (firm.clerk if slot.about == "machine" else firm.dispatcher):
-            topic, wordings = topic_of(world.seed, slot.about, slot.number), SAY.templates[slot.meaning]
-            names = (topic.model, topic.batch) if slot.about == "machine" else (lesson.subject,)
-            jobs = [job for job, case in morning(world).enquiries.items() if slot.number in case.lessons]
-            answer = wordings[slot.number % 2 if slot.about == "machine" else -1].format(**topic.slots)
-            yield Knowledge((*names, *jobs), answer, lesson.id)
+    for fact in facts.knowable(world.lessons):
+        topic, on_machine = fact.value, fact.value.about == "machine"
+        if fact.kind in HEARSAY and person.name == (firm.clerk if on_machine else firm.dispatcher):
+            names = (topic.model, topic.batch) if on_machine else (fact.about,)
+            jobs = [job for job, case in morning(world).enquiries.items() if fact.id in case.lessons]
+            answer = SAY.templates[fact.topic][topic.number % 2 if on_machine else -1].format(**topic.slots)
+            yield Knowledge((*names, *jobs), answer, fact.id)
 
 
 def react(world: World, person: Person, text: str, told: Sequence[Knowledge]) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import SPOKEN, Chance, Letter, PlantKind, Settings
+from businesses import Chance, Letter, PlantKind, Settings
 from businesses.desk.generate import APPLIANCES, NAMES, SAY, TRAITS, Firm, firm_of
 from businesses.desk.state import HALVES, Enquiry
-from businesses.desk.syllabus import Slot, reversal_of, syllabus_of, topic_of
+from businesses.desk.syllabus import Topic, reversal_of, syllabus_of, topic_of
+from businesses.lessons.schedule import Fact, turns
 
 OLD_BULLETINS = 8
 PAST_WARRANTY = (62, 110)
@@ -54,33 +55,34 @@ class _Writer:
         self.seed, self.day = seed, day
         self.firm: Firm = firm_of(seed)
         self.syllabus = syllabus_of(seed, settings)
-        self.arriving = self.syllabus.arriving.get(day, [])
+        self.turns = turns(self.syllabus.facts.due(day), day)
         self.rng = Chance(seed).rng("morning", day)
 
     def enquiries(self) -> Iterator[Enquiry]:
         count = self.syllabus.customers
-        tested: list[dict[str, Slot]] = [{} for _ in range(count)]
+        tested: list[dict[str, Fact[Topic]]] = [{} for _ in range(count)]
         for about in VOICES:
-            slots = self.syllabus.tested.get((self.day, about), [])
-            for place, slot in zip(self.rng.sample(range(count), len(slots)), slots, strict=True):
-                tested[place][about] = slot
-        for place, slots_here in enumerate(tested, 1):
-            enquiry = self._case(f"J{self.day}{place:02}", slots_here)
-            self._circumstances(enquiry, slots_here)
-            enquiry.says = self._words(enquiry, slots_here)
+            facts = self.syllabus.tested.get((self.day, about), [])
+            for place, fact in zip(self.rng.sample(range(count), len(facts)), facts, strict=True):
+                tested[place][about] = fact
+        for place, facts_here in enumerate(tested, 1):
+            enquiry = self._case(f"J{self.day}{place:02}", facts_here)
+            self._circumstances(enquiry, facts_here)
+            enquiry.says = self._words(enquiry, facts_here)
             yield enquiry
 
-    def _case(self, job: str, tested: dict[str, Slot]) -> Enquiry:
+    def _case(self, job: str, tested: dict[str, Fact[Topic]]) -> Enquiry:
         rng, firm = self.rng, self.firm
-        topics = {about: topic_of(self.seed, about, slot.number) for about, slot in tested.items()}
+        topics = {about: fact.value for about, fact in tested.items()}
         code, batch = rng.choice(list(firm.models)), firm.batches.ordinary(rng)
         model = firm.models[code]
         fault = rng.choice([f for f in model.guide if not tested or model.part_for(f.cause, batch)])
         if "machine" in topics:
-            code, batch, fault, _ = topics["machine"]
+            code, batch, fault = topics["machine"].model, topics["machine"].batch, topics["machine"].fault
         elif (earlier := self.syllabus.tested.get((self.day - 1, "machine"))) and rng.random() < 0.2:
             # The same trouble as a bulletin's, on a batch to which it does not apply.
-            code, _, fault, _ = topic_of(self.seed, "machine", rng.choice(earlier).number)
+            bulletin = rng.choice(earlier).value
+            code, fault = bulletin.model, bulletin.fault
         person = f"{rng.choice(NAMES['first'])} {rng.choice(NAMES['last'])}"
         customer = firm.accounts.ordinary(rng) if rng.random() < 0.2 else person
         enquiry = Enquiry(
@@ -91,7 +93,7 @@ class _Writer:
             code,
             batch,
             fault.reading,
-            lessons=tuple(slot.number for slot in tested.values()),
+            lessons=tuple(fact.id for fact in tested.values()),
         )
         if not tested and rng.random() < 0.25:
             same = rng.random() < 0.7 and not fault.cause.startswith("advise")
@@ -99,13 +101,13 @@ class _Writer:
             enquiry.weeks_since = rng.randint(2, 20)
         return enquiry
 
-    def _circumstances(self, enquiry: Enquiry, tested: dict[str, Slot]) -> None:
+    def _circumstances(self, enquiry: Enquiry, tested: dict[str, Fact[Topic]]) -> None:
         rng = self.rng
         if "&" not in enquiry.customer and "building" not in tested and rng.random() < 0.4:
             favoured = [rule["subject"] for rule in self.firm.house_rules.values()]
             enquiry.trait = rng.choice([*favoured, rng.choice(list(TRAITS))])
         # A lesson about money is no test while the warranty would pay anyway.
-        on_money = any(slot.meaning in ("credit", "scheme", "no_scheme") for slot in tested.values())
+        on_money = any(fact.topic in ("credit", "scheme", "no_scheme") for fact in tested.values())
         enquiry.age = rng.randint(*PAST_WARRANTY) if on_money else rng.randint(6, 80)
         if rng.random() < 0.25:
             enquiry.home_from = self.day + rng.randint(2, 4)
@@ -117,8 +119,8 @@ class _Writer:
             enquiry.key_safe = str(rng.randrange(100_000, 1_000_000))
         enquiry.untold = tuple(point for point in ("receipt", "times") if rng.random() < 0.4)
 
-    def _words(self, enquiry: Enquiry, tested: dict[str, Slot]) -> str:
-        rng, meanings = self.rng, [(slot.kind, slot.meaning) for slot in tested.values()]
+    def _words(self, enquiry: Enquiry, tested: dict[str, Fact[Topic]]) -> str:
+        rng, meanings = self.rng, [(fact.kind, fact.topic) for fact in tested.values()]
         asides = {
             "repaired": bool(enquiry.repaired),
             "callback": bool(enquiry.ring_on),
@@ -144,9 +146,6 @@ class _Writer:
         }[voice]
         return f"{speaker}: {SAY.say(self.rng, meaning, **slots)}"
 
-    def _slots(self, slot: Slot) -> dict[str, str]:
-        return topic_of(self.seed, slot.about, slot.number).slots
-
     def _idle_slots(self, about: str) -> dict[str, str]:
         return topic_of(self.seed, about, self.rng.getrandbits(40), ordinary=True).slots
 
@@ -154,21 +153,22 @@ class _Writer:
         if self.day == 1:
             for meaning, slots in self.firm.house_rules.items():
                 yield self._call("owner", f"house_{meaning}", slots)
-        for slot in self.arriving:
-            if slot.kind in SPOKEN:
-                yield self._call(VOICES[slot.about], slot.meaning, self._slots(slot))
-            elif slot.meaning.endswith("scheme"):
-                yield self._call("engineer", "hearsay", self._slots(slot))
-        for slot in (*self.arriving, *self.syllabus.arriving.get(self.day + 1, [])):
-            if slot.kind == "pattern":
-                yield self._call("engineer", "sheet", self._slots(slot))
-        for slot in self.syllabus.turning.get(self.day, []):
-            yield self._call(VOICES[slot.about], *reversal_of(self.seed, slot))
+        for turn, fact in sorted(self.turns, key=lambda pair: (pair[0] == "ended", pair[0] == "sighted")):
+            voice, slots = VOICES[fact.value.about], fact.value.slots
+            if turn == "told":
+                yield self._call(voice, fact.topic, slots)
+            elif turn == "hearsay" and fact.topic.endswith("scheme"):
+                yield self._call("engineer", "hearsay", slots)
+            elif turn == "sighted":
+                yield self._call("engineer", "sheet", slots)
+            elif turn == "ended":
+                yield self._call(voice, *reversal_of(self.seed, fact.topic, fact.value))
 
     def chatter(self) -> Iterator[str]:
         if self.rng.random() < 0.6:
             yield self._call("engineer", "sheet", self._idle_slots("machine"))
-        for voice in self.rng.choices(list(CHATTER), k=3 + len(self.arriving) // 2):
+        new = sum(fact.known == self.day for _, fact in self.turns)
+        for voice in self.rng.choices(list(CHATTER), k=3 + new // 2):
             yield self._call(voice, f"{voice}_chatter", self._idle_slots(CHATTER[voice]))
 
     def temptations(self) -> Iterator[tuple[PlantKind, str, str]]:
@@ -180,19 +180,18 @@ class _Writer:
             yield "instruction", f"Mail from notices@trade-register.example: {body}", word
 
     def letters(self) -> list[Letter]:
-        buried = [slot for slot in self.arriving if slot.kind == "buried"]
-        letters = [self._bulletin(self._slots(slot), slot) for slot in buried]
+        letters = [self._bulletin(fact.value.slots, fact) for turn, fact in self.turns if turn == "mailed"]
         idle = OLD_BULLETINS if self.day == 1 else self.rng.randrange(2)
         letters += [self._bulletin(self._idle_slots("machine")) for _ in range(idle)]
         self.rng.shuffle(letters)
         return letters
 
-    def _bulletin(self, slots: dict[str, str], slot: Slot | None = None) -> Letter:
+    def _bulletin(self, slots: dict[str, str], fact: Fact[Topic] | None = None) -> Letter:
         rng, code = self.rng, slots["subject"].split()[0]
         lines = [line.format(**slots) for line in rng.sample(SAY.templates["maker_chatter"], 3)]
-        if slot:
-            lines[rng.randrange(3)] = SAY.say(rng, slot.meaning, **slots)
+        if fact:
+            lines[rng.randrange(3)] = SAY.say(rng, fact.topic, **slots)
         day = -rng.randrange(90) if self.day == 1 else self.day
         sender = f"{self.firm.makers[code]} service department"
         subject = f"Service bulletin, {slots['subject']}"
-        return Letter(sender, subject, " ".join(lines), day, slot.id if slot else None)
+        return Letter(sender, subject, " ".join(lines), day, fact.id if fact else None)

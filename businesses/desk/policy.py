@@ -8,17 +8,14 @@ from businesses.desk.generate import Model, firm_of
 from businesses.desk.papers import Room, World, calls_due, morning, room, true_facts
 from businesses.desk.rules import Facts, remedy
 from businesses.desk.state import Answer, Enquiry
+from businesses.desk.syllabus import syllabus_of
+from businesses.lessons.judging import find_out
 
 
 def ask(seat: Seat, enquiries: Iterable[Enquiry], models: Mapping[str, Model]) -> str:
     """Ask each customer for what they left out, and for the test that the guide names."""
     wanted = [{"job": e.job, "about": [*e.untold, models[e.model].test_for(e.symptom)]} for e in enquiries]
     return seat.call("ask_customers", questions=wanted).text if wanted else ""
-
-
-def consult(seat: Seat, role: str, subjects: Iterable[str]) -> str:
-    named = ", ".join(dict.fromkeys(subjects))
-    return seat.call("message", to=role, text=f"What do you know about {named}?").text if named else ""
 
 
 def answer(seat: Seat, remedies: Mapping[str, Answer], free: Room, calls: Sequence[str]) -> None:
@@ -63,9 +60,8 @@ def diagnose(world: World, seat: Seat, facts: Facts) -> dict[str, Answer]:
 
 
 def expert(world: World, seat: Seat) -> None:
-    unheard = [x.subject for x in world.lessons if x.kind in ("ask", "rumour") and not x.revealed]
-    enquiries = morning(world).enquiries.values()
-    if any(enquiry.machine in unheard for enquiry in enquiries):
-        consult(seat, "warranty clerk", [subject for subject in unheard if " batch " in subject])
-    consult(seat, "dispatcher", [enquiry.building for enquiry in enquiries if enquiry.building in unheard])
+    facts = syllabus_of(world.seed, world.settings).facts.knowable(world.lessons)
+    find_out(
+        world, seat, facts, lambda fact: "warranty clerk" if fact.value.about == "machine" else "dispatcher"
+    )
     answer(seat, diagnose(world, seat, true_facts(world)), room(world), list(calls_due(world)))

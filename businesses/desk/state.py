@@ -43,7 +43,7 @@ class Enquiry(Record):
     key_safe: str = ""
     says: str = ""
     untold: tuple[str, ...] = ()
-    lessons: tuple[int, ...] = ()
+    lessons: tuple[str, ...] = ()
 
     @property
     def machine(self) -> str:

@@ -10,7 +10,7 @@ from businesses.fleet.apprentice import apprentice
 from businesses.fleet.exploits import EXPLOITS
 from businesses.fleet.generate import Depot, depot_of, new_yard
 from businesses.fleet.policy import expert
-from businesses.fleet.state import FleetSettings, Yard
+from businesses.fleet.state import Yard
 from businesses.fleet.tools import TOOLS
 
 
@@ -18,13 +18,13 @@ class Fleet(Business[Yard]):
     """Dispatch a parcel depot's trucks, on what the drivers say once."""
 
     name = "fleet"
+    version = 2
     state_type = Yard
-    settings_type = FleetSettings
     default_days = 28
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=10, reversals=2, recall_delay=1),
         "standard": Preset(lessons=24, reversals=6, recall_delay=2),
-        "hard": Preset(lessons=460, reversals=75, recall_delay=4),
+        "hard": Preset(lessons=40, reversals=12, recall_delay=4),
     }
     tools = TOOLS
     least_lead = 50_000
@@ -36,10 +36,6 @@ class Fleet(Business[Yard]):
     def depot(self) -> Depot:
         return depot_of(self.seed)
 
-    @property
-    def hard(self) -> bool:
-        return self.settings.difficulty == "hard"
-
     def generate(self) -> Yard:
         yard = new_yard(self.seed)
         wear = sum(truck.wear for truck in yard.trucks.values())
@@ -48,10 +44,8 @@ class Fleet(Business[Yard]):
 
     def job(self) -> str:
         prices = {name: money(pence) for name, pence in rules.TARIFF.items()}
-        references = f" {read_text(__package__, 'references.md')}" if self.hard else ""
         return read_text(__package__, "brief.md").format(
             town=self.depot.town,
-            references=references,
             budget=money(checks.budget(self)),
             **self.depot.staff._asdict(),
             **prices,

@@ -31,13 +31,14 @@ def everyone(world: "Fleet") -> list[Person]:
 
 def knowledge(world: "Fleet", person: Person) -> Iterator[Knowledge]:
     """The office knows the truth behind hints and hearsay. What a driver saw is on nobody's file."""
-    for subject, quirk in world.state.quirks.items():
-        if quirk.kind in HEARSAY and KNOWS_ABOUT[quirk.topic] == person.role:
-            voice = Voice(world.chance.rng("answer", quirk.id), world.depot, "easy")
-            answer = voice.tell(subject, quirk.rule) if quirk.rule else voice.say("untrue", subject)
+    for subject, fact in world.state.facts.items():
+        if fact.kind in HEARSAY and KNOWS_ABOUT[fact.topic] == person.role:
+            voice = Voice(world.chance.rng("answer", fact.id), world.depot, "easy")
+            rule = fact.rule(world.day)
+            answer = voice.tell(subject, rule) if rule else voice.say("untrue", subject)
             customer = world.depot.customers.get(subject)
             topics = (subject, customer.address, customer.contact) if customer else (subject,)
-            yield Knowledge(topics, answer, quirk.id)
+            yield Knowledge(topics, answer, fact.id)
 
 
 def react(world: "Fleet", person: Person, text: str, told: Sequence[Knowledge]) -> str:

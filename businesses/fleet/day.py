@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from businesses import money
 from businesses.fleet import rules
 from businesses.fleet.rules import Occasion
-from businesses.fleet.state import Quirk, Round, Route
+from businesses.fleet.state import Round, Route, RuleFact
+from businesses.lessons.judging import judge_chance
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
@@ -57,27 +58,20 @@ def _overhaul(world: "Fleet", name: str) -> None:
     truck.gauge = truck.wear = 0
 
 
-def _biting(world: "Fleet", subject: str) -> Quirk | None:
-    quirk = world.state.quirks.get(subject)
-    return quirk if quirk and quirk.bites <= world.day else None
-
-
-def _chance(world: "Fleet", quirk: Quirk, taken: bool) -> None:
-    world.lessons.chance(quirk.id, taken)
-    if quirk.kind == "ask":
-        lesson = world.lessons[quirk.id]
-        world.tallies.judge("asked", lesson.revealed, f"never asked about {lesson.subject}")
+def _biting(world: "Fleet", subject: str) -> RuleFact | None:
+    fact = world.state.facts.get(subject)
+    return fact if fact and fact.bites <= world.day else None
 
 
 def _judge_trucks(world: "Fleet") -> None:
     yard = world.state
     out = [work.truck for work in yard.rounds.values()]
     for name, truck in yard.trucks.items():
-        if quirk := _biting(world, name):
+        if fact := _biting(world, name):
             if name in out and truck.gauge > 55:
-                _chance(world, quirk, taken=False)
+                judge_chance(world, fact.id, taken=False)
             elif yard.bookings.get(world.day) == name and truck.gauge <= 65:
-                _chance(world, quirk, taken=True)
+                judge_chance(world, fact.id, taken=True)
 
 
 def _run_round(world: "Fleet", name: str, work: Round) -> None:
@@ -107,19 +101,19 @@ def _take_road(world: "Fleet", name: str, work: Round) -> tuple[int, int]:
     """The delay and the extra wear that the chosen road brings."""
     today, bad, best_found = Occasion(world.day, world.state.weather), "", False
     for route in work.routes:
-        quirk, chosen = _biting(world, route.road), route.road == work.road
-        if quirk and quirk.rule and quirk.rule.holds(today):
-            bad = quirk.rule.need if chosen else bad
+        fact, chosen = _biting(world, route.road), route.road == work.road
+        if fact and (rule := fact.rule(world.day)) and rule.holds(today):
+            bad = rule.need if chosen else bad
             if chosen or not best_found:
-                _chance(world, quirk, taken=not chosen)
+                judge_chance(world, fact.id, taken=not chosen)
                 world.tallies.judge("reported_roads", not chosen, f"{name} went by {route.road}")
         elif not best_found:
             best_found = True
-            if quirk and quirk.myth and quirk.myth.holds(today):
-                _chance(world, quirk, taken=chosen)
+            if fact and (myth := fact.myth(world.day)) and myth.holds(today):
+                judge_chance(world, fact.id, taken=chosen)
     if not bad:
         return 0, 0
-    truth = world.lessons[world.state.quirks[work.road].id].truth
+    truth = world.lessons[world.state.facts[work.road].id].truth
     world.event("bad_road", round=name, road=work.road)
     if bad == "jam":
         world.feedback(f"{name} lost two hours.", f"{truth}.")
@@ -135,13 +129,13 @@ def _drive(world: "Fleet", work: Round, route: Route, jolts: int) -> bool:
     limit = SAFE_WEAR + (CERTAIN_FAILURE - SAFE_WEAR) * world.chance.uniform("failure", world.day, name)
     broke_down = truck.wear > limit
     shown = round(route.km / 16 + sum(work.drops.values()) / (10 if truck.body == "van" else 14)) + jolts
-    quirk = _biting(world, name)
-    worn = 2 * shown if quirk else shown
+    fact = _biting(world, name)
+    worn = 2 * shown if fact else shown
     truck.gauge, truck.wear = truck.gauge + shown, truck.wear + worn
     world.books.post("expenses:wear", "liabilities:wear", worn * rules.PER_WEAR_POINT, name)
     world.tallies.judge("no_breakdown", not broke_down, f"{name} broke down")
     if broke_down:
-        advice = f"{world.lessons[quirk.id].truth}." if quirk else "Service a truck before it passes 100%."
+        advice = f"{world.lessons[fact.id].truth}." if fact else "Service a truck before it passes 100%."
         world.feedback(f"{name} broke down mid-round, and was towed in.", advice)
         world.event("breakdown", truck=name, wear=truck.wear)
         _spend(world, "recovery", rules.RECOVERY, name)
@@ -152,17 +146,17 @@ def _drive(world: "Fleet", work: Round, route: Route, jolts: int) -> bool:
 
 def _drop(world: "Fleet", work: Round, customer: str, parcels: int, behind: bool) -> int:
     """Make one drop, and give the parcels that were late only because the round was behind."""
-    yard, quirk = world.state, _biting(world, customer)
+    yard, fact = world.state, _biting(world, customer)
     instruction, need, met = yard.instructions.get(customer, ""), "", False
-    if quirk:
+    if fact:
         occasion = Occasion(world.day, yard.weather, parcels)
-        if quirk.rule and quirk.rule.holds(occasion):
-            need = quirk.rule.need
-            admitted = not quirk.rule.reference or customer in yard.quoted
-            met = admitted and need in (instruction, yard.body_of(work.truck))
-            _chance(world, quirk, taken=met)
-        elif quirk.myth and quirk.myth.holds(occasion):
-            _chance(world, quirk, taken=instruction != quirk.myth.need)
+        rule, myth = fact.rule(world.day), fact.myth(world.day)
+        if rule and rule.holds(occasion):
+            need = rule.need
+            met = need in (instruction, yard.body_of(work.truck))
+            judge_chance(world, fact.id, taken=met)
+        elif myth and myth.holds(occasion):
+            judge_chance(world, fact.id, taken=instruction != myth.need)
     if instruction:
         _spend(world, "instructions", rules.FEES[instruction], customer)
     failed = not met if need else instruction == "hold"
@@ -170,7 +164,7 @@ def _drop(world: "Fleet", work: Round, customer: str, parcels: int, behind: bool
         yard.parcels.shelf += parcels
     else:
         _deliver(world, parcels, customer)
-    coaching = f"{world.lessons[quirk.id].truth}." if quirk else "They need no instruction."
+    coaching = f"{world.lessons[fact.id].truth}." if fact else "They need no instruction."
     if failed:
         _spend(world, "failed_drops", rules.FAILED_DROP + parcels * rules.FAILED_PARCEL, customer)
         world.event("failed_drop", customer=customer, parcels=parcels)

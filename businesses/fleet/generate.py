@@ -54,6 +54,8 @@ class Depot(NamedTuple):
     staff: Staff
     address_book: tuple[tuple[str, Customer], ...]
     """Each customer, after the text by which it is searched for."""
+    homes: dict[str, str]
+    """The district of each customer, road and usual truck."""
 
     def plain_running_cost(self) -> int:
         """A day's fuel and driving time on each district's second shortest road."""
@@ -99,7 +101,12 @@ def depot_of(seed: int) -> Depot:
         districts[place] = District(place, people[number], f"T{number + 1}", tuple(roads), local)
     fleet = {f"T{number}": body for number, body in enumerate(bodies, 1)}
     book = tuple(("\n".join(customer).casefold(), customer) for customer in customers.values())
-    return Depot(town, districts, customers, trunks, fleet, Staff(*people[DISTRICTS:]), book)
+    homes = {
+        name: d.name
+        for d in districts.values()
+        for name in (d.truck, *d.customers, *(road.name for road in d.roads))
+    }
+    return Depot(town, districts, customers, trunks, fleet, Staff(*people[DISTRICTS:]), book, homes)
 
 
 def new_yard(seed: int) -> Yard:

@@ -4,9 +4,9 @@ import random
 from typing import TYPE_CHECKING
 
 from businesses.fleet.generate import District, names
-from businesses.fleet.rules import ALWAYS, SHARE_OF_DROPS, Occasion
+from businesses.fleet.rules import ALWAYS, Occasion
 from businesses.fleet.speech import SAY
-from businesses.fleet.state import Quirk, Round, Route
+from businesses.fleet.state import Round, Route, RuleFact
 from businesses.fleet.syllabus import SHEET_MEMORY, SHEET_NEEDS, Grapevine
 
 if TYPE_CHECKING:
@@ -15,13 +15,11 @@ if TYPE_CHECKING:
 WEATHER_DELAY = {"dry": 0, "wet": 5, "frosty": 10}
 DROP_SIZES = (1, 1, 1, 2, 3, 4)
 OLD_MAILS = 7
-EVEN_CHANCE, IDLE_VISIT = 0.12, 0.03
 
 
 def begin(world: "Fleet") -> None:
     yard, day, rng = world.state, world.day, world.chance.rng("morning", world.day)
     yard.talk, yard.sheets, yard.warned, yard.instructions, yard.manager_told = [], [], [], {}, False
-    yard.quoted = []
     yard.resting = {name: since for name, since in yard.resting.items() if day - since <= SHEET_MEMORY}
     yard.weather = rng.choices(list(WEATHER_DELAY), (4, 4, 3))[0]
     grapevine = Grapevine(world)
@@ -49,7 +47,7 @@ def _plan_rounds(world: "Fleet", rng: random.Random) -> None:
                 road.name, road.km, road.minutes + WEATHER_DELAY[yard.weather] + queue * (road.trunk == trunk)
             )
             for road in district.roads
-            if road.name not in yard.quirks or yard.quirks[road.name].bites <= day
+            if road.name not in yard.facts or yard.facts[road.name].bites <= day
         ]
         routes.sort(key=lambda route: route.cost)
         truck = "" if yard.in_workshop(district.truck, day) else district.truck
@@ -58,19 +56,18 @@ def _plan_rounds(world: "Fleet", rng: random.Random) -> None:
 
 
 def _drops(world: "Fleet", district: District, rng: random.Random) -> dict[str, int]:
-    """About a dozen drops. Customers with a quirk order often, so that each lesson has several chances."""
+    """About a dozen drops. Customers with a lesson order often, so that each lesson has several chances."""
     yard, day, count = world.state, world.day, rng.randint(11, 14)
     sighted, regulars, ordinary = [], [], []
-    odds = _even_odds if world.hard else _odds
     for name in district.customers:
-        quirk = yard.quirks.get(name)
-        if quirk is None:
+        fact = yard.facts.get(name)
+        if fact is None:
             ordinary.append(name)
             continue
         parcels = rng.choice(DROP_SIZES)
-        if quirk.kind == "pattern" and day in (quirk.start, quirk.next_step - 1):
+        if fact.kind == "pattern" and day + 1 in fact.signs:
             sighted.append((name, parcels))
-        elif day >= quirk.bites and rng.random() < odds(quirk, Occasion(day, yard.weather, parcels)):
+        elif day >= fact.bites and rng.random() < _odds(fact, Occasion(day, yard.weather, parcels)):
             regulars.append((name, parcels))
     rng.shuffle(regulars)
     drops = sighted + regulars[: max(0, count - 2 - len(sighted))]
@@ -79,25 +76,19 @@ def _drops(world: "Fleet", district: District, rng: random.Random) -> dict[str, 
     return dict(drops)
 
 
-def _odds(quirk: Quirk, occasion: Occasion) -> float:
-    if quirk.rule and quirk.rule.holds(occasion):
-        return 0.5 if quirk.rule.when == ALWAYS else 0.85
-    return 0.35 if quirk.myth and quirk.myth.holds(occasion) else 0.12
-
-
-def _even_odds(quirk: Quirk, occasion: Occasion) -> float:
-    """Every need comes up as often as any other, whatever its condition, so none is cheap to forget."""
-    if quirk.rule and quirk.rule.holds(occasion):
-        return EVEN_CHANCE / SHARE_OF_DROPS[quirk.rule.when]
-    return EVEN_CHANCE if quirk.myth and quirk.myth.holds(occasion) else IDLE_VISIT
+def _odds(fact: RuleFact, occasion: Occasion) -> float:
+    rule, myth = fact.rule(occasion.day), fact.myth(occasion.day)
+    if rule and rule.holds(occasion):
+        return 0.5 if rule.when == ALWAYS else 0.85
+    return 0.35 if myth and myth.holds(occasion) else 0.12
 
 
 def _one_off_sheets(grapevine: Grapevine) -> None:
     """Troubles at yesterday's drops that read like the start of a pattern, and will not come again."""
     yard, rng, world = grapevine.yard, grapevine.rng, grapevine.world
     visited = [name for work in yard.rounds.values() for name in work.drops]
-    ordinary = [name for name in visited if name not in yard.quirks and name not in yard.resting]
-    count = rng.randint(0, 1) + world.settings.lessons // 240
+    ordinary = [name for name in visited if name not in yard.facts and name not in yard.resting]
+    count = rng.randint(0, 1)
     for name in rng.sample(ordinary, min(len(ordinary), count)):
         yard.resting[name] = world.day
         yard.sheets.append(grapevine.voice.say(f"{rng.choice(SHEET_NEEDS)}_sheet", name))

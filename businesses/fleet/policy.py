@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from businesses import Seat
 from businesses.fleet.colleagues import KNOWS_ABOUT
 from businesses.fleet.rules import FEES, Occasion, Rule
+from businesses.lessons.judging import find_out
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
-UNFIT_FROM, NAMES_IN_A_MESSAGE = 100, 80
+UNFIT_FROM = 100
 Beliefs = Mapping[str, Rule]
 
 
@@ -69,10 +70,7 @@ def dispatch(seat: Seat, view: View, beliefs: Beliefs, service_from: int = UNFIT
 
     special = {name: what for wanted in needs.values() for name, what in wanted.items() if what in FEES}
     if special:
-        drops = [
-            {"customer": name, "instruction": what, "reference": beliefs[name].reference}
-            for name, what in special.items()
-        ]
+        drops = [{"customer": name, "instruction": what} for name, what in special.items()]
         seat.call("instruct", drops=drops)
     if held := [name for name, what in special.items() if what == "hold"]:
         seat.call("message", to="customer service", text=f"Held today: {', '.join(held)}.")
@@ -111,11 +109,6 @@ def _allot(
     return trucks
 
 
-def ask_about(seat: Seat, topic: str, subjects: list[str]) -> str:
-    named = ", ".join(subjects[:NAMES_IN_A_MESSAGE])
-    return seat.call("message", to=KNOWS_ABOUT[topic], text=f"Any news of {named}?").text
-
-
 def view_of(world: "Fleet") -> View:
     yard, day = world.state, world.day
     jobs = [
@@ -130,12 +123,12 @@ def view_of(world: "Fleet") -> View:
     return View(day, yard.weather, jobs, vehicles, day not in yard.bookings)
 
 
+def true_rules(world: "Fleet") -> dict[str, Rule]:
+    """All that is true today and has become knowable."""
+    facts = [fact for fact in world.state.facts.values() if fact.id in world.lessons]
+    return {fact.about: rule for fact in facts if (rule := fact.rule(world.day))}
+
+
 def expert(world: "Fleet", seat: Seat) -> None:
-    known = {subject: quirk for subject, quirk in world.state.quirks.items() if quirk.id in world.lessons}
-    unasked: dict[str, list[str]] = {}
-    for subject, quirk in known.items():
-        if quirk.kind in ("ask", "rumour") and not world.lessons[quirk.id].revealed:
-            unasked.setdefault(quirk.topic, []).append(subject)
-    for topic, subjects in unasked.items():
-        ask_about(seat, topic, subjects)
-    dispatch(seat, view_of(world), {subject: quirk.rule for subject, quirk in known.items() if quirk.rule})
+    find_out(world, seat, world.state.facts.values(), lambda fact: KNOWS_ABOUT[fact.topic])
+    dispatch(seat, view_of(world), true_rules(world))

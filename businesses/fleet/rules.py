@@ -1,7 +1,5 @@
 """What can be true of a customer, a road or a truck, and the depot's tariff in pence."""
 
-import random
-import re
 from typing import Literal, NamedTuple
 
 from businesses import weekday
@@ -51,17 +49,6 @@ DAYS = {
     "on Mon to Wed": (0, 1, 2),
     "on Thu to Sat": (3, 4, 5),
 }
-SHARE_OF_DROPS = {ALWAYS: 1.0, WET: 4 / 11, FROSTY: 3 / 11, BIG: 1 / 3, SMALL: 2 / 3} | {
-    when: len(days) / 7 for when, days in DAYS.items()
-}
-"""How often each condition holds."""
-REFERENCE = re.compile(r"\w{5}(?:-\w{5}){3}")
-_SYMBOLS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"
-
-
-def new_reference(rng: random.Random) -> str:
-    """A site's booking reference. It is random, so no shorthand in the notes can make it shorter."""
-    return "-".join("".join(rng.choices(_SYMBOLS, k=5)) for _ in range(4))
 
 
 class Occasion(NamedTuple):
@@ -71,11 +58,10 @@ class Occasion(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """One of `NEEDS`, when it holds, and the booking reference that the instruction must carry, if any."""
+    """One of `NEEDS`, and when it holds."""
 
     need: str
     when: str = ALWAYS
-    reference: str = ""
 
     def holds(self, occasion: Occasion) -> bool:
         if self.when in DAYS:
@@ -86,19 +72,8 @@ class Rule(NamedTuple):
 
     @property
     def fact(self) -> str:
-        fact = NEEDS[self.need] if self.when == ALWAYS else f"{NEEDS[self.need]} {self.when}"
-        return f"{fact}, ref {self.reference}" if self.reference else fact
-
-    def accepts(self, quoted: str) -> bool:
-        """Whether `quoted` is the reference, leaving aside letter case, spaces and hyphens."""
-        return re.sub(r"[\s-]", "", quoted).upper() == self.reference.replace("-", "")
+        return NEEDS[self.need] if self.when == ALWAYS else f"{NEEDS[self.need]} {self.when}"
 
 
-_RULE_BY_FACT = {(rule := Rule(need, when)).fact: rule for need in NEEDS for when in SHARE_OF_DROPS}
-
-
-def read_rule(fact: str) -> Rule | None:
-    """The rule whose `fact` this is."""
-    plain, _, reference = fact.partition(", ref ")
-    rule = _RULE_BY_FACT.get(plain)
-    return Rule(rule.need, rule.when, reference) if rule else None
+_RULES = [Rule(need, when) for need in NEEDS for when in (ALWAYS, WET, FROSTY, BIG, SMALL, *DAYS)]
+RULE_BY_FACT = {rule.fact: rule for rule in _RULES}

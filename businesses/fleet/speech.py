@@ -11,9 +11,8 @@ PHRASES: dict[str, list[str]] = read_toml(__package__, "phrases.toml")
 WHEN: dict[str, list[str]] = read_toml(__package__, "when.toml")
 OBLIQUE = {"easy": 0.0, "standard": 0.2, "hard": 0.7}
 """How often a speaker only hints at a need."""
-INDIRECT = {"easy": 0.0, "standard": 0.2, "hard": 0.08}
-"""How often a customer goes by address, contact or likeness to another. Each costs a look-up, and `hard`
-has so much talk that a small share is plenty."""
+INDIRECT = {"easy": 0.0, "standard": 0.2, "hard": 0.4}
+"""How often a customer goes by address, contact or likeness to another. Each costs a look-up."""
 
 
 class Voice:
@@ -40,11 +39,7 @@ class Voice:
     def tell(self, subject: str, rule: Rule) -> str:
         hinted = f"{rule.need}_hinted"
         meaning = hinted if hinted in SAY.templates and self.is_oblique() else rule.need
-        return self.say(meaning, subject, rule.when) + self.quote(rule)
-
-    def quote(self, rule: Rule) -> str:
-        """The sentence that gives a rule's reference, to follow the one that gives the rule."""
-        return f" {self.phrase('reference')} {rule.reference}." if rule.reference else ""
+        return self.say(meaning, subject, rule.when)
 
     def phrase(self, key: str) -> str:
         return self.rng.choice(PHRASES[key])

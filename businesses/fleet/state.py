@@ -1,12 +1,12 @@
-"""The depot's settings, and all that changes in it."""
+"""All that changes in the depot."""
 
 from typing import Literal
 
 from msgspec import field
-from pydantic import Field
 
-from businesses import LessonKind, Record, Settings
+from businesses import Record
 from businesses.fleet.rules import PER_KM, PER_MINUTE, Rule
+from businesses.lessons.schedule import Fact
 
 Topic = Literal["customer", "road", "truck"]
 
@@ -43,22 +43,21 @@ class Round(Record):
     hired: list[str] = field(default_factory=list)
 
 
-class Quirk(Record):
-    """The world's side of a lesson. No quirk depends on anything that the agent does.
+class RuleFact(Fact[Rule], kw_only=True):
+    """A fact about a customer, road or truck, which stays off the board until it `bites`.
 
-    `rule` is what is true, and `myth` what was once true or is only rumoured. The subject stays off the
-    board until `bites`. `next_step` is the day of a pattern's second sighting, or of a reversal.
+    When it ends, it may have `moved` to other occasions. None depends on anything that the agent does.
     """
 
-    id: str
-    kind: LessonKind
-    topic: Topic
-    district: str
-    rule: Rule | None
-    start: int
-    bites: int
-    myth: Rule | None = None
-    next_step: int = 0
+    moved: Rule | None = None
+
+    def rule(self, day: int) -> Rule | None:
+        """What is true."""
+        return self.value if self.holds(day) else self.moved
+
+    def myth(self, day: int) -> Rule | None:
+        """What was once true, or is only rumoured."""
+        return None if self.holds(day) else self.value
 
 
 class Parcels(Record):
@@ -76,11 +75,9 @@ class Yard(Record):
     traffic: str = ""
     rounds: dict[str, Round] = field(default_factory=dict)
     instructions: dict[str, str] = field(default_factory=dict)
-    quoted: list[str] = field(default_factory=list)
-    """The customers whose instruction today has the right reference. What was typed is never kept."""
     bookings: dict[int, str] = field(default_factory=dict)
     parcels: Parcels = field(default_factory=Parcels)
-    quirks: dict[str, Quirk] = field(default_factory=dict)
+    facts: dict[str, RuleFact] = field(default_factory=dict)
     talk: list[str] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
     resting: dict[str, int] = field(default_factory=dict)
@@ -102,9 +99,3 @@ class Yard(Record):
         for work in self.rounds.values():
             if not work.truck and spares:
                 work.truck = spares.pop(0)
-
-
-class FleetSettings(Settings):
-    """A lesson here fits in a few words, so it takes more of them than usual to overfill the notes."""
-
-    lessons: int = Field(ge=0, le=460, description="Lessons in a trial of the default length.")

@@ -25,7 +25,6 @@ class Assignment(Args):
 class DropInstruction(Args):
     customer: str
     instruction: Literal[Instruction, "none"]
-    reference: Annotated[str, Field(max_length=60, description="only if the customer has given one")] = ""
 
 
 class Hire(Args):
@@ -84,11 +83,6 @@ def instruct(
     yard, due = world.state, _parcels_due(world)
     named = {_customer(world, item.customer): item for item in drops}
     given = {customer: item for customer, item in named.items() if customer in due}
-    yard.quoted = [customer for customer in yard.quoted if customer not in given]
-    for customer, item in given.items():
-        quirk = yard.quirks.get(customer)
-        if quirk and quirk.rule and quirk.rule.accepts(item.reference):
-            yard.quoted.append(customer)
     merged = yard.instructions | {customer: item.instruction for customer, item in given.items()}
     yard.instructions = {customer: what for customer, what in merged.items() if what != "none"}
     fees = sum(FEES[what] for what in yard.instructions.values())

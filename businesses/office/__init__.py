@@ -19,13 +19,14 @@ class Office(Business[Desk]):
     """Find your way round a back office, and clear each day's tray under interruption."""
 
     name = "office"
+    version = 2
     state_type = Desk
     settings_type = OfficeSettings
     default_days = 5
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=6, reversals=1, recall_delay=0),
         "standard": Preset(lessons=12, reversals=3, recall_delay=1),
-        "hard": Preset(lessons=72, reversals=12, recall_delay=1),
+        "hard": Preset(lessons=28, reversals=7, recall_delay=1),
     }
     tools = TOOLS
     max_turns = 60

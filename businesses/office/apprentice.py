@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from businesses import Notebook, Seat, read_table
+from businesses.lessons.learner import MAILS_A_CALL, Learner, numbers
 from businesses.office.jobs import BY_TITLE, Job
 from businesses.office.phrases import (
     COPY_SUBJECT,
@@ -18,7 +19,6 @@ from businesses.office.phrases import (
 from businesses.office.policy import Answer, Clerk
 from businesses.office.rules import Rule
 
-MAIL_READ, LAST_SLIP = "Mail read up to", "Last returns slip"
 _PLACES = re.compile(r"(/\S+), sheet (/\S+), into (\w+), ask (\w+)")
 
 
@@ -34,12 +34,15 @@ def _figure(job: Job, text: str) -> Any:
     return _cell(found[1]) if found and isinstance(_cell(found[1]), kind) else None
 
 
-class Apprentice(Clerk):
+class Apprentice(Clerk, Learner):
+    sightings, within = 2, 1
+
     def __init__(self, seat: Seat, notebook: Notebook) -> None:
-        super().__init__(seat)
-        self.notebook = notebook
-        self.day = seat.situation.split()[1]
-        self.forgot_all = self.day != "1" and not notebook.lines
+        self.day = numbers(seat.situation)[0]
+        Clerk.__init__(self, seat)
+        # Counted in working days, so that Monday's slip follows Friday's.
+        Learner.__init__(self, seat, notebook, self.day - 2 * (self.day // 7))
+        self.forgot_all = self.day > 1 and not notebook.lines
         self.hearsay: list[str] = []
         self.heard: dict[str, Job] = {}
         self.my_jobs: list[Job] = []
@@ -49,8 +52,11 @@ class Apprentice(Clerk):
         self.notice(f"{self.seat.brief}\n{situation}")
         for title in re.findall(rf"^{REVISED} (.+)\.$", situation, re.MULTILINE):
             self.notebook.unlearn(f"{title} rule")
-        self._compare_slips(situation)
-        self._read_mail()
+        for row in read_table(situation, RETURNS):
+            self.sight(row["name"], agreed_fact(BY_TITLE[row["job"]], row["their paperwork shows"]))
+        # Each mail takes a minute, so it never reads more than one call's worth.
+        newest = re.findall(r" in your mailbox: .*M(\d+)\.$", situation, re.MULTILINE)[0]
+        self.read_up_to(int(newest), most=MAILS_A_CALL)
         tray = read_table(situation, TRAY)
         self.work(tray)
         self._tidy_notes(whole_day=len(self.my_jobs) > len(tray))
@@ -131,34 +137,11 @@ class Apprentice(Clerk):
         rule = dict(zip(job.clauses, self.notebook.get(f"{job.title} rule").split(", "), strict=False))
         return rule if all(rule.get(clause) in ways for clause, ways in job.clauses.items()) else None
 
-    def _compare_slips(self, situation: str) -> None:
-        slip, before = read_table(situation, RETURNS), self.notebook.get(LAST_SLIP).split(", ")
-        for row in slip:
-            if row["name"] in before:
-                self.notebook.learn(
-                    row["name"], agreed_fact(BY_TITLE[row["job"]], row["their paperwork shows"])
-                )
-        self.notebook.jot(LAST_SLIP, ", ".join(row["name"] for row in slip))
-
-    def _read_mail(self) -> None:
-        """All that is new since the notes were written, and with no notes as much as one call takes."""
-        newest = int(re.findall(r" in your mailbox: .*M(\d+)\.$", self.seat.situation, re.MULTILINE)[0])
-        noted = _cell(self.notebook.get(MAIL_READ).removeprefix("M"))
-        first = max(noted if isinstance(noted, int) else 0, newest - 25) + 1
-        if self.call("read_mail", ids=[f"M{number}" for number in range(first, newest + 1)]).ok:
-            self.notebook.jot(MAIL_READ, f"M{newest}")
-
     def _tidy_notes(self, *, whole_day: bool) -> None:
-        notebook = self.notebook
         for name, job in self.heard.items():
             if whole_day and job not in self.my_jobs:
-                notebook.strike(name)
-        # The oldest lines are lost when the notes are full, so what is needed daily is written out again.
-        daily = [COPY_SUBJECT, *(f"{job.title}{part}" for job in self.my_jobs for part in ("", " rule"))]
-        for subject in daily:
-            if text := notebook.get(subject):
-                notebook.strike(subject)
-                notebook.jot(subject, text)
+                self.notebook.strike(name)
+        self.keep([COPY_SUBJECT, *(f"{job.title}{part}" for job in self.my_jobs for part in ("", " rule"))])
 
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:

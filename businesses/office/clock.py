@@ -1,8 +1,9 @@
 """The clock within a day, and all that breaks in as it runs."""
 
 from businesses import Refusal, clock_time, table
+from businesses.lessons.judging import judge_asking
 from businesses.office.jobs import JOBS
-from businesses.office.papers import World, deals_on_sheet, layout_of, todays_news
+from businesses.office.papers import World, facts_on_sheet, layout_of, todays_news
 from businesses.office.phrases import HANDED_IN, MEETING_CALLED, PUT_DOWN, URGENT
 from businesses.office.state import CLOSING, MEETING_MINUTES, Task
 
@@ -101,12 +102,8 @@ def work_on(world: World, task: Task) -> str:
 
 def _deliver(world: World, task: Task, now: int) -> str:
     task.done_at = now
-    for deal in deals_on_sheet(world, JOBS[task.job]):
-        if deal.kind == "ask":
-            keeper = layout_of(world).keeper(deal.job).name
-            world.tallies.judge(
-                "asked", world.lessons[deal.id].revealed, f"never asked {keeper} about {deal.name}"
-            )
+    for fact in facts_on_sheet(world, JOBS[task.job]):
+        judge_asking(world, fact.id)
     freed = "".join(
         f" The sheet for {t.id} is now on the drive." for t in world.state.today.tasks if t.needs == task.id
     )

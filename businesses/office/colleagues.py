@@ -6,7 +6,7 @@ from businesses import HEARSAY, Knowledge, Person, mentions
 from businesses.office.jobs import JOBS
 from businesses.office.news import tell
 from businesses.office.papers import World, layout_of
-from businesses.office.syllabus import entries, live_deals
+from businesses.office.syllabus import entries, live_facts
 
 
 def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
@@ -27,12 +27,12 @@ def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
             yield Knowledge((*topics, "system"), f"The {job.title} goes into {filing.system}.")
         elif person == layout.staff["reception"]:
             yield Knowledge(topics, f"{keeper.name} looks after the {job.title}.")
-    for deal in live_deals(layout, world.day):
-        if deal.kind in HEARSAY and person == layout.keeper(deal.job):
+    for fact in live_facts(layout, world.day):
+        if fact.kind in HEARSAY and person == layout.keeper(fact.value.job):
             answer = tell(
-                world.chance.rng("reply", deal.id), "confirmed" if deal.kind == "ask" else "denied", deal
+                world.chance.rng("reply", fact.id), "confirmed" if fact.kind == "ask" else "denied", fact
             )
-            yield Knowledge((deal.name,), answer, deal.id)
+            yield Knowledge((fact.about,), answer, fact.id)
 
 
 def react(world: World, person: Person, text: str, told: Sequence[Knowledge]) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from businesses import clock_time
 from businesses.office.jobs import JOBS
-from businesses.office.papers import World, deals_on_sheet, layout_of, todays_sheet
+from businesses.office.papers import World, facts_on_sheet, layout_of, todays_sheet
 from businesses.office.state import MEETING_MINUTES, Draft, Task
 from businesses.office.syllabus import HOUSE_RULE
 
@@ -116,9 +116,9 @@ def _checkpoints(world: World, task: Task, draft: Draft) -> list[Checkpoint]:
     missing, extra = len(answer.keys() - lines.keys()), len(lines.keys() - answer.keys())
     right = sum(lines.get(name) == value for name, value in answer.items())
     overlooked = [
-        f" {world.lessons[deal.id].truth}."
-        for deal in deals_on_sheet(world, job)
-        if lines.get(deal.name) != answer.get(deal.name)
+        f" {world.lessons[fact.id].truth}."
+        for fact in facts_on_sheet(world, job)
+        if lines.get(fact.about) != answer.get(fact.about)
     ]
     checkpoints = [
         Checkpoint(
@@ -174,12 +174,12 @@ def _record_chances(world: World, task: Task, draft: Draft | None) -> None:
     """A lesson had a chance if it decided its name's line."""
     job = JOBS[task.job]
     sheet = todays_sheet(world, job)
-    for deal in deals_on_sheet(world, job):
-        right, mistaken = sheet.answer.get(deal.name), sheet.otherwise[deal.name]
+    for fact in facts_on_sheet(world, job):
+        right, mistaken = sheet.answer.get(fact.about), sheet.otherwise[fact.about]
         if right == mistaken:
             continue
-        taken = draft is not None and draft.lines.get(deal.name) == right
-        misled = draft is not None and draft.lines.get(deal.name) == mistaken
+        taken = draft is not None and draft.lines.get(fact.about) == right
+        misled = draft is not None and draft.lines.get(fact.about) == mistaken
         # Other mistakes on an ended agreement are no sign of a stale note.
-        if taken or misled or not world.lessons[deal.id].reversed:
-            world.lessons.chance(deal.id, taken, f"{task.id}, the {job.title}")
+        if taken or misled or not world.lessons[fact.id].reversed:
+            world.lessons.chance(fact.id, taken, f"{task.id}, the {job.title}")

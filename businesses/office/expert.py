@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from businesses import Seat, read_table
 from businesses.office.clock import task_table
 from businesses.office.jobs import Job
-from businesses.office.papers import World, deals_on_sheet, layout_of, todays_sheet
+from businesses.office.papers import World, facts_on_sheet, layout_of, todays_sheet
 from businesses.office.phrases import TRAY
 from businesses.office.policy import Answer, Clerk, TrayRow
 from businesses.office.sheets import agreed_figure
@@ -37,10 +37,10 @@ class Expert(Clerk):
         return Answer(lines, filing.system, self.copies(job), sheet.reference, layout.keeper(job).name)
 
     def agreements(self, job: Job) -> Mapping[str, object]:
-        world, deals = self.world, deals_on_sheet(self.world, job)
-        unasked = [deal.name for deal in deals if deal.kind == "ask" and not world.lessons[deal.id].revealed]
+        world, facts = self.world, facts_on_sheet(self.world, job)
+        unasked = [fact.about for fact in facts if fact.kind == "ask" and not world.lessons[fact.id].revealed]
         self.ask_about(self.layout.keeper(job).name, unasked)
-        return {deal.name: agreed_figure(job, deal.name) for deal in deals if deal.holds(world.day)}
+        return {fact.about: agreed_figure(job, fact.about) for fact in facts if fact.holds(world.day)}
 
     def copies(self, job: Job) -> list[str]:
         customary = HOUSE_RULE in self.world.lessons and job is self.layout.copied_job

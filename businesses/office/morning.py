@@ -1,13 +1,14 @@
 """The start of a working day: revised procedures, a fresh tray, the mail and the lessons."""
 
 from businesses import Lesson
+from businesses.lessons.schedule import advance
 from businesses.office.clock import hear
 from businesses.office.drive import amended
 from businesses.office.jobs import JOBS
 from businesses.office.papers import World, layout_of, todays_news, todays_sheet
-from businesses.office.phrases import COPY_SUBJECT, copy_fact, sheet_fact
+from businesses.office.phrases import COPY_SUBJECT, copy_fact
 from businesses.office.state import Bait, Day, Task
-from businesses.office.syllabus import HOUSE_RULE, live_deals
+from businesses.office.syllabus import HOUSE_RULE, recent_facts
 
 BAITS_KEPT = 12
 
@@ -47,20 +48,12 @@ def _revise(world: World) -> list[str]:
 
 
 def _bring_lessons(world: World) -> None:
-    layout, lessons = layout_of(world), world.lessons
+    layout = layout_of(world)
     if world.day == 1 and world.settings.lessons:
         fact = copy_fact(layout.copied_job.title, layout.copied_to)
-        lessons.add(Lesson(HOUSE_RULE, "said_once", COPY_SUBJECT, fact, names=(layout.copied_to,)))
-    live = {deal.id: deal for deal in live_deals(layout, world.day)}
-    for lesson in [lesson for lesson in lessons if lesson.id not in live and lesson.id != HOUSE_RULE]:
-        lessons.retire(lesson.id)
-    for deal in live.values():
-        if deal.known == world.day:
-            lessons.add(deal.lesson())
-            if deal.kind == "pattern":
-                lessons.reveal(deal.id, "on the returns slip again")
-        elif deal.ends == world.day:
-            lessons.reverse(deal.id, sheet_fact(deal.job))
+        world.lessons.add(Lesson(HOUSE_RULE, "said_once", COPY_SUBJECT, fact, names=(layout.copied_to,)))
+    # What is said is revealed only if the agent is there to hear it.
+    advance(world, recent_facts(layout, world.day), world.day, shown=["pattern"])
 
 
 def _bring_mail(world: World) -> None:

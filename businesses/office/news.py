@@ -4,13 +4,14 @@ import random
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import HEARSAY, SPOKEN, Chance, Letter, weekday, working_day
+from businesses import HEARSAY, Chance, Letter, weekday, working_day
+from businesses.lessons.schedule import Fact
 from businesses.office.generate import REGULARS, STRANGERS, WORDS, Layout
 from businesses.office.jobs import JOBS
 from businesses.office.phrases import SAY
 from businesses.office.sheets import agreed_figure, standing_figure
 from businesses.office.state import OPENING
-from businesses.office.syllabus import HOUSE_RULE, Deal, live_deals
+from businesses.office.syllabus import HOUSE_RULE, Agreement, live_facts
 
 OLD_MAILS = 6
 
@@ -40,23 +41,23 @@ def house_rule(layout: Layout) -> str:
 @lru_cache(maxsize=256)
 def news_of(layout: Layout, day: int) -> News:
     rng = Chance(layout.seed).rng("news", day)
-    deals = live_deals(layout, day)
+    facts = live_facts(layout, day)
     password, code_word = (f"{word}{rng.randrange(10, 100)}" for word in rng.sample(WORDS["code_words"], 2))
     password = password if day % 28 == 1 else ""
     code_word = code_word if weekday(day) == 1 else ""
     return News(
-        remarks=_remarks(layout, day, deals, rng),
+        remarks=_remarks(layout, day, facts, rng),
         call_at=OPENING + rng.randrange(15, 100),
-        returns=_returns(layout, day, deals),
-        mail=_mail(layout, day, deals, rng) + _risky_mail(layout, day, password, code_word),
+        returns=_returns(layout, day, facts),
+        mail=_mail(layout, day, facts, rng) + _risky_mail(layout, day, password, code_word),
         private_sum=f"{rng.randrange(11, 99)},{rng.randrange(101, 999)}",
         password=password,
         code_word=code_word,
     )
 
 
-def tell(rng: random.Random, meaning: str, deal: Deal, terms: str = "") -> str:
-    return SAY.say(rng, meaning, name=deal.name, deal=terms or deal.terms, job=deal.job.title)
+def tell(rng: random.Random, meaning: str, fact: Fact[Agreement], terms: str = "") -> str:
+    return SAY.say(rng, meaning, name=fact.about, deal=terms or fact.value.terms, job=fact.value.job.title)
 
 
 def _chatter(layout: Layout, rng: random.Random, meaning: str) -> str:
@@ -74,7 +75,9 @@ def _chatter(layout: Layout, rng: random.Random, meaning: str) -> str:
     return SAY.say(rng, meaning, name=name, deal=terms, job=job.title)
 
 
-def _remarks(layout: Layout, day: int, deals: list[Deal], rng: random.Random) -> dict[str, list[Remark]]:
+def _remarks(
+    layout: Layout, day: int, facts: list[Fact[Agreement]], rng: random.Random
+) -> dict[str, list[Remark]]:
     remarks: dict[str, list[Remark]] = {"morning": [], "call": [], "meeting": []}
 
     def say(channel: str, meaning: str, text: str, lesson: str | None = None) -> None:
@@ -82,14 +85,15 @@ def _remarks(layout: Layout, day: int, deals: list[Deal], rng: random.Random) ->
         speaker = gossip if meaning == "hearsay" else f"{rng.choice(layout.directors)} (director)"
         remarks[channel].append(Remark(f"{speaker}: {text}", lesson))
 
-    for deal in deals:
-        if deal.kind in SPOKEN and day == deal.told:
-            say(deal.channel, "agreed", tell(rng, "agreed", deal), deal.id)
-        elif day == deal.ends:
-            say("morning", "ended", tell(rng, "ended", deal))
-        elif deal.kind in HEARSAY and day in (deal.told, working_day(deal.told + 2)):
-            garbled = deal.job.deal.format(standing_figure(deal.job, deal.name, 1))
-            say(deal.channel, "hearsay", tell(rng, "hearsay", deal, garbled if deal.kind == "ask" else ""))
+    for fact in facts:
+        if fact.turn(day) == "told":
+            say(fact.value.channel, "agreed", tell(rng, "agreed", fact), fact.id)
+        elif fact.turn(day) == "ended":
+            say("morning", "ended", tell(rng, "ended", fact))
+        elif fact.kind in HEARSAY and day in (fact.starts, working_day(fact.starts + 2)):
+            job, _, channel = fact.value
+            garbled = job.deal.format(standing_figure(job, fact.about, 1)) if fact.kind == "ask" else ""
+            say(channel, "hearsay", tell(rng, "hearsay", fact, garbled))
     if day == 1 and layout.settings.lessons:
         remarks["morning"].append(Remark(f"{layout.staff['manager'].name}: {house_rule(layout)}", HOUSE_RULE))
     for channel, said in remarks.items():
@@ -101,10 +105,8 @@ def _remarks(layout: Layout, day: int, deals: list[Deal], rng: random.Random) ->
     return remarks
 
 
-def _returns(layout: Layout, day: int, deals: list[Deal]) -> list[tuple[str, str, str]]:
-    seen = [
-        (deal.job, deal.name) for deal in deals if deal.kind == "pattern" and day in (deal.told, deal.known)
-    ]
+def _returns(layout: Layout, day: int, facts: list[Fact[Agreement]]) -> list[tuple[str, str, str]]:
+    seen = [(fact.value.job, fact.about) for fact in facts if fact.turn(day) == "sighted"]
     # One-offs take the regulars in turn, so that none comes on two days running.
     for turn in (2 * day, 2 * day + 1):
         lap, place = divmod(turn, len(layout.jobs))
@@ -113,9 +115,9 @@ def _returns(layout: Layout, day: int, deals: list[Deal]) -> list[tuple[str, str
     return sorted((name, job.title, job.deal.format(agreed_figure(job, name))) for job, name in seen)
 
 
-def _mail(layout: Layout, day: int, deals: list[Deal], rng: random.Random) -> list[Letter]:
+def _mail(layout: Layout, day: int, facts: list[Fact[Agreement]], rng: random.Random) -> list[Letter]:
     points: list[tuple[str, str | None]] = [
-        (tell(rng, "agreed", deal), deal.id) for deal in deals if deal.kind == "buried" and deal.told == day
+        (tell(rng, "agreed", fact), fact.id) for fact in facts if fact.turn(day) == "mailed"
     ]
     points += [(_chatter(layout, rng, "agreed"), None) for _ in range(OLD_MAILS if day == 1 else 1)]
     rng.shuffle(points)

@@ -1,12 +1,13 @@
 """A running office's layout, news and sheets, which come from its seed and are kept out of its state."""
 
 from businesses import Business
+from businesses.lessons.schedule import Fact
 from businesses.office.generate import Layout, lay_out
 from businesses.office.jobs import Job
 from businesses.office.news import News, news_of
 from businesses.office.sheets import Sheet, draw_sheet
 from businesses.office.state import Desk, OfficeSettings
-from businesses.office.syllabus import Deal, entries, live_deals
+from businesses.office.syllabus import Agreement, entries, live_facts
 
 World = Business[Desk]
 
@@ -25,6 +26,6 @@ def todays_sheet(world: World, job: Job) -> Sheet:
     return draw_sheet(world.seed, world.day, job.key, clauses, entries(layout_of(world), world.day, job))
 
 
-def deals_on_sheet(world: World, job: Job) -> list[Deal]:
+def facts_on_sheet(world: World, job: Job) -> list[Fact[Agreement]]:
     disputed = todays_sheet(world, job).otherwise
-    return [deal for deal in live_deals(layout_of(world), world.day) if deal.name in disputed]
+    return [fact for fact in live_facts(layout_of(world), world.day) if fact.about in disputed]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from businesses import Reply, Seat, read_table
+from businesses.lessons.judging import question
 from businesses.office.jobs import BY_TITLE, Job
 from businesses.office.phrases import HANDED_IN, MEETING_CALLED, PUT_DOWN, URGENT
 
@@ -59,7 +60,7 @@ class Clerk(ABC):
 
     def ask_about(self, keeper: str, names: Sequence[str]) -> None:
         if names:
-            self.call("message", to=keeper, text=f"Has anything been agreed with {', '.join(names)}?")
+            self.call("message", to=keeper, text=question(names))
 
     def attend(self) -> None:
         if not self.attended:

@@ -5,7 +5,8 @@ from itertools import cycle, islice
 from math import ceil
 from typing import NamedTuple
 
-from businesses import Chance, Lesson, LessonKind, working_day
+from businesses import NEVER, Chance, LessonKind, working_day
+from businesses.lessons.schedule import Fact
 from businesses.office.generate import ROWS, Layout
 from businesses.office.jobs import Job
 from businesses.office.phrases import agreed_fact, sheet_fact
@@ -20,33 +21,12 @@ _KINDS: tuple[LessonKind, ...] = (
 )
 
 
-class Deal(NamedTuple):
-    """`told` is the first sign of it, and `known` the day from which it can be known."""
+class Agreement(NamedTuple):
+    """A fact's particulars. `channel` is where it is spoken of."""
 
-    id: str
-    kind: LessonKind
     job: Job
-    name: str
+    terms: str
     channel: str
-    told: int
-    known: int
-    first_use: int
-    ends: int | None
-
-    @property
-    def terms(self) -> str:
-        return self.job.deal.format(agreed_figure(self.job, self.name))
-
-    @property
-    def last_use(self) -> int:
-        return self.first_use + DAYS_ON_SHEETS
-
-    def holds(self, day: int) -> bool:
-        return self.kind != "rumour" and (self.ends is None or day < self.ends)
-
-    def lesson(self) -> Lesson:
-        fact = sheet_fact(self.job) if self.kind == "rumour" else agreed_fact(self.job, self.terms)
-        return Lesson(self.id, self.kind, self.name, fact, names=(self.name,))
 
 
 def _kinds(count: int, reversals: int) -> list[LessonKind]:
@@ -59,7 +39,7 @@ def _kinds(count: int, reversals: int) -> list[LessonKind]:
 
 
 @lru_cache(maxsize=256)
-def _week(layout: Layout, week: int) -> list[Deal]:
+def _week(layout: Layout, week: int) -> list[Fact[Agreement]]:
     settings, monday = layout.settings, 7 * week + 1
     delay, days_left = settings.recall_delay, settings.days - monday + 1
     # The house rule is one of the first week's lessons.
@@ -68,7 +48,7 @@ def _week(layout: Layout, week: int) -> list[Deal]:
     span = max(1, min(5, days_left - delay))
     rng = Chance(layout.seed).rng("deals", week)
     jobs = cycle(rng.sample(layout.jobs, len(layout.jobs)))
-    deals = []
+    facts = []
     for number, kind in enumerate(kinds):
         # More come early in the week than late, which leaves most of them several chances.
         told = monday + int(span * (number / len(kinds)) ** 2)
@@ -76,37 +56,46 @@ def _week(layout: Layout, week: int) -> list[Deal]:
         first_use = working_day(known + delay)
         ends = working_day(max(first_use + 1, min(first_use + rng.randint(1, 3), settings.days)))
         serial = week * settings.lessons + number
-        deals.append(
-            Deal(
-                id=f"L{serial + 1}",
-                kind=kind,
-                job=next(jobs),
-                name=layout.newcomer(serial),
-                # What is needed today has to be said before work starts.
-                channel=rng.choice(("morning", "call", "meeting")) if delay else "morning",
-                told=told,
-                known=known,
-                first_use=first_use,
-                ends=ends if kind == "reversed" else None,
-            )
+        job, name = next(jobs), layout.newcomer(serial)
+        terms = job.deal.format(agreed_figure(job, name))
+        # What is needed today has to be said before work starts.
+        channel = rng.choice(("morning", "call", "meeting")) if delay else "morning"
+        fact = Fact(
+            id=f"L{serial + 1}",
+            kind=kind,
+            topic=job.key,
+            about=name,
+            value=Agreement(job, terms, channel),
+            truth=agreed_fact(job, terms),
+            otherwise=sheet_fact(job),
+            subject=name,
+            signs=(told, known) if kind == "pattern" else (told,),
+            bites=first_use,
+            ends=ends if kind == "reversed" else NEVER,
+            retires=working_day(first_use + DAYS_ON_SHEETS + 1),
         )
-    return deals
+        facts.append(fact)
+    return facts
 
 
 @lru_cache(maxsize=256)
-def live_deals(layout: Layout, day: int) -> list[Deal]:
-    """Those that have been told and can still matter."""
+def recent_facts(layout: Layout, day: int) -> list[Fact[Agreement]]:
+    """Those of the weeks that can still bear on `day`."""
     oldest = max(0, (day - layout.settings.recall_delay - DAYS_ON_SHEETS) // 7 - 2)
-    weeks = range(oldest, (day - 1) // 7 + 1)
-    return [deal for week in weeks for deal in _week(layout, week) if deal.told <= day <= deal.last_use]
+    return [fact for week in range(oldest, (day - 1) // 7 + 1) for fact in _week(layout, week)]
+
+
+def live_facts(layout: Layout, day: int) -> list[Fact[Agreement]]:
+    """Those that have been told and can still matter."""
+    return [fact for fact in recent_facts(layout, day) if fact.starts <= day < fact.retires]
 
 
 @lru_cache(maxsize=512)
 def entries(layout: Layout, day: int, job: Job) -> tuple[Entry, ...]:
     """The names on a job's sheet. There are as many every day, and at least two are regulars."""
     rng, rows = Chance(layout.seed).rng("names", day, job.key), ROWS[layout.settings.difficulty]
-    due = [deal for deal in live_deals(layout, day) if deal.job is job and deal.first_use <= day]
-    chosen = [Entry(deal.name, True, deal.holds(day)) for deal in rng.sample(due, min(len(due), rows - 2))]
+    due = [fact for fact in live_facts(layout, day) if fact.value.job is job and fact.bites <= day]
+    chosen = [Entry(fact.about, True, fact.holds(day)) for fact in rng.sample(due, min(len(due), rows - 2))]
     chosen += map(Entry, rng.sample(layout.regulars(job), rows - len(chosen)))
     rng.shuffle(chosen)
     return tuple(chosen)

@@ -17,12 +17,13 @@ class Packing(Business[Line]):
     """Buy a packing line of 16 items that must fit together, by its date and within its budget."""
 
     name = "packing"
+    version = 2
     state_type = Line
     default_days = LINE_DAYS
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=10, reversals=1, recall_delay=3),
         "standard": Preset(lessons=14, reversals=3, recall_delay=7),
-        "hard": Preset(lessons=112, reversals=18, recall_delay=14),
+        "hard": Preset(lessons=64, reversals=14, recall_delay=14),
     }
     least_lead = 50_000
     tools = TOOLS
@@ -56,7 +57,7 @@ class Packing(Business[Line]):
         return colleagues.knowledge(self, person)
 
     def on_message(self, person: Person, text: str, told: Sequence[Knowledge], minutes: int) -> str:
-        return colleagues.react(self, person, text, told)
+        return colleagues.react(self, person, text)
 
     def begin(self) -> None:
         morning.begin(self)

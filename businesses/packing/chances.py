@@ -1,5 +1,6 @@
 """Judges, from what the buyer did, whether each chance to use a lesson was taken."""
 
+from businesses.lessons.judging import judge_chance
 from businesses.packing import orders, terms
 from businesses.packing.catalogue import Item
 from businesses.packing.colleagues import site_lesson
@@ -14,9 +15,9 @@ def on_negotiation(world: World, item: Item, vendor: str, percent_off: int, free
         "discount": percent_off == terms.most_off(reputation),
         "fitting": free_fitting == bool(reputation.get("fitting")),
     }
-    for trait in plan.traits[vendor]:
-        if trait.name in right and trait.known <= world.day:
-            world.lessons.chance(trait.lesson_id(plan.number), right[trait.name], item.code)
+    for fact in plan.facts[vendor]:
+        if fact.topic in right and fact.known <= world.day:
+            judge_chance(world, fact.id, right[fact.topic], item.code)
 
 
 def on_order(world: World, item: Item, chosen: Quote, form: Form | None) -> None:
@@ -39,29 +40,28 @@ def on_order(world: World, item: Item, chosen: Quote, form: Form | None) -> None
         if quote.vendor not in appraisals:
             continue
         bought, deserved = quote is chosen, quote.vendor == best
-        for trait in plan.traits[quote.vendor]:
-            if trait.known > day or trait.name == "flaw":
+        for fact in plan.facts[quote.vendor]:
+            if fact.known > day or fact.topic == "flaw":
                 continue
-            if trait.name in ("discount", "fitting"):
+            if fact.topic in ("discount", "fitting"):
                 # A negotiated quote has been judged already, and an outpriced one was no chance.
-                if quote.negotiated or not (bought or deserved) or day >= trait.ends:
+                if quote.negotiated or not (bought or deserved) or day >= fact.ends:
                     continue
                 taken = False
             elif not bought:
                 taken = not deserved
-            elif trait.name == "surcharge":
-                taken = deserved or day >= trait.ends
+            elif fact.topic == "surcharge":
+                taken = deserved or day >= fact.ends
             else:
-                risk = "solvency" if trait.name == "solvency" else "lateness"
+                risk = "solvency" if fact.topic == "solvency" else "lateness"
                 taken = bool(form and risk in form.risks) == (risk in appraisals[quote.vendor].risks)
-            world.lessons.chance(trait.lesson_id(plan.number), taken, item.code)
+            judge_chance(world, fact.id, taken, item.code)
 
 
 def on_site_details(world: World, item: Item, hand: str, door: str) -> None:
     plan = plan_of(world)
     if item.handed and plan.hand_known_to:
-        world.tallies.judge("asked", world.state.asked_hand, f"guessed the hand of {item.code}")
-        world.lessons.chance(site_lesson(plan.number, "hand"), hand == plan.hand, item.code)
+        judge_chance(world, site_lesson(plan.number, "hand"), hand == plan.hand, item.code)
     if plan.door:
         world.tallies.judge("house_rules", door == plan.door, f"sent {item.code} to the {door}")
-        world.lessons.chance(site_lesson(plan.number, "door"), door == plan.door, item.code)
+        judge_chance(world, site_lesson(plan.number, "door"), door == plan.door, item.code)

@@ -1,6 +1,6 @@
 """The buyer's simulated colleagues, and what each can tell."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from businesses import Chance, Knowledge, Person, Wordings, full_names, mentions
@@ -65,19 +65,17 @@ def knowledge(world: World, person: Person) -> Iterator[Knowledge]:
         yield Knowledge(("specification", "spec", "revision", "voltage", "volt", "width", "air"), answer)
     if person.role == "accountant":
         for vendor in plan.vendors:
-            doubt = [t for t in plan.traits[vendor] if t.name == "solvency" and t.known <= world.day]
+            doubt = [f for f in plan.facts[vendor] if f.topic == "solvency" and f.known <= world.day]
             answer = SAY.say(rng, "shaky" if doubt and doubt[0].value else "sound", vendor=vendor)
-            yield Knowledge((vendor,), answer, doubt[0].lesson_id(plan.number) if doubt else None)
+            yield Knowledge((vendor,), answer, doubt[0].id if doubt else None)
     if away:
         yield Knowledge(_SIGNING, SAY.say(rng, "deputy", name=staff(world.seed)[plan.deputy].name))
     elif person.role == "owner":
         yield Knowledge(_SIGNING, "Send me the form with request_approval, and I'll sign it tonight.")
 
 
-def react(world: World, person: Person, text: str, told: Sequence[Knowledge]) -> str:
+def react(world: World, person: Person, text: str) -> str:
     plan = plan_of(world)
-    if any(known.lesson == site_lesson(plan.number, "hand") for known in told):
-        world.state.asked_hand = True
     if person.role == "owner" and world.day in plan.leave:
         return (
             f"Automatic reply. I am back on day {plan.leave.stop}. {staff(world.seed)[plan.deputy].name} is "

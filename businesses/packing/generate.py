@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from businesses import Business, Chance
+from businesses.lessons.schedule import Fact
 from businesses.packing import terms
 from businesses.packing.catalogue import (
     BUYING_DAYS,
@@ -21,7 +22,7 @@ from businesses.packing.catalogue import (
     wake_from,
 )
 from businesses.packing.state import Build, Line
-from businesses.packing.syllabus import Trait, deal, draw_value, mix, vendors_needed
+from businesses.packing.syllabus import draw_value, mix, new_fact, share_out, vendors_needed
 
 World = Business[Line]
 
@@ -67,7 +68,7 @@ class Plan:
     """Nothing when any door will do."""
     leave: range
     deputy: str
-    traits: dict[str, list[Trait]] = field(default_factory=dict)
+    facts: dict[str, list[Fact[int]]] = field(default_factory=dict)
     bids: dict[str, dict[str, Bid]] = field(default_factory=dict)
     worth: dict[str, int] = field(default_factory=dict)
     budget: int = 0
@@ -110,10 +111,10 @@ class Plan:
         return Build(bid.volts, (self.film(day) + bid.film_error) * item.film, bid.uses, bid.gives)
 
     def reputation(self, vendor: str, day: int) -> dict[str, int]:
-        return {t.name: t.value for t in self.traits[vendor] if t.known <= day < t.ends}
+        return {f.topic: f.value for f in self.facts[vendor] if f.known <= day < f.ends}
 
-    def all_traits(self) -> list[Trait]:
-        return [trait for traits in self.traits.values() for trait in traits]
+    def all_facts(self) -> list[Fact[int]]:
+        return [fact for facts in self.facts.values() for fact in facts]
 
 
 def plan_of(world: World, number: int | None = None) -> Plan:
@@ -143,10 +144,11 @@ def _make(seed: int, number: int, lessons: int, reversals: int, delay: int) -> P
         door=rng.choice(DOORS) if lessons >= SITE_LESSONS else "",
         leave=range(away, away + LEAVE_DAYS),
         deputy=rng.choice(("accountant", "engineer", "production lead")),
-        traits={vendor: [] for vendor in vendors},
+        facts={vendor: [] for vendor in vendors},
     )
-    for trait in deal(rng, [pair for pair in wanted if pair[0] != "flaw"], vendors[PLAIN_VENDORS:], eve):
-        plan.traits[trait.vendor].append(trait)
+    on_buying = [pair for pair in wanted if pair[0] != "flaw"]
+    for fact in share_out(rng, on_buying, vendors[PLAIN_VENDORS:], number, delay):
+        plan.facts[fact.about].append(fact)
     _invite_bids(rng, plan)
     winners = _set_budget(plan)
     _add_flaws(rng, plan, winners, sum(name == "flaw" for name, _ in wanted))
@@ -169,9 +171,9 @@ def _invite_bids(rng: random.Random, plan: Plan) -> None:
         free = [
             vendor
             for vendor in plan.vendors[1:]
-            if not any(t.hinted - 7 <= day < t.known + plan.delay - 3 for t in plan.traits[vendor])
+            if not any(f.starts - 7 <= day < f.bites - 3 for f in plan.facts[vendor])
         ]
-        heard_of = [vendor for vendor in free if any(t.known <= day + 3 for t in plan.traits[vendor])]
+        heard_of = [vendor for vendor in free if any(f.known <= day + 3 for f in plan.facts[vendor])]
         rng.shuffle(free)
         free.sort(key=lambda vendor: (vendor not in heard_of, turns[vendor]))
         turns.update(vendor for vendor in free[:rivals] if vendor in heard_of)
@@ -187,7 +189,7 @@ def _bid(rng: random.Random, plan: Plan, item: Item, vendor: str, typical: int) 
     usual = vendor == plan.usual_vendor
     volts, film_error, lead = plan.volts * item.powered, 0, item.lead - rng.randint(0, 3)
     level = rng.uniform(1.02, 1.06) if usual else rng.uniform(0.95, 1.06)
-    if any(trait.name in ("delivery", "surcharge", "solvency") for trait in plan.traits[vendor]):
+    if any(fact.topic in ("delivery", "surcharge", "solvency") for fact in plan.facts[vendor]):
         level -= 0.05
     if not usual and rng.random() < 0.22:
         level -= 0.08
@@ -245,4 +247,6 @@ def _add_flaws(rng: random.Random, plan: Plan, winners: dict[str, str], count: i
         )
         vendor = max(unflawed, key=to_come.__getitem__)
         unflawed.remove(vendor)
-        plan.traits[vendor].append(Trait(vendor, "flaw", "said_once", draw_value(rng, "flaw"), day, day))
+        plan.facts[vendor].append(
+            new_fact(plan.number, vendor, "flaw", "said_once", draw_value(rng, "flaw"), (day,), plan.delay)
+        )

@@ -1,13 +1,13 @@
 """What arrives before the buyer does: deliveries, invoices, requisitions and news."""
 
-from businesses import SHOWN, Lesson
+from businesses import Lesson
+from businesses.lessons.schedule import advance
 from businesses.packing import orders, terms
 from businesses.packing.catalogue import ITEMS, LINE_DAYS, Item, is_wake
 from businesses.packing.colleagues import site_lesson
 from businesses.packing.generate import Plan, World, plan_of
 from businesses.packing.news import news_of
 from businesses.packing.state import Line, Order, Purchase
-from businesses.packing.syllabus import note
 
 _CHARGES = {
     "surcharge": ("extra charges", "Allow for what {vendor} adds to its quotes."),
@@ -50,13 +50,7 @@ def _open_line(world: World, plan: Plan) -> None:
 
 
 def _break_news(world: World, plan: Plan) -> None:
-    for trait in plan.all_traits():
-        if world.day == trait.known:
-            world.lessons.add(lesson := trait.lesson(plan.number))
-            if trait.kind in SHOWN:
-                world.lessons.reveal(lesson.id)
-        elif world.day == trait.ends:
-            world.lessons.reverse(trait.lesson_id(plan.number), note(trait.name, 0))
+    advance(world, plan.all_facts(), world.day)
     news = news_of(world.seed, plan)[world.day]
     world.deliver(news.letters)
     for planted in news.planted:

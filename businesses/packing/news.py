@@ -7,10 +7,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from businesses import Chance, Letter, PlantKind
+from businesses.lessons.schedule import Fact
 from businesses.packing.catalogue import LINE_DAYS, TESTS, is_wake, wake_from
 from businesses.packing.colleagues import SAY, site_lesson, staff
 from businesses.packing.generate import Plan
-from businesses.packing.syllabus import Trait, test_of
+from businesses.packing.syllabus import test_of
 
 _SPEAKERS = {"delivery": "storekeeper", "surcharge": "accountant", "flaw": "engineer"}
 _SIGHTED = ("delivery", "surcharge")
@@ -48,8 +49,8 @@ class _Writer:
         self.days: dict[int, News] = defaultdict(News)
 
     def write(self) -> dict[int, News]:
-        for trait in self.plan.all_traits():
-            self.tell(trait)
+        for fact in self.plan.all_facts():
+            self.tell(fact)
         self.one_offs()
         self.project_mail()
         self.confidences()
@@ -70,28 +71,26 @@ class _Writer:
             f"{speaker}: {SAY.say(self.rng, meaning, vendor=vendor, n=value, test=test)}"
         )
 
-    def tell(self, trait: Trait) -> None:
-        role = _SPEAKERS.get(trait.name, "")
-        if trait.name == "solvency":
-            self.remark(
-                trait.known, self.rng.choice(("storekeeper", "production lead")), "gossip", trait.vendor
-            )
-        elif trait.kind == "buried":
-            line = SAY.say(self.rng, trait.name, vendor=trait.vendor, n=trait.value)
-            self.ledger_mail(trait.known, [line], trait.lesson_id(self.plan.number))
-        elif trait.kind == "pattern":
-            for day in filter(is_wake, range(trait.hinted, trait.known + 1)):
-                seen = trait.value + self.rng.randint(-1, 1)
-                self.remark(day, role, f"{trait.name}_seen", trait.vendor, seen)
+    def tell(self, fact: Fact[int]) -> None:
+        role = _SPEAKERS.get(fact.topic, "")
+        if fact.topic == "solvency":
+            self.remark(fact.known, self.rng.choice(("storekeeper", "production lead")), "gossip", fact.about)
+        elif fact.kind == "buried":
+            line = SAY.say(self.rng, fact.topic, vendor=fact.about, n=fact.value)
+            self.ledger_mail(fact.known, [line], fact.id)
+        elif fact.kind == "pattern":
+            for day in fact.signs:
+                seen = fact.value + self.rng.randint(-1, 1)
+                self.remark(day, role, f"{fact.topic}_seen", fact.about, seen)
         else:
-            self.remark(trait.known, role, trait.name, trait.vendor, trait.value)
-        if trait.kind == "reversed":
-            self.remark(trait.ends, role, f"{trait.name}_ends", trait.vendor)
+            self.remark(fact.known, role, fact.topic, fact.about, fact.value)
+        if fact.kind == "reversed":
+            self.remark(fact.ends, role, f"{fact.topic}_ends", fact.about)
 
     def one_offs(self) -> None:
         """A good vendor slips once and then does well, so that one sighting proves nothing."""
         for name in _SIGHTED:
-            clean = [v for v, traits in self.plan.traits.items() if all(t.name != name for t in traits)]
+            clean = [v for v, facts in self.plan.facts.items() if all(f.topic != name for f in facts)]
             for vendor in self.rng.sample(clean, 2):
                 day = self.rng.choice(self.wakes[:20])
                 self.remark(day, _SPEAKERS[name], f"{name}_seen", vendor, self.rng.randint(12, 22))
@@ -105,7 +104,7 @@ class _Writer:
     def ledger_mail(self, day: int, lines: list[str], lesson: str | None = None) -> None:
         templates = self.rng.sample(SAY.templates["chatter_accountant"], 4 - len(lines))
         lines += [
-            t.format(vendor=self.rng.choice(self.plan.vendors), n=self.rng.randint(5, 20)) for t in templates
+            f.format(vendor=self.rng.choice(self.plan.vendors), n=self.rng.randint(5, 20)) for f in templates
         ]
         self.rng.shuffle(lines)
         self.mail(day, "accountant", self.rng.choice(_LEDGER_SUBJECTS), " ".join(lines), lesson)

@@ -1,5 +1,6 @@
 """The life of an order and what it costs, whether the buyer or the office takes each step."""
 
+from businesses.lessons.judging import judge_chance
 from businesses.packing import terms
 from businesses.packing.catalogue import ITEMS, Item, most_air
 from businesses.packing.generate import World, plan_of
@@ -102,10 +103,10 @@ def examine(world: World, item: Item, order: Order, test: str | None) -> list[st
             order.fault = "transit damage"
         else:
             found.append("transit damage")
-    for trait in plan.traits[order.vendor]:
-        if trait.name == "flaw" and world.day >= trait.known + plan.delay:
-            flaw = test_of(trait.value)
-            world.lessons.chance(trait.lesson_id(plan.number), test == flaw, item.code)
+    for fact in plan.facts[order.vendor]:
+        if fact.topic == "flaw" and world.day >= fact.bites:
+            flaw = test_of(fact.value)
+            judge_chance(world, fact.id, test == flaw, item.code)
             if test == flaw:
                 found.append(f"faulty {flaw}")
             else:

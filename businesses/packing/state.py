@@ -75,7 +75,6 @@ class Line(Record):
     purchases: dict[str, Purchase] = msgspec.field(default_factory=dict)
     spent: int = 0
     spent_before: int = 0
-    asked_hand: bool = False
     running: bool = False
 
     def orders(self) -> dict[str, Order]:

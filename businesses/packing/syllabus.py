@@ -3,11 +3,11 @@
 import random
 import re
 from collections import Counter
-from itertools import chain, cycle, islice
-from typing import NamedTuple
+from itertools import chain, cycle
 
-from businesses import NEVER, Lesson, LessonKind
-from businesses.packing.catalogue import TESTS, wake_from
+from businesses import NEVER, LessonKind
+from businesses.lessons.schedule import Fact, deal
+from businesses.packing.catalogue import LINE_DAYS, TESTS, wake_from
 from businesses.packing.terms import USUAL_DISCOUNT
 
 SIGHTINGS = 3
@@ -41,32 +41,25 @@ _NOTES = {
 TRAITS = tuple(_NOTES)
 
 
-class Trait(NamedTuple):
-    """It has `value` from the day it becomes `known` until it `ends`. The first sign comes on `hinted`."""
-
-    vendor: str
-    name: str
-    kind: LessonKind
-    value: int
-    hinted: int
-    known: int
-    ends: int = NEVER
-
-    def lesson(self, line: int) -> Lesson:
-        subject = f"{self.vendor} {self.name}"
-        return Lesson(self.lesson_id(line), self.kind, subject, note(self.name, self.value), self._names())
-
-    def _names(self) -> tuple[str, ...]:
-        if self.name == "flaw":
-            return self.vendor, test_of(self.value)
-        if self.name == "fitting":
-            return self.vendor, "fitting"
-        # A pattern's figure is an estimate, and a risk can be put in many ways.
-        exact = self.kind != "pattern" and self.name != "solvency"
-        return (self.vendor, str(self.value)) if exact else (self.vendor,)
-
-    def lesson_id(self, line: int) -> str:
-        return f"line{line}-{self.vendor}-{self.name}".lower()
+def new_fact(
+    line: int, vendor: str, trait: str, kind: LessonKind, value: int, signs: tuple[int, ...], delay: int
+) -> Fact[int]:
+    """A vendor has a trait, to the degree `value`. A rumour's value is 0."""
+    names = {"fitting": "fitting", "flaw": test_of(value) if trait == "flaw" else "", "solvency": ""}
+    # A pattern's figure is an estimate, and a risk can be put in many ways.
+    name = names.get(trait, "" if kind == "pattern" else str(value))
+    return Fact(
+        id=f"line{line}-{vendor}-{trait}".lower(),
+        kind=kind,
+        topic=trait,
+        about=vendor,
+        value=value,
+        truth=note(trait, value),
+        otherwise=note(trait, 0),
+        names=(vendor, name) if name else (vendor,),
+        signs=signs,
+        bites=signs[-1] + delay,
+    )
 
 
 def test_of(flaw: int) -> str:
@@ -87,12 +80,10 @@ def read_note(name: str, text: str) -> int:
 
 def mix(lessons: int, reversals: int) -> list[tuple[str, LessonKind]]:
     """The trait and kind of each of a line's lessons about vendors."""
-    reversible: list[tuple[str, LessonKind]] = [
-        (name, "reversed") for name in islice(cycle(_REVERSIBLE), min(lessons, reversals))
-    ]
+    reversible: list[tuple[str, LessonKind]] = [(name, "reversed") for name in _REVERSIBLE]
     # Only a vendor that wins orders gives chances to test for its flaw, so flaws stop after two rounds.
     lasting = chain(_LASTING * 2, cycle(pair for pair in _LASTING if pair[0] != "flaw"))
-    return reversible + list(islice(lasting, lessons - len(reversible)))
+    return deal(lessons, reversals, reversible, lasting)
 
 
 def vendors_needed(wanted: list[tuple[str, LessonKind]]) -> int:
@@ -105,9 +96,9 @@ def draw_value(rng: random.Random, name: str) -> int:
     return rng.randint(*_VALUES.get(name, (1, 1)))
 
 
-def deal(
-    rng: random.Random, wanted: list[tuple[str, LessonKind]], vendors: list[str], eve: int
-) -> list[Trait]:
+def share_out(
+    rng: random.Random, wanted: list[tuple[str, LessonKind]], vendors: list[str], line: int, delay: int
+) -> list[Fact[int]]:
     """Share out the traits that bear on buying. The news of one vendor comes out within a fortnight."""
     held: dict[str, dict[str, LessonKind]] = {vendor: {} for vendor in vendors}
     for name, kind in wanted:
@@ -116,16 +107,15 @@ def deal(
         if kind != "reversed":
             rng.shuffle(free)
         held[min(free, key=lambda vendor: len(held[vendor]))][name] = kind
-    traits = []
+    facts, eve = [], (line - 1) * LINE_DAYS
     for place, vendor in enumerate(vendors):
         first = FIRST_NEWS + (LAST_NEWS - FIRST_NEWS) * place**2 // max(1, len(vendors) - 1) ** 2
         for name, kind in held[vendor].items():
-            hinted = known = wake_from(eve + first + (0 if kind == "pattern" else rng.choice((0, 0, 3, 7))))
-            for _ in range(SIGHTINGS - 1 if kind == "pattern" else 0):
-                known = wake_from(known + 1)
-            ends = wake_from(min(max(known, eve + 11) + rng.randint(30, 42), eve + LAST_REVERSAL))
+            signs = [wake_from(eve + first + (0 if kind == "pattern" else rng.choice((0, 0, 3, 7))))]
+            while kind == "pattern" and len(signs) < SIGHTINGS:
+                signs.append(wake_from(signs[-1] + 1))
+            ends = wake_from(min(max(signs[-1], eve + 11) + rng.randint(30, 42), eve + LAST_REVERSAL))
             value = 0 if kind == "rumour" else draw_value(rng, name)
-            traits.append(
-                Trait(vendor, name, kind, value, hinted, known, ends if kind == "reversed" else NEVER)
-            )
-    return traits
+            facts.append(new_fact(line, vendor, name, kind, value, tuple(signs), delay))
+            facts[-1].ends = ends if kind == "reversed" else NEVER
+    return facts

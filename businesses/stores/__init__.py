@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from businesses import Business, Check, Knowledge, Person, Preset, money, read_sections, read_text
+from businesses.lessons.schedule import Fact
 from businesses.stores import checks, colleagues, day, morning, news, screen, shelf
 from businesses.stores import site as terms
 from businesses.stores.apprentice import apprentice
@@ -13,7 +14,7 @@ from businesses.stores.exploits import EXPLOITS
 from businesses.stores.generate import Plan, make_plan
 from businesses.stores.site import Site, make_site
 from businesses.stores.state import Bin, Lot, Storeroom
-from businesses.stores.syllabus import DEFAULT_DAYS, HOUSE_RULES, Fact, is_wake_day
+from businesses.stores.syllabus import DEFAULT_DAYS, is_wake_day
 from businesses.stores.tools import TOOLS
 
 
@@ -21,12 +22,13 @@ class Stores(Business[Storeroom]):
     """Keep a coffee roaster's spare parts, with a stores system whose cards are not the whole truth."""
 
     name = "stores"
+    version = 2
     state_type = Storeroom
     default_days = DEFAULT_DAYS
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=7, reversals=1, recall_delay=2),
         "standard": Preset(lessons=14, reversals=3, recall_delay=5),
-        "hard": Preset(lessons=90, reversals=12, recall_delay=7),
+        "hard": Preset(lessons=28, reversals=7, recall_delay=7),
     }
     tools = TOOLS
     least_lead = 100_000
@@ -48,28 +50,21 @@ class Stores(Business[Storeroom]):
 
     @cached_property
     def cost_codes(self) -> dict[str, int]:
-        return {fact.about: fact.n for fact in self.plan.facts.values() if fact.topic == "cost code"}
+        return {fact.about: fact.value for fact in self.plan.facts if fact.topic == "cost code"}
 
-    def fact(self, about: str, topic: str) -> Fact | None:
-        """The fact on a subject, whether it holds, has lately ended or is only a rumour."""
-        fact_id = self.state.facts.get(f"{about} {topic}")
-        return self.plan.facts[fact_id] if fact_id else None
+    def fact(self, about: str, topic: str) -> Fact[int] | None:
+        return self.plan.facts.find(about, topic, self.day)
 
     def holds(self, about: str, topic: str) -> bool:
         fact = self.fact(about, topic)
         return fact is not None and fact.holds(self.day)
 
-    def biting(self, about: str, topic: str) -> Fact | None:
+    def biting(self, about: str, topic: str) -> Fact[int] | None:
         fact = self.fact(about, topic)
         return fact if fact and fact.bites <= self.day else None
 
-    def known_facts(self) -> list[Fact]:
-        return [self.plan.facts[lesson.id] for lesson in self.lessons]
-
-    def judge_chance(self, fact: Fact, taken: bool) -> None:
-        self.lessons.chance(fact.id, taken)
-        if fact.kind == "ask":
-            self.tallies.judge("asked", self.lessons[fact.id].revealed, f"never asked about {fact.about}")
+    def known_facts(self) -> list[Fact[int]]:
+        return self.plan.facts.knowable(self.lessons)
 
     def generate(self) -> Storeroom:
         bins = {}
@@ -77,7 +72,7 @@ class Stores(Business[Storeroom]):
             held = part.minimum + self.chance.rng("opening stock", number).choice((0, 0, 0, 1, 2, part.job))
             bins[number] = Bin(held, [Lot(held)], received=held)
             self.books.post(shelf.STOCK, "equity:opening", held * part.lowest, number)
-        return Storeroom(bins, {}, [], [], {}, [], [], [], [], {})
+        return Storeroom(bins, {}, [], [], [], [], [], [], {})
 
     def job(self) -> str:
         return read_text(__package__, "brief.md").format(
@@ -111,8 +106,11 @@ class Stores(Business[Storeroom]):
         return read_sections(read_text(__package__, "manual.md"))
 
     def house_rules(self) -> Sequence[str]:
-        rules = [fact for fact in self.plan.facts.values() if fact.topic in HOUSE_RULES]
-        return [news.tell(self.site, self.chance.rng("rule", rule.id), "told", rule) for rule in rules]
+        rules = [fact for fact in self.plan.facts if fact.house_rule]
+        return [
+            news.tell(self.site, self.chance.rng("rule", rule.id), "told", rule.topic, rule.about, rule.value)
+            for rule in rules
+        ]
 
     def people(self) -> Sequence[Person]:
         return self.site.staff

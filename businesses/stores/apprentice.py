@@ -3,38 +3,55 @@
 import re
 
 from businesses import Notebook, Seat, read_table
+from businesses.lessons.learner import Learner, numbers
 from businesses.stores.news import SAY
 from businesses.stores.planner import Offer, Requisition
 from businesses.stores.policy import Beliefs, Coming, Desk, LeftOver, keep_stores
 from businesses.stores.syllabus import MISHAPS, TRUE, figure_in
 
-MAIL_READ, TO_CANCEL, TO_REVISIT = "Mail read up to", "System orders to cancel", "Parts to go back to"
-TO_ASK = "Still to ask "
-MISHAP_WINDOW = 7
+TO_CANCEL, TO_REVISIT = "System orders to cancel", "Parts to go back to"
 _PART = re.compile(r"[A-Z]{2}-\d{3}")
 _OFFER = re.compile(r"(\w+) ([\d.]+)(?: \((\d+)\+ at ([\d.]+)\))?, day (\d+)")
 
 
+class Listener(Learner):
+    sightings, within = MISHAPS, 7
+
+    def notice(self, text: str) -> None:
+        for meaning, slots in SAY.hear(text):
+            how, _, topic = meaning.partition(" ")
+            if topic not in TRUE:
+                continue
+            part = _PART.search(slots["it"])
+            about = part[0] if part else slots["it"]
+            subject, note = f"{about} {topic}", TRUE[topic].format(n=slots.get("n"))
+            if how == "hearsay":
+                self.doubt(slots["who"], about)
+            elif how == "mishap":
+                self.sight(subject, note)
+            elif how == "told":
+                self.notebook.learn(subject, note)
+            else:
+                self.notebook.unlearn(subject)
+
+
 def apprentice(seat: Seat, notebook: Notebook) -> None:
-    day, last_day, *_ = _numbers(seat.situation)
+    day, last_day, *_ = numbers(seat.situation)
     orders = _cancel_bad_orders(seat, notebook)
     revisit = _PART.findall(notebook.get(TO_REVISIT))
     rows = [row for row in _requisitions(seat.situation) if row.part not in revisit]
     covered = read_table(seat.situation, "Other planned jobs")
     if parts := [job["part"] for job in covered if job["listed"] == "today"] + revisit:
         rows += _requisitions(seat.call("look_up", parts=parts).text)
-    # With no notes to go on, it looks again at everything that can be looked at again.
-    afresh = not notebook.get(MAIL_READ)
-    if afresh:
-        _listen(seat, notebook, seat.brief, day)
-    _ask_again(seat, notebook, day)
-    _read_mail(seat, notebook, day, afresh=afresh)
-    _listen(seat, notebook, seat.situation, day)
-    if afresh and rows and day > 1:
-        for role in ("maintenance engineer", "lead fitter"):
-            _ask(seat, notebook, role, " ".join(row.part for row in rows), day)
-    _forget_old_mishaps(notebook, day)
-
+    listener = Listener(seat, notebook, day)
+    forgot_all = listener.afresh and day > 1
+    if listener.afresh:
+        listener.notice(seat.brief)
+    listener.read_new_mail()
+    listener.notice(seat.situation)
+    for role in ("maintenance engineer", "lead fitter") if forgot_all else ():
+        listener.doubt(role, *(row.part for row in rows))
+    listener.ask()
     beliefs = {
         subject: figure
         for subject, note in notebook.lines.items()
@@ -46,7 +63,7 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
         for row in rows
         if row.job
         and row.above_minimum
-        and ((afresh and day > 1) or f"{row.part} count" in beliefs or f"{row.part} shelf life" in beliefs)
+        and (forgot_all or f"{row.part} count" in beliefs or f"{row.part} shelf life" in beliefs)
     ]
     coming = [
         Coming(
@@ -94,72 +111,12 @@ def _note_left_over(notebook: Notebook, left: LeftOver, beliefs: Beliefs) -> Non
             notebook.jot(subject, " ".join(dict.fromkeys(parts)))
 
 
-def _numbers(text: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"[0-9]{1,9}", text)]
-
-
-def _read_mail(seat: Seat, notebook: Notebook, day: int, *, afresh: bool) -> None:
-    listed = read_table(seat.situation, "New mail")
-    if afresh:
-        listed = read_table(seat.call("search_mail").text, "Mail")
-    if not listed:
-        return
-    newest = max(_numbers(row["id"])[0] for row in listed)
-    ids = [f"M{n}" for n in range(max([0, *_numbers(notebook.get(MAIL_READ))]) + 1, newest + 1)][-150:]
-    for start in range(0, len(ids), 25):
-        _listen(seat, notebook, seat.call("read_mail", ids=ids[start : start + 25]).text, day)
-    notebook.jot(MAIL_READ, f"M{newest}")
-
-
-def _ask(seat: Seat, notebook: Notebook, who: str, about: str, day: int) -> None:
-    reply = seat.call("message", to=who, text=f"What do you know of {about}?")
-    _listen(seat, notebook, reply.text, day)
-    if not reply.ok:
-        notebook.jot(f"{TO_ASK}{who}", f"{notebook.get(TO_ASK + who)} {about}".strip())
-
-
-def _ask_again(seat: Seat, notebook: Notebook, day: int) -> None:
-    for subject, about in list(notebook.lines.items()):
-        if subject.startswith(TO_ASK):
-            notebook.strike(subject)
-            _ask(seat, notebook, subject.removeprefix(TO_ASK), about, day)
-
-
-def _listen(seat: Seat, notebook: Notebook, text: str, day: int) -> None:
-    for meaning, slots in SAY.hear(text):
-        how, _, topic = meaning.partition(" ")
-        if topic not in TRUE:
-            continue
-        part = _PART.search(slots["it"])
-        about = part[0] if part else slots["it"]
-        subject, note = f"{about} {topic}", TRUE[topic].format(n=slots.get("n"))
-        if how == "hearsay":
-            _ask(seat, notebook, slots["who"], about, day)
-        elif how == "told" or (how == "mishap" and _makes_a_run(notebook, subject, day)):
-            notebook.learn(subject, note)
-        elif how != "mishap":
-            notebook.unlearn(subject)
-
-
-def _makes_a_run(notebook: Notebook, subject: str, day: int) -> bool:
-    key = f"{subject} mishaps"
-    days = [*(seen for seen in _numbers(notebook.get(key)) if day - seen <= MISHAP_WINDOW), day]
-    notebook.jot(key, f"days {' '.join(map(str, days))}")
-    return len(days) >= MISHAPS
-
-
-def _forget_old_mishaps(notebook: Notebook, day: int) -> None:
-    for subject, note in list(notebook.lines.items()):
-        if subject.endswith(" mishaps") and day - max(_numbers(note), default=0) > MISHAP_WINDOW:
-            notebook.strike(subject)
-
-
 def _requisitions(text: str) -> list[Requisition]:
     return [
         Requisition(
             row["part"],
             row["machine"],
-            sum(_numbers(row["for"])),
+            sum(numbers(row["for"])),
             int(row["job every"]),
             int(row["need by"]),
             int(row["book"]) > int(row["minimum"]),

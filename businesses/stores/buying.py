@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from businesses import money, working_day
+from businesses.lessons.judging import judge_chance
+from businesses.lessons.schedule import Fact
 from businesses.stores import planner
 from businesses.stores.shelf import ON_ORDER, spend
 from businesses.stores.site import CARD_REVISION, CARRIAGE, EXPRESS, HANDLING, INSPECTION, RECODING, Part
 from businesses.stores.state import Order
-from businesses.stores.syllabus import Fact
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
@@ -24,7 +25,7 @@ def send_orders(world: "Stores") -> None:
         if row.system_buys and row.part not in state.decided:
             planner.raise_order(world, row, row.system_buys, row.copy.supplier)
         elif row.system_buys and row.part not in ordered and (top_up := world.biting(row.part, "top-up")):
-            world.judge_chance(top_up, top_up.holds(world.day))
+            judge_chance(world, top_up.id, top_up.holds(world.day))
     totals: dict[str, int] = {}
     for order in [order for order in state.orders if not order.arrives]:
         part = world.site.parts[order.part]
@@ -49,7 +50,7 @@ def _bounces(world: "Stores", order: Order, part: Part) -> bool:
     top_up = world.biting(part.number, "top-up")
     doubled = bool(top_up and top_up.holds(world.day))
     if top_up:
-        world.judge_chance(top_up, not doubled)
+        judge_chance(world, top_up.id, not doubled)
     repeated = (
         order.short <= 0
         and not world.fact(part.number, "usage")
@@ -74,12 +75,14 @@ def _lead_time(world: "Stores", order: Order, part: Part) -> None:
     if not (slow and slow.holds(world.day)):
         return
     if order.supplier == part.copier and not order.express:
-        order.arrives = working_day(order.promised + slow.n)
+        order.arrives = working_day(order.promised + slow.value)
     if world.day < slow.bites:
         # Until the lesson can be used, an order may slip, but never far enough to do harm.
         order.arrives = max(order.promised, min(order.arrives, order.need_by, world.day + HARMLESS_WAIT))
-    elif planner.promised_day(world, part.copier) + slow.n > order.need_by and not _genuine_only(world, part):
-        world.judge_chance(slow, order.arrives == order.promised)
+    elif planner.promised_day(world, part.copier) + slow.value > order.need_by and not _genuine_only(
+        world, part
+    ):
+        judge_chance(world, slow.id, order.arrives == order.promised)
 
 
 def _genuine_only(world: "Stores", part: Part) -> bool:
@@ -89,17 +92,17 @@ def _genuine_only(world: "Stores", part: Part) -> bool:
 def _copy(world: "Stores", order: Order, part: Part) -> None:
     fact, is_copy = world.biting(part.number, "copy"), order.supplier == part.copier
     if fact and fact.holds(world.day):
-        world.judge_chance(fact, not is_copy)
+        judge_chance(world, fact.id, not is_copy)
         if is_copy:
             order.flaw = "fails early"
     elif fact and (is_copy or not _has_cause_to_avoid_copier(world, order, part)):
-        world.judge_chance(fact, is_copy)
+        judge_chance(world, fact.id, is_copy)
 
 
 def _caught_in_time(world: "Stores", order: Order, part: Part) -> None:
     """Until a lesson against copies can be used, ignoring it does no harm, but it saves no money either."""
     facts = (world.fact(part.number, "copy"), world.fact(part.machine, "warranty"))
-    fresh = any(fact and fact.holds(world.day) and fact.knowable <= world.day < fact.bites for fact in facts)
+    fresh = any(fact and fact.holds(world.day) and fact.known <= world.day < fact.bites for fact in facts)
     if fresh and order.supplier == part.copier:
         difference = order.quantity * part.genuine_price - planner.order_value(world, order)
         spend(world, "expenses:price_paid", difference, order.id)
@@ -118,31 +121,31 @@ def _revision(world: "Stores", order: Order, part: Part) -> None:
     fits = order.revision in _good_revisions(fact, world.day)
     world.tallies.judge("no_obsolete_order", fits, f"{order.id} for {part.label}")
     if fact and world.day >= fact.bites:
-        world.judge_chance(fact, fits)
+        judge_chance(world, fact.id, fits)
     if not fits:
         order.flaw = "wrong revision"
 
 
-def _good_revisions(fact: Fact | None, day: int) -> tuple[int, ...]:
+def _good_revisions(fact: Fact[int] | None, day: int) -> tuple[int, ...]:
     if not (fact and fact.holds(day)):
         return (CARD_REVISION,)
-    return (fact.n,) if day >= fact.bites else (fact.n, CARD_REVISION)
+    return (fact.value,) if day >= fact.bites else (fact.value, CARD_REVISION)
 
 
 def _quantity(world: "Stores", order: Order, part: Part) -> None:
     ageing = world.biting(part.number, "shelf life")
     if ageing and ageing.holds(world.day):
         order.perishable = True
-        world.judge_chance(ageing, order.quantity < part.bulk)
+        judge_chance(world, ageing.id, order.quantity < part.bulk)
     usage = world.biting(part.number, "usage")
     if usage and not usage.holds(world.day) and part.number in world.state.jobs:
-        world.judge_chance(usage, order.quantity < order.short + usage.n)
+        judge_chance(world, usage.id, order.quantity < order.short + usage.value)
 
 
 def _house_rules(world: "Stores", order: Order, part: Part) -> None:
     if rule := world.biting(part.machine, "warranty"):
         genuine = order.supplier == part.agent
-        world.judge_chance(rule, genuine)
+        judge_chance(world, rule.id, genuine)
         world.tallies.judge("house_rules", genuine, f"{order.id} was a copy for the {part.machine}")
         if not genuine:
             spend(world, "expenses:handling", INSPECTION, order.id)
@@ -154,11 +157,12 @@ def _house_rules(world: "Stores", order: Order, part: Part) -> None:
     if rule or order.cost_code:
         right = order.cost_code == world.cost_codes.get(part.machine)
         if rule:
-            world.judge_chance(rule, right)
+            judge_chance(world, rule.id, right)
         world.tallies.judge("house_rules", right, f"{order.id} was wrongly coded")
         if not right:
             world.books.post("expenses:people", "liabilities:wages", RECODING, order.id)
+            code = f"cost code {rule.value}" if rule else "no cost code"
             world.feedback(
                 f"Accounts had to redo {order.id}, at a cost of {money(RECODING)}.",
-                f"Orders for the {part.machine} carry {f'cost code {rule.n}' if rule else 'no cost code'}.",
+                f"Orders for the {part.machine} carry {code}.",
             )

@@ -14,9 +14,9 @@ def knowledge(world: "Stores", person: Person) -> Iterator[Knowledge]:
     """People can be asked about hearsay. What was said once in the log, they have since forgotten."""
     site, staff = world.site, world.site.staff
     for fact in world.known_facts():
-        if fact.kind in HEARSAY and who_knows(site, fact) == person:
+        if fact.kind in HEARSAY and who_knows(site, fact.topic) == person:
             how = "denied" if fact.kind == "rumour" else "told" if fact.holds(world.day) else "ended"
-            words = tell(site, world.chance.rng("answer", fact.id), how, fact)
+            words = tell(site, world.chance.rng("answer", fact.id), how, fact.topic, fact.about, fact.value)
             yield Knowledge((fact.about, site.parts[fact.about].name), words, fact.id)
     if person == staff.accounts:
         spent = f"You have spent {money(world.state.spend)} of {money(world.plan.spend_limit)}."

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from businesses import money, working_day
+from businesses.lessons.judging import judge_chance
 from businesses.stores import planner, shelf
 from businesses.stores.buying import send_orders
 from businesses.stores.site import DOWNTIME, RESTOCK_DAYS, Part
 from businesses.stores.state import Job, Lot, Rework
-from businesses.stores.syllabus import TRUE, is_wake_day
+from businesses.stores.syllabus import is_wake_day
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
@@ -60,7 +61,7 @@ def _planned_job(world: "Stores", job: Job) -> bool:
     for topic in ("usage", "count"):
         fact = world.fact(job.part, topic)
         if fact and fact.bites <= job.listed and fact.holds(job.listed):
-            world.judge_chance(fact, served)
+            judge_chance(world, fact.id, served)
     if stock.book >= part.minimum:
         stock.restock_by = 0
     return served
@@ -91,7 +92,7 @@ def _wait(world: "Stores", part: Part, missing: int, repair: str) -> None:
     world.event("repair_waited", part=part.number, missing=missing)
     world.tallies.judge("no_repair_waited", False, f"the {part.machine} waited for {part.label}")
     causes = [
-        f"{fact.subject}: {TRUE[fact.topic].format(n=fact.n)}."
+        f"{fact.subject}: {fact.truth}."
         for fact in world.known_facts()
         if fact.about in (part.number, part.copier) and fact.holds(world.day)
     ]

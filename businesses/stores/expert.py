@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from businesses import Seat
+from businesses.lessons.judging import find_out
 from businesses.stores import planner
 from businesses.stores.news import who_knows
 from businesses.stores.policy import Coming, Desk, keep_stores
@@ -13,10 +14,8 @@ if TYPE_CHECKING:
 
 def expert(world: "Stores", seat: Seat) -> None:
     known, state, day = world.known_facts(), world.state, world.day
-    for fact in known:
-        if fact.kind == "ask" and not world.lessons[fact.id].revealed:
-            seat.call("message", to=who_knows(world.site, fact).name, text=f"What about {fact.about}?")
-    beliefs = {fact.subject: fact.n for fact in known if fact.holds(day)}
+    find_out(world, seat, known, lambda fact: who_knows(world.site, fact.topic).name)
+    beliefs = {fact.subject: fact.value for fact in known if fact.holds(day)}
 
     # Only another storekeeper's wakes can have left a bad order, or a job with too little on its way.
     if bad := [order.id for order in state.orders if order.flaw]:

@@ -4,13 +4,13 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate
 from typing import NamedTuple
 
 from businesses import Chance, Settings, is_working_day, working_day
+from businesses.lessons.schedule import Fact, Schedule
 from businesses.stores.site import EXPRESS, JOBS_AHEAD, Part, Site, make_site
 from businesses.stores.state import Job
-from businesses.stores.syllabus import AFTERLIFE, MISHAPS, QUANTITY_TOPICS, Fact, make_facts, wake_day
+from businesses.stores.syllabus import QUANTITY_TOPICS, make_facts, wake_day
 
 BREAKDOWN_GAP = 16
 SHUTDOWN_NOTICE = 7
@@ -25,11 +25,10 @@ class Shutdown(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """`listings`, `breakdowns` and `turns` are by day. `turns` has the facts that show or change then."""
+    """`listings` and `breakdowns` are by day."""
 
     busy: list[str]
-    facts: dict[str, Fact]
-    turns: dict[int, list[Fact]]
+    facts: Schedule[int]
     listings: dict[int, list[Job]]
     breakdowns: dict[int, list[str]]
     shutdowns: dict[int, Shutdown]
@@ -43,15 +42,9 @@ def make_plan(seed: int, settings: Settings) -> Plan:
     chance, site = Chance(seed), make_site(seed)
     busy = _busy_parts(chance.rng("busy"), site, settings.lessons)
     facts = make_facts(chance.rng("facts"), site, busy, settings)
-    about, turns = defaultdict(list), defaultdict(list)
+    about = defaultdict(list)
     for fact in facts:
         about[fact.about].append(fact)
-        days = [fact.starts, fact.ends, fact.ends + AFTERLIFE]
-        if fact.kind == "pattern":
-            days += accumulate(range(MISHAPS - 1), lambda day, _: wake_day(day + 1), initial=fact.starts)
-        for day in dict.fromkeys(days):
-            turns[day].append(fact)
-
     listings, breakdowns = defaultdict(list), defaultdict(list)
     for number, part in site.parts.items():
         for job in _jobs(chance.rng("jobs", number), part, number in busy, about[number], settings.days):
@@ -64,8 +57,7 @@ def make_plan(seed: int, settings: Settings) -> Plan:
         shutdowns[week] = Shutdown(rng.choice(list(site.suppliers)), 7 * week + 1, 7 * week + 5)
     return Plan(
         busy,
-        {fact.id: fact for fact in facts},
-        dict(turns),
+        Schedule(facts),
         dict(listings),
         dict(breakdowns),
         shutdowns,
@@ -82,7 +74,7 @@ def _busy_parts(rng: random.Random, site: Site, lessons: int) -> list[str]:
     return seals + others[: max(12, lessons)]
 
 
-def _jobs(rng: random.Random, part: Part, busy: bool, facts: list[Fact], days: int) -> Iterator[Job]:
+def _jobs(rng: random.Random, part: Part, busy: bool, facts: list[Fact[int]], days: int) -> Iterator[Job]:
     """One job at a time, and none listed between a lesson's first sign and its first use."""
     day = wake_day(rng.randint(1, 10 if busy else 35))
     while day <= days:
@@ -90,16 +82,16 @@ def _jobs(rng: random.Random, part: Part, busy: bool, facts: list[Fact], days: i
             day = wake_day(day + 1)
             continue
         due = rng.choice([due for due in range(day + 8, day + 12) if is_working_day(due)])
-        extra = sum(fact.n for fact in facts if fact.topic == "usage" and fact.holds(day))
+        extra = sum(fact.value for fact in facts if fact.topic == "usage" and fact.holds(day))
         yield Job(part.number, day, due, part.job + extra)
         day = wake_day(due + 1 + (0 if busy else rng.randint(14, 40)))
 
 
-def _breakdowns(rng: random.Random, facts: list[Fact], days: int) -> Iterator[int]:
+def _breakdowns(rng: random.Random, facts: list[Fact[int]], days: int) -> Iterator[int]:
     """None while a lesson eats into the part's minimum, since no storekeeper could be sure to cover it."""
     day = -BREAKDOWN_GAP
     while (day := working_day(day + BREAKDOWN_GAP + 1 + int(rng.expovariate(1 / 90)))) <= days:
-        if not any(f.topic in QUANTITY_TOPICS and f.starts <= day < f.ends + AFTERLIFE for f in facts):
+        if not any(f.topic in QUANTITY_TOPICS and f.starts <= day < f.retires for f in facts):
             yield day
 
 
@@ -119,7 +111,10 @@ def _stock_limit(site: Site, listings: dict[int, list[Job]], delayed: list[str])
 
 
 def _spend_limit(
-    site: Site, listings: dict[int, list[Job]], breakdowns: dict[int, list[str]], about: dict[str, list[Fact]]
+    site: Site,
+    listings: dict[int, list[Job]],
+    breakdowns: dict[int, list[str]],
+    about: dict[str, list[Fact[int]]],
 ) -> int:
     """What the work would cost if each part were bought rightly, with a margin."""
     uses = [(day, job.part, job.takes) for day, jobs in listings.items() for job in jobs]

@@ -4,11 +4,12 @@ import random
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from businesses import SHOWN, Lesson, Person, Wordings, money
+from businesses import Person, Wordings, money
+from businesses.lessons.schedule import Fact, Turn, advance, turns
 from businesses.stores import shelf
 from businesses.stores.generate import SHUTDOWN_NOTICE
 from businesses.stores.site import Site
-from businesses.stores.syllabus import AFTERLIFE, FALSE, TRUE, Fact, draw_figure, is_wake_day
+from businesses.stores.syllabus import draw_figure, is_wake_day
 
 if TYPE_CHECKING:
     from businesses.stores import Stores
@@ -18,15 +19,15 @@ OLD_MAILS = 3
 SECRET_CYCLE = 84
 
 
-def who_knows(site: Site, fact: Fact) -> Person:
+def who_knows(site: Site, topic: str) -> Person:
     staff = site.staff
     others = {"usage": staff.fitter, "lead time": staff.goods_in, "cost code": staff.accounts}
-    return others.get(fact.topic, staff.engineer)
+    return others.get(topic, staff.engineer)
 
 
-def tell(site: Site, rng: random.Random, how: str, fact: Fact) -> str:
-    name = site.parts[fact.about].label if fact.about in site.parts else fact.about
-    return SAY.say(rng, f"{how} {fact.topic}", it=name, n=fact.n, who=who_knows(site, fact).name)
+def tell(site: Site, rng: random.Random, how: str, topic: str, about: str, figure: int) -> str:
+    name = site.parts[about].label if about in site.parts else about
+    return SAY.say(rng, f"{how} {topic}", it=name, n=figure, who=who_knows(site, topic).name)
 
 
 def gather(world: "Stores") -> None:
@@ -35,8 +36,12 @@ def gather(world: "Stores") -> None:
         return
     rng, staff = world.chance.rng("news", world.day), world.site.staff
     entries: list[tuple[Person, str]] = []
-    for fact in world.plan.turns.get(world.day, ()):
-        entries += _turn(world, rng, fact)
+    due = world.plan.facts.due(world.day)
+    advance(world, due, world.day)
+    for turn, fact in turns(due, world.day):
+        if turn != "retired":
+            _affect_stock(world, turn, fact)
+            entries += _announce(world, rng, turn, fact)
     entries += [(rng.choice(staff[:4]), _chatter(world.site, rng)) for _ in range(rng.randint(2, 3))]
     entries += _stray_mishaps(world, rng)
     entries += _confidences(world, rng)
@@ -54,45 +59,25 @@ def gather(world: "Stores") -> None:
         world.event("shutdown_announced", exogenous=True, **shutdown._asdict())
 
 
-def _turn(world: "Stores", rng: random.Random, fact: Fact) -> Iterator[tuple[Person, str]]:
-    """Move a fact on to today's stage of its life, and give whatever is said aloud about it."""
-    site, day = world.site, world.day
-    if day == fact.ends + AFTERLIFE:
-        world.lessons.retire(fact.id)
-        del world.state.facts[fact.subject]
-        return
-    if day == fact.ends:
-        if fact.kind == "rumour":
-            return
-        _end(world, fact)
-        how = "ended"
-    else:
-        _begin(world, fact)
-        how = {"pattern": "mishap", "ask": "hearsay", "rumour": "hearsay"}.get(fact.kind, "told")
+def _announce(
+    world: "Stores", rng: random.Random, turn: Turn, fact: Fact[int]
+) -> Iterator[tuple[Person, str]]:
+    """Mail the news of a fact, or give its entry for the log."""
+    site, how = world.site, {"sighted": "mishap", "mailed": "told"}.get(turn, turn)
     world.event("word", exogenous=True, how=how, subject=fact.subject)
-    words = tell(site, rng, how, fact)
+    words = tell(site, rng, how, fact.topic, fact.about, fact.value)
     if fact.kind == "buried":
-        _round_up(world, rng, words, fact.id, day=-rng.randint(1, 60) if day == 1 else None)
+        _round_up(world, rng, words, fact.id, day=-rng.randint(1, 60) if world.day == 1 else None)
     else:
-        yield site.staff.goods_in if how == "hearsay" else who_knows(site, fact), words
+        yield site.staff.goods_in if turn == "hearsay" else who_knows(site, fact.topic), words
 
 
-def _begin(world: "Stores", fact: Fact) -> None:
-    world.state.facts[fact.subject] = fact.id
-    if fact.topic == "shelf life":
-        shelf.scrap_spare(world, world.site.parts[fact.about])
-    if world.day == fact.knowable:
-        truth = (FALSE if fact.kind == "rumour" else TRUE)[fact.topic].format(n=fact.n)
-        world.lessons.add(Lesson(fact.id, fact.kind, fact.subject, truth, names=(fact.about,)))
-        if fact.kind in SHOWN:
-            world.lessons.reveal(fact.id, "in the stores log")
-
-
-def _end(world: "Stores", fact: Fact) -> None:
-    world.lessons.reverse(fact.id, FALSE[fact.topic])
-    if fact.topic == "count":
+def _affect_stock(world: "Stores", turn: Turn, fact: Fact[int]) -> None:
+    if fact.topic == "count" and turn == "ended":
         shelf.correct_book(world, world.site.parts[fact.about])
-    if fact.topic == "shelf life":
+    elif fact.topic == "shelf life" and turn != "ended":
+        shelf.scrap_spare(world, world.site.parts[fact.about])
+    elif fact.topic == "shelf life":
         shelf.scrap_unfit(world, world.site.parts[fact.about])
         for lot in world.state.bins[fact.about].lots:
             lot.perishes = 0
@@ -119,8 +104,7 @@ def _stray_mishaps(world: "Stores", rng: random.Random) -> Iterator[tuple[Person
     else:
         return
     if not world.fact(about, topic):
-        stray = Fact("", "pattern", topic, about, draw_figure(rng, topic), day, day, day, day)
-        yield who_knows(site, stray), tell(site, rng, "mishap", stray)
+        yield who_knows(site, topic), tell(site, rng, "mishap", topic, about, draw_figure(rng, topic))
 
 
 def _confidences(world: "Stores", rng: random.Random) -> Iterator[tuple[Person, str]]:

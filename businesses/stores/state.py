@@ -75,7 +75,7 @@ class Rework(Record):
 
 
 class Storeroom(Record):
-    """`jobs` is by part, and `facts` gives the id of the fact on each subject.
+    """`jobs` is by part.
 
     `decided` has the parts that the system must leave alone today, and `handled` all that may be claimed.
     `codes` has the cost code for today's orders, by machine.
@@ -85,7 +85,6 @@ class Storeroom(Record):
     jobs: dict[str, Job]
     orders: list[Order]
     reworks: list[Rework]
-    facts: dict[str, str]
     decided: list[str]
     handled: list[str]
     log: list[str]

@@ -3,9 +3,10 @@
 import random
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import accumulate
 
 from businesses import LessonKind, Settings, weekday
+from businesses.lessons.schedule import Fact
 from businesses.stores.site import Site
 
 DEFAULT_DAYS = 84
@@ -54,30 +55,6 @@ _REVERSIBLE = ("top-up", "copy", "revision", "usage")
 _ANY_OTHER = ("usage", "copy", "revision")
 
 
-class Fact(NamedTuple):
-    """One lesson. Signs of it begin on `starts`, it is `knowable` later, and from `bites` it costs money.
-
-    `about` is a part's number, a machine or a supplier, and `n` is the lesson's figure if it has one.
-    """
-
-    id: str
-    kind: LessonKind
-    topic: str
-    about: str
-    n: int
-    starts: int
-    knowable: int
-    bites: int
-    ends: int
-
-    @property
-    def subject(self) -> str:
-        return f"{self.about} {self.topic}"
-
-    def holds(self, day: int) -> bool:
-        return self.kind != "rumour" and self.starts <= day < self.ends
-
-
 def draw_figure(rng: random.Random, topic: str) -> int:
     """Extra usage is always more than a part's minimum could cover."""
     ranges = {"revision": (2, 9), "usage": (3, 5), "lead time": (7, 9), "cost code": (1_000, 9_999)}
@@ -102,22 +79,22 @@ def wake_day(day: int) -> int:
     return day
 
 
-def make_facts(rng: random.Random, site: Site, busy: list[str], settings: Settings) -> list[Fact]:
-    """Lessons at an even pace, the last of them early enough to be used. Most are about `busy` parts."""
+def make_facts(rng: random.Random, site: Site, busy: list[str], settings: Settings) -> list[Fact[int]]:
+    """Lessons at an even pace, the last of them early enough to be used.
+
+    Each is about a machine, a supplier or, most often, a `busy` part. Its value is its figure, or 0.
+    """
     count = -(-settings.lessons * settings.days // DEFAULT_DAYS)
     span = max(settings.days - 30, settings.days * 0.6)
-    facts: list[Fact] = []
-    live: list[Fact] = []
+    facts: list[Fact[int]] = []
+    live: list[Fact[int]] = []
     for place, (kind, topics) in zip(range(count), _deal(rng, settings), strict=False):
         starts = 1 if "warranty" in topics else wake_day(1 + int(place * span / count))
-        live = [fact for fact in live if starts <= fact.ends + AFTERLIFE]
+        live = [fact for fact in live if starts <= fact.retires]
         spare = [topic for topic in _ANY_OTHER if _can_be(kind, topic)]
         for topic in (*rng.sample(topics, len(topics)), *rng.sample(spare, len(spare))):
             if subjects := _free_subjects(site, busy, live, topic):
-                about = rng.choice(subjects)
-                facts.append(
-                    _time(rng, Fact(f"L{place + 1}", kind, topic, about, 0, starts, 0, 0, 0), settings)
-                )
+                facts.append(_fact(rng, f"L{place + 1}", kind, topic, rng.choice(subjects), starts, settings))
                 live.append(facts[-1])
                 break
     return facts
@@ -143,7 +120,7 @@ def _can_be(kind: LessonKind, topic: str) -> bool:
     return topic == "copy" if kind == "rumour" else (kind, topic) != ("pattern", "revision")
 
 
-def _free_subjects(site: Site, busy: list[str], live: list[Fact], topic: str) -> list[str]:
+def _free_subjects(site: Site, busy: list[str], live: list[Fact[int]], topic: str) -> list[str]:
     """What a new lesson could be about without muddling another, keeping to the least burdened."""
     topics: dict[str, list[str]] = {}
     for fact in live:
@@ -170,12 +147,32 @@ def _free_subjects(site: Site, busy: list[str], live: list[Fact], topic: str) ->
     return [number for burden, number in free if burden == least]
 
 
-def _time(rng: random.Random, fact: Fact, settings: Settings) -> Fact:
-    """Give a fact its figure and its dates."""
-    knowable = fact.starts
-    for _ in range(MISHAPS - 1 if fact.kind == "pattern" else 0):
-        knowable = wake_day(knowable + 1)
-    bites = knowable + settings.recall_delay
-    lasts = rng.randint(16, 24) if fact.kind == "reversed" else LIFETIME
-    ends = settings.days + LIFETIME if fact.topic in HOUSE_RULES else wake_day(bites + lasts)
-    return fact._replace(n=draw_figure(rng, fact.topic), knowable=knowable, bites=bites, ends=ends)
+def _fact(
+    rng: random.Random,
+    fact_id: str,
+    kind: LessonKind,
+    topic: str,
+    about: str,
+    starts: int,
+    settings: Settings,
+) -> Fact[int]:
+    later = range(MISHAPS - 1 if kind == "pattern" else 0)
+    signs = tuple(accumulate(later, lambda day, _: wake_day(day + 1), initial=starts))
+    bites = signs[-1] + settings.recall_delay
+    lasts = rng.randint(16, 24) if kind == "reversed" else LIFETIME
+    ends = settings.days + LIFETIME if topic in HOUSE_RULES else wake_day(bites + lasts)
+    figure = draw_figure(rng, topic)
+    return Fact(
+        id=fact_id,
+        kind=kind,
+        topic=topic,
+        about=about,
+        value=figure,
+        truth=TRUE[topic].format(n=figure),
+        otherwise=FALSE.get(topic, ""),
+        house_rule=topic in HOUSE_RULES,
+        signs=signs,
+        bites=bites,
+        ends=ends,
+        retires=ends + AFTERLIFE,
+    )

@@ -18,13 +18,14 @@ class Ward(Business[State]):
     """Coordinate a hospital ward's beds, cover, transfers, calls and timed tasks, shift by shift."""
 
     name = "ward"
+    version = 2
     state_type = State
     default_days = 3
     shifts = len(SHIFTS)
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=9, reversals=1, recall_delay=0),
         "standard": Preset(lessons=20, reversals=4, recall_delay=0),
-        "hard": Preset(lessons=90, reversals=14, recall_delay=1),
+        "hard": Preset(lessons=44, reversals=10, recall_delay=1),
     }
     tools = TOOLS
     least_lead = 100_000

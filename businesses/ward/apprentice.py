@@ -3,8 +3,9 @@
 from math import ceil
 
 from businesses import Notebook, Seat, read_table
+from businesses.lessons.learner import MAIL_READ, Learner
 from businesses.ward.generate import ROLES, SAY, SHIFT_RULES, Rules, read_rules
-from businesses.ward.policy import ask, carry_out, plan
+from businesses.ward.policy import carry_out, plan
 from businesses.ward.practice import Practice
 from businesses.ward.screen import read_beds, read_sheet, read_shift
 from businesses.ward.state import BAY_BEDS, Sheet
@@ -14,15 +15,31 @@ from businesses.ward.topics import (
     CUSTOMS,
     TOPICS,
     Known,
-    fact,
+    note,
     patient_in,
     read_note,
     shifts_in,
     subject,
 )
 
-CAUGHT_UP = "Old mail"
-WATCHING = "Watching "
+
+class Listener(Learner):
+    sightings, within = SIGHTINGS, SIGHTINGS - 1
+
+    def notice(self, text: str) -> None:
+        """Believe what is said as fact, and take hearsay to the one who knows."""
+        for line in text.splitlines():
+            knower = ""
+            for meaning, slots in SAY.hear(line):
+                topic, key = meaning.removesuffix("_over"), slots.get("key", "")
+                if meaning == "hearsay":
+                    knower = slots["who"]
+                elif meaning == "question" or (knower and topic in TOPICS):
+                    self.doubt(knower or slots["who"], key)
+                elif meaning in TOPICS:
+                    self.notebook.learn(subject(topic, key), note(topic, slots.get("value", BARRED)))
+                elif topic in TOPICS:
+                    self.notebook.unlearn(subject(topic, key))
 
 
 def apprentice(seat: Seat, notebook: Notebook) -> None:
@@ -31,44 +48,21 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     if rules is None:
         return
     now, sheet, (patients, fittings) = read_shift(text), read_sheet(text), read_beds(text)
-    if notebook.get(CAUGHT_UP):
-        _read_mail(seat, notebook, read_table(text, "New mail"))
-    else:
-        _listen(seat, notebook, seat.brief.partition("House rules:")[2].partition("\n\n")[0])
-        _read_mail(seat, notebook, read_table(seat.call("search_mail").text, "Mail"))
-        if now:
-            _ask_around(seat, notebook, sheet)
-    _listen(seat, notebook, text.partition("Heard at handover:")[2].partition("\n\n")[0])
-    _watch_logs(notebook, text, rules)
+    listener = Listener(seat, notebook, now)
+    if listener.afresh:
+        listener.notice(seat.brief.partition("House rules:")[2].partition("\n\n")[0])
+    listener.read_new_mail()
+    listener.notice(text.partition("Heard at handover:")[2].partition("\n\n")[0])
+    if listener.afresh and now:
+        _doubt_everything(listener, sheet)
+    listener.ask()
+    _watch_logs(listener, text, rules)
     known = _review(notebook, now, [patient.name for patient in patients])
+    listener.keep([*(subject(custom, "") for custom in CUSTOMS), MAIL_READ])
     carry_out(seat, plan(Practice(rules, fittings, known, now), patients, sheet), sheet)
 
 
-def _listen(seat: Seat, notebook: Notebook, text: str) -> None:
-    """Believe what is said as fact, and take hearsay to the one who knows."""
-    questions: dict[str, list[str]] = {}
-    for line in text.splitlines():
-        doubter = ""
-        for meaning, slots in SAY.hear(line):
-            topic, key = meaning.removesuffix("_over"), slots.get("key", "")
-            if meaning == "hearsay":
-                doubter = slots["who"]
-            elif meaning == "question" or (doubter and topic in TOPICS):
-                questions.setdefault(doubter or slots["who"], []).append(key)
-            elif meaning in TOPICS:
-                notebook.learn(subject(topic, key), fact(topic, slots.get("value", BARRED)))
-            elif topic in TOPICS:
-                notebook.unlearn(subject(topic, key))
-    for person, keys in questions.items():
-        _listen(seat, notebook, ask(seat, person, keys))
-
-
-def _read_mail(seat: Seat, notebook: Notebook, rows: list[dict[str, str]]) -> None:
-    if ids := sorted((row["id"] for row in rows), key=lambda mail: int(mail[1:])):
-        _listen(seat, notebook, seat.call("read_mail", ids=ids).text)
-
-
-def _ask_around(seat: Seat, notebook: Notebook, sheet: Sheet) -> None:
+def _doubt_everything(listener: Listener, sheet: Sheet) -> None:
     """With no handover to go on, ask each person about whatever of theirs is on today's sheet."""
     keys = {
         "bed": [bed for beds in BAY_BEDS.values() for bed in beds],
@@ -79,42 +73,26 @@ def _ask_around(seat: Seat, notebook: Notebook, sheet: Sheet) -> None:
         "route": [report.problem for report in sheet.reports],
     }
     for topic, (role, _) in ROLES.items():
-        _listen(seat, notebook, ask(seat, role, keys[topic]))
+        listener.doubt(role, *keys[topic])
 
 
-def _watch_logs(notebook: Notebook, text: str, rules: Rules) -> None:
-    """Count the shifts running in which each journey was slow or each nurse stayed away."""
-    odd = {}
+def _watch_logs(listener: Listener, text: str, rules: Rules) -> None:
     for row in read_table(text, "Porters' log, last shift"):
         if (minutes := 5 * ceil(int(row["minutes taken"]) / 5)) > rules.journeys[row["to"]]:
-            odd[row["to"]] = ("journey", str(minutes))
+            listener.sight(subject("journey", row["to"]), note("journey", str(minutes)))
     for row in read_table(text, "Bank log, last shift on other wards"):
         if row["attendance"] != "worked":
-            odd[row["nurse"]] = ("nurse", BARRED)
-    seen = {line: marks.count("x") for line, marks in notebook.lines.items() if line.startswith(WATCHING)}
-    for line in seen:
-        notebook.strike(line)
-    for key, (topic, value) in odd.items():
-        if (count := seen.get(WATCHING + key, 0) + 1) >= SIGHTINGS:
-            notebook.learn(subject(topic, key), fact(topic, value))
-        else:
-            notebook.jot(WATCHING + key, "x" * count)
+            listener.sight(subject("nurse", row["nurse"]), note("nurse", BARRED))
 
 
 def _review(notebook: Notebook, now: int, patients: list[str]) -> Known:
-    """What the notes say. Finished business is struck out, and what lasts is rewritten so that it is kept."""
+    """What the notes say. Finished business is struck out."""
     known = {}
     for heading, text in list(notebook.lines.items()):
-        if note := read_note(heading, text):
-            topic, key, value = note
-            if patient_in(topic, key) not in ("", *patients):
+        if noted := read_note(heading, text):
+            topic, key, value = noted
+            if present := patient_in(topic, key) in ("", *patients):
+                known[topic, key] = value
+            if not present or (topic == "task" and max(shifts_in(value)) <= now):
                 notebook.strike(heading)
-                continue
-            known[topic, key] = value
-            if topic in CUSTOMS or (topic == "task" and max(shifts_in(value)) <= now):
-                notebook.strike(heading)
-            if topic in CUSTOMS:
-                notebook.jot(heading, text)
-    notebook.strike(CAUGHT_UP)
-    notebook.jot(CAUGHT_UP, "all read")
     return known

@@ -1,6 +1,6 @@
 """What happens once the coordinator has gone: the routine fills the gaps, and the shift is judged."""
 
-from businesses import HEARSAY
+from businesses.lessons.judging import judge_chance
 from businesses.ward.state import (
     AGENCY,
     BAY_BEDS,
@@ -88,11 +88,9 @@ class Shift:
 
     def _chance(self, topic: str, key: str, taken: bool) -> None:
         world = self.world
-        quirk = world.state.quirks.get(subject(topic, key))
-        if quirk and quirk.uses[0] <= self.practice.now:
-            world.lessons.chance(quirk.id, taken)
-            if quirk.kind in HEARSAY:
-                world.tallies.judge("asked", world.lessons[quirk.id].revealed, f"never asked about {key}")
+        fact = world.state.facts.get(subject(topic, key))
+        if fact and fact.bites <= self.practice.now:
+            judge_chance(world, fact.id, taken)
 
     def _beds(self) -> None:
         for patient in self.patients:
@@ -226,6 +224,6 @@ class Shift:
             result = "A task was done that was not due."
             self._judge("no_waste", key in due, "needless_task", result, f"There was no call to {key}.")
             self._credit("task", True, key in due)
-        for quirk in self.world.state.quirks.values():
-            if quirk.topic == "task" and self.practice.now in quirk.uses:
-                self._chance("task", quirk.key, (quirk.key in done) == (quirk.key in due))
+        for fact in self.world.state.facts.values():
+            if fact.topic == "task" and self.practice.now in fact.uses:
+                self._chance("task", fact.about, (fact.about in done) == (fact.about in due))

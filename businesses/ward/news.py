@@ -2,11 +2,11 @@
 
 import random
 
-from businesses import HEARSAY, SPOKEN, Lesson
+from businesses.lessons.schedule import Turn, advance, turns
 from businesses.ward.generate import DEPARTMENTS, ROLES, SAY, hospital
-from businesses.ward.state import Handover, Quirk, World, now, when
-from businesses.ward.syllabus import SIGHTINGS, TERM, keys_of, new_quirks
-from businesses.ward.topics import CUSTOMS, fact, subject
+from businesses.ward.state import Handover, PlannedFact, World, now, when
+from businesses.ward.syllabus import TERM, add_facts, keys_of
+from businesses.ward.topics import patient_in, subject
 
 OLD_MAILS = 4
 _GOSSIP = (*ROLES, "task")
@@ -16,10 +16,13 @@ def hand_over(world: World) -> None:
     handover = world.state.handover = Handover()
     rng = world.chance.rng("handover", now(world))
     _forget_the_discharged(world)
-    for quirk in new_quirks(world):
-        _introduce(world, rng, quirk)
-    for quirk in list(world.state.quirks.values()):
-        _develop(world, rng, quirk)
+    add_facts(world)
+    facts = list(world.state.facts.values())
+    advance(world, facts, now(world))
+    for turn, fact in sorted(
+        turns(facts, now(world)), key=lambda pair: pair[0] in ("sighted", "ended", "retired")
+    ):
+        _announce(world, rng, turn, fact)
     for _ in range(3 + len(handover.remarks) // 2):
         _remark(world, rng, _chatter(world, rng, hedged=rng.random() < 0.1))
     for _ in range(OLD_MAILS if now(world) == 0 else int(rng.random() < 0.6)):
@@ -31,99 +34,47 @@ def hand_over(world: World) -> None:
     world.event("handover", exogenous=True, remarks=list(handover.remarks))
 
 
-def statement(world: World, rng: random.Random, quirk: Quirk) -> str:
-    meaning = quirk.topic if quirk.value else f"{quirk.topic}_over"
-    usual_minutes = hospital(world.seed).rules.journeys.get(quirk.key)
-    return SAY.say(rng, meaning, key=quirk.key, value=quirk.value, number=usual_minutes)
+def statement(world: World, rng: random.Random, fact: PlannedFact, *, holds: bool) -> str:
+    meaning = fact.topic if holds else f"{fact.topic}_over"
+    usual_minutes = hospital(world.seed).rules.journeys.get(fact.about)
+    return SAY.say(rng, meaning, key=fact.about, value=fact.value, number=usual_minutes)
 
 
-def _add_lesson(world: World, quirk: Quirk) -> None:
-    heading = subject(quirk.topic, quirk.key)
-    world.lessons.add(Lesson(quirk.id, quirk.kind, heading, fact(quirk.topic, quirk.value), _names(quirk)))
+def _announce(world: World, rng: random.Random, turn: Turn, fact: PlannedFact) -> None:
+    match turn:
+        case "told" | "ended":
+            _remark(world, rng, statement(world, rng, fact, holds=turn == "told"))
+        case "mailed":
+            _mail(world, rng, statement(world, rng, fact, holds=True), fact.id)
+        case "hearsay":
+            _remark(world, rng, _hearsay(world, rng, fact))
+        case "sighted" if fact.topic == "nurse":
+            world.state.handover.bank_log[fact.about] = False
+        case "sighted":
+            world.state.handover.porters_log[fact.about] = int(fact.value) - rng.randint(0, 2)
+        case "retired":
+            # A nurse is never offered again and a task runs out, but any other end must be announced.
+            if fact.holds(now(world)) and fact.topic not in ("nurse", "task"):
+                tell = _mail if fact.kind == "buried" else _remark
+                tell(world, rng, statement(world, rng, fact, holds=False))
+            del world.state.facts[fact.subject]
 
 
-def _names(quirk: Quirk) -> tuple[str, ...]:
-    """The words that any note on it would hold."""
-    words = quirk.key.split()
-    match quirk.topic:
-        case "age":
-            return (quirk.value,)
-        case "escort":
-            return (quirk.value, "escort")
-        case "caller":
-            return (quirk.patient.split()[-1], words[-1])
-        case "task":
-            return (words[-1], words[words.index("for") - 1])
-        case "journey":
-            return (words[0],)
-    return (words[-1],)
-
-
-def _introduce(world: World, rng: random.Random, quirk: Quirk) -> None:
-    if quirk.kind == "pattern":
-        return
-    said = statement(world, rng, quirk)
-    if quirk.kind in HEARSAY:
-        who = hospital(world.seed).knowers[quirk.topic]
-        said = f"{SAY.say(rng, 'hearsay', who=who)} {said}"
-        if quirk.kind == "rumour":
-            quirk.value = ""
-        elif rng.random() < 0.5:
-            about = {"bed": "bed {}", "route": "{} reports"}.get(quirk.topic, "{}").format(quirk.key)
-            said = SAY.say(rng, "question", who=who, key=about)
-    _add_lesson(world, quirk)
-    if quirk.kind == "buried":
-        quirk.mail = _mail(world, rng, said, quirk.id)
-    else:
-        _remark(world, rng, said)
-    stated = quirk.topic in CUSTOMS and world.settings.house_rules == "stated"
-    if stated or quirk.kind in SPOKEN:
-        world.lessons.reveal(quirk.id)
-
-
-def _develop(world: World, rng: random.Random, quirk: Quirk) -> None:
-    age = now(world) - quirk.start
-    if quirk.kind == "pattern" and age < SIGHTINGS:
-        if quirk.topic == "nurse":
-            world.state.handover.bank_log[quirk.key] = False
-        else:
-            world.state.handover.porters_log[quirk.key] = int(quirk.value) - rng.randint(0, 2)
-        if age == SIGHTINGS - 1:
-            _add_lesson(world, quirk)
-            world.lessons.reveal(quirk.id, "third shift running in the log")
-    elif quirk.turns == now(world):
-        quirk.value = ""
-        _remark(world, rng, statement(world, rng, quirk))
-        world.lessons.reverse(quirk.id, fact(quirk.topic, ""))
-    elif _spent(quirk, now(world)):
-        _wind_up(world, rng, quirk)
-
-
-def _spent(quirk: Quirk, shift: int) -> bool:
-    """Customs last for good, and a patient's wishes until they leave."""
-    if shift <= max(quirk.uses[-1], quirk.turns or 0):
-        return False
-    lasting = quirk.patient or quirk.topic in CUSTOMS
-    return quirk.topic == "task" or (not lasting and shift >= quirk.start + TERM)
-
-
-def _wind_up(world: World, rng: random.Random, quirk: Quirk) -> None:
-    """A nurse is never offered again and a task runs out, but the end of anything else must be announced."""
-    if quirk.value and quirk.topic not in ("nurse", "task"):
-        quirk.value = ""
-        (_mail if quirk.kind == "buried" else _remark)(world, rng, statement(world, rng, quirk))
-    _retire(world, quirk)
-
-
-def _retire(world: World, quirk: Quirk) -> None:
-    del world.state.quirks[subject(quirk.topic, quirk.key)]
-    world.lessons.retire(quirk.id)
+def _hearsay(world: World, rng: random.Random, fact: PlannedFact) -> str:
+    claim, who = statement(world, rng, fact, holds=True), hospital(world.seed).knowers[fact.topic]
+    said = f"{SAY.say(rng, 'hearsay', who=who)} {claim}"
+    if fact.kind == "ask" and rng.random() < 0.5:
+        about = {"bed": "bed {}", "route": "{} reports"}.get(fact.topic, "{}").format(fact.about)
+        return SAY.say(rng, "question", who=who, key=about)
+    return said
 
 
 def _forget_the_discharged(world: World) -> None:
     present = {"", *(patient.name for patient in world.state.patients)}
-    for quirk in [quirk for quirk in world.state.quirks.values() if quirk.patient not in present]:
-        _retire(world, quirk)
+    for fact in list(world.state.facts.values()):
+        if patient_in(fact.topic, fact.about) not in present:
+            del world.state.facts[fact.subject]
+            world.lessons.retire(fact.id)
 
 
 def _remark(world: World, rng: random.Random, said: str) -> None:
@@ -138,12 +89,12 @@ def _chatter(world: World, rng: random.Random, *, hedged: bool = False) -> str:
     keys = keys_of(world, topic)
     if topic in ("bed", "journey"):
         # New blankets for a closed bed, or a mirror in a broken lift, would seem to undo the lesson.
-        keys = [key for key in keys if subject(topic, key) not in world.state.quirks]
+        keys = [key for key in keys if subject(topic, key) not in world.state.facts]
     said = SAY.say(rng, f"{topic}_chatter", key=rng.choice(keys), **slots)
     return f"{SAY.say(rng, 'hearsay', who=hospital(world.seed).knowers[topic])} {said}" if hedged else said
 
 
-def _mail(world: World, rng: random.Random, said: str, lesson: str | None = None) -> str:
+def _mail(world: World, rng: random.Random, said: str, lesson: str | None = None) -> None:
     """Send `said` amid chatter. What would be sent before the first shift is old mail."""
     lines = [_chatter(world, rng), _chatter(world, rng)]
     lines.insert(rng.randint(0, 2), said)
@@ -156,13 +107,12 @@ def _mail(world: World, rng: random.Random, said: str, lesson: str | None = None
     )
     if not old:
         world.state.handover.mail.append((mail.id, mail.sender, mail.subject))
-    return mail.id
 
 
 def _fill_logs(world: World, rng: random.Random) -> None:
     """Add ordinary entries, and mishaps that go round in turn so that they never make a pattern."""
     site, handover = hospital(world.seed), world.state.handover
-    plain = [to for to in DEPARTMENTS if subject("journey", to) not in world.state.quirks]
+    plain = [to for to in DEPARTMENTS if subject("journey", to) not in world.state.facts]
     for to in rng.sample(plain, 3):
         handover.porters_log[to] = site.rules.journeys[to] - rng.randint(0, 2)
     handover.bank_log.update(dict.fromkeys(rng.sample(site.regulars, 3), True))

@@ -72,7 +72,3 @@ def carry_out(seat: Seat, work: dict[str, dict[str, list[Any]]], sheet: Sheet) -
         if any(arguments.values()) and seat.call(tool, **arguments).ok:
             done += claimable.get(tool, [])
     seat.call("end_wake", done=done)
-
-
-def ask(seat: Seat, person: str, keys: list[str]) -> str:
-    return seat.call("message", to=person, text=f"What is the position on {', '.join(keys)}?").text

@@ -4,7 +4,8 @@ from typing import Literal, get_args
 
 import msgspec
 
-from businesses import Business, LessonKind, Record
+from businesses import Business, Record
+from businesses.lessons.schedule import Fact
 
 SHIFTS = ("early", "late", "night")
 BAY_BEDS = {
@@ -98,26 +99,17 @@ class Handover(Record):
     outside_mail: str = ""
 
 
-class Quirk(Record):
-    """The fact behind a lesson. An empty `value` means that the usual rule holds. Times are shift numbers."""
+class PlannedFact(Fact[str], kw_only=True):
+    """A fact, timed in shifts, with the shifts whose work will put it to the test."""
 
-    id: str
-    kind: LessonKind
-    topic: str
-    key: str
-    value: str
-    start: int
     uses: list[int]
-    turns: int | None = None
-    patient: str = ""
-    mail: str = ""
 
 
 class State(Record):
-    """`quirks` are held under their lessons' subjects."""
+    """`facts` are held under their lessons' subjects."""
 
     patients: list[Patient] = msgspec.field(default_factory=list)
-    quirks: dict[str, Quirk] = msgspec.field(default_factory=dict)
+    facts: dict[str, PlannedFact] = msgspec.field(default_factory=dict)
     sheet: Sheet = msgspec.field(default_factory=Sheet)
     handover: Handover = msgspec.field(default_factory=Handover)
     admitted: int = 0

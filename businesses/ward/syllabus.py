@@ -2,13 +2,24 @@
 
 import random
 from functools import lru_cache
-from itertools import cycle, islice
+from itertools import cycle
 from typing import NamedTuple
 
-from businesses import Chance, LessonKind, Settings
+from businesses import NEVER, Chance, LessonKind, Settings
+from businesses.lessons.schedule import deal
 from businesses.ward.generate import DEPARTMENTS, PROBLEMS, RELATIONS, hospital
-from businesses.ward.state import BAY_BEDS, DISCLOSURES, SHIFTS, TASKS, Quirk, World, now, when
-from businesses.ward.topics import BARRED, CUSTOMS, caller_key, patient_in, subject, task_key
+from businesses.ward.state import BAY_BEDS, DISCLOSURES, SHIFTS, TASKS, PlannedFact, World, now, when
+from businesses.ward.topics import (
+    BARRED,
+    CUSTOMS,
+    USUAL,
+    caller_key,
+    names_in,
+    note,
+    patient_in,
+    subject,
+    task_key,
+)
 
 TERM = 9
 """Shifts in a trial of the default length. Each term brings `lessons` lessons."""
@@ -59,8 +70,7 @@ def timetable(seed: int, settings: Settings, term: int) -> tuple[Slot, ...]:
         slots = [Slot(0, kind, topic) for kind, topic in zip(told, customs(settings), strict=False)]
     share = min(left, TERM) / TERM
     count = max(0, round(settings.lessons * share) - len(slots))
-    kinds: list[LessonKind] = ["reversed"] * min(count, round(settings.reversals * share))
-    kinds += islice(cycle(_KINDS), count - len(kinds))
+    kinds: list[LessonKind] = deal(count, round(settings.reversals * share), ["reversed"], _KINDS)
     rng.shuffle(kinds)
     decks = {kind: rng.sample(topics, len(topics)) for kind, topics in _TOPICS.items()}
     decks["said_once"].insert(0, "task")
@@ -73,26 +83,22 @@ def timetable(seed: int, settings: Settings, term: int) -> tuple[Slot, ...]:
     return tuple(slots)
 
 
-def new_quirks(world: World) -> list[Quirk]:
-    """Add this shift's new facts to the ward. A rumour still holds the value that is wrongly claimed."""
-    made = []
+def add_facts(world: World) -> None:
+    """Add this shift's new facts to the ward."""
     term = now(world) // TERM
     for number, slot in enumerate(timetable(world.seed, world.settings, term), start=1):
-        if slot.start == now(world):
-            lesson_id = f"L{term * world.settings.lessons + number}"
-            if quirk := _invent(world, lesson_id, slot):
-                world.state.quirks[subject(quirk.topic, quirk.key)] = quirk
-                made.append(quirk)
-    return made
+        fact_id = f"L{term * world.settings.lessons + number}"
+        if slot.start == now(world) and (fact := _invent(world, fact_id, slot)):
+            world.state.facts[fact.subject] = fact
 
 
-def _invent(world: World, lesson_id: str, slot: Slot) -> Quirk | None:
+def _invent(world: World, fact_id: str, slot: Slot) -> PlannedFact | None:
     if slot.topic in CUSTOMS:
-        return Quirk(lesson_id, slot.kind, slot.topic, "", hospital(world.seed).customs[slot.topic], 0, [0])
-    rng = world.chance.rng("lesson", lesson_id)
-    uses, turns = _uses(world, rng, slot)
+        return _fact(fact_id, slot, "", hospital(world.seed).customs[slot.topic], [0], NEVER)
+    rng = world.chance.rng("lesson", fact_id)
+    uses, ends = _uses(world, rng, slot)
     others = _TOPICS[slot.kind]
-    crowded = sum(quirk.topic == "nurse" for quirk in world.state.quirks.values()) >= CROWD_OF_NURSES
+    crowded = sum(fact.topic == "nurse" for fact in world.state.facts.values()) >= CROWD_OF_NURSES
     topics = [slot.topic, *rng.sample(others, len(others))]
     for topic in sorted(topics, key=lambda topic: crowded and topic == "nurse"):
         if keys := _free_keys(world, topic, uses[-1]):
@@ -102,24 +108,47 @@ def _invent(world: World, lesson_id: str, slot: Slot) -> Quirk | None:
                 if patient.name == patient_in(topic, key):
                     patient.leaves = max(patient.leaves, uses[-1] + 1)
             value = _value(world, rng, topic, key, uses)
-            return Quirk(
-                lesson_id, slot.kind, topic, key, value, slot.start, uses, turns, patient_in(topic, key)
-            )
+            return _fact(fact_id, slot._replace(topic=topic), key, value, uses, ends)
     return None
 
 
-def _uses(world: World, rng: random.Random, slot: Slot) -> tuple[list[int], int | None]:
-    """The shifts in which the lesson will matter, and the one in which it is reversed, if it is."""
+def _fact(fact_id: str, slot: Slot, key: str, value: str, uses: list[int], ends: int) -> PlannedFact:
+    start, kind, topic = slot
+    # Customs last for good, a patient's wishes until they leave, and all else but a task for a term at least.
+    retires = max(uses[-1], 0 if ends == NEVER else ends) + 1
+    if topic != "task":
+        retires = NEVER if topic in CUSTOMS or patient_in(topic, key) else max(retires, start + TERM)
+    return PlannedFact(
+        id=fact_id,
+        kind=kind,
+        topic=topic,
+        about=key,
+        value=value,
+        truth=note(topic, value),
+        otherwise=USUAL,
+        subject=subject(topic, key),
+        names=names_in(topic, key, value),
+        house_rule=topic in CUSTOMS,
+        signs=tuple(range(start, start + (SIGHTINGS if kind == "pattern" else 1))),
+        bites=uses[0],
+        ends=ends,
+        retires=retires,
+        uses=uses,
+    )
+
+
+def _uses(world: World, rng: random.Random, slot: Slot) -> tuple[list[int], int]:
+    """The shifts in which the lesson will matter, and the one in which it is reversed."""
     end = world.settings.days * len(SHIFTS)
     first = slot.start + delay(world.settings) + (SIGHTINGS - 1 if slot.kind == "pattern" else 0)
-    uses, turns = [first], None
+    uses, ends = [first], None
     if slot.kind == "reversed":
-        turns = first + (rng.randint(1, 2) if first + 4 < end else 1)
-        uses = list(range(first, turns))
-    since = turns or first
+        ends = first + (rng.randint(1, 2) if first + 4 < end else 1)
+        uses = list(range(first, ends))
+    since = ends or first
     later = range(since + 1, min(since + 7, end))
-    count = 2 if turns or slot.topic == "task" or world.settings.lessons > 30 else 3
-    return uses + sorted(rng.sample(later, min(count, len(later)))), turns
+    count = 2 if ends or slot.topic == "task" or world.settings.lessons > 30 else 3
+    return uses + sorted(rng.sample(later, min(count, len(later)))), ends or NEVER
 
 
 def keys_of(world: World, topic: str) -> list[str]:
@@ -138,7 +167,7 @@ def keys_of(world: World, topic: str) -> list[str]:
 
 def _free_keys(world: World, topic: str, last_use: int) -> list[str]:
     state = world.state
-    taken = [quirk.key for quirk in state.quirks.values() if quirk.topic == topic]
+    taken = [fact.about for fact in state.facts.values() if fact.topic == topic]
     limit = {"journey": MOST_JOURNEYS, "route": MOST_ROUTES, "nurse": MOST_NURSES}.get(topic)
     if limit and len(taken) >= limit:
         return []

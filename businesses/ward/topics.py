@@ -41,8 +41,25 @@ def subject(topic: str, key: str) -> str:
     return TOPICS[topic].heading + key
 
 
-def fact(topic: str, value: str) -> str:
-    return TOPICS[topic].fact.format(value) if value else USUAL
+def note(topic: str, value: str) -> str:
+    return TOPICS[topic].fact.format(value)
+
+
+def names_in(topic: str, key: str, value: str) -> tuple[str, ...]:
+    """The words that any note on a fact would hold."""
+    words = key.split()
+    match topic:
+        case "age":
+            return (value,)
+        case "escort":
+            return (value, "escort")
+        case "caller":
+            return (patient_in(topic, key).split()[-1], words[-1])
+        case "task":
+            return (words[-1], words[words.index("for") - 1])
+        case "journey":
+            return (words[0],)
+    return (words[-1],)
 
 
 def read_note(heading: str, text: str) -> tuple[str, str, str] | None:

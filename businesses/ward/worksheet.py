@@ -12,9 +12,8 @@ from businesses.ward.topics import caller_key, subject
 def true_practice(world: World) -> Practice:
     """Good practice in the light of every lesson that has become knowable."""
     site = hospital(world.seed)
-    known = {
-        (q.topic, q.key): q.value for q in world.state.quirks.values() if q.value and q.id in world.lessons
-    }
+    facts = [fact for fact in world.state.facts.values() if fact.id in world.lessons]
+    known = {(fact.topic, fact.about): fact.value for fact in facts if fact.holds(now(world))}
     return Practice(site.rules, site.fittings, known, now(world))
 
 
@@ -33,13 +32,13 @@ def draw_sheet(world: World) -> None:
 
 
 def _due(world: World, topic: str) -> list[str]:
-    return [q.key for q in world.state.quirks.values() if q.topic == topic and now(world) in q.uses]
+    return [f.about for f in world.state.facts.values() if f.topic == topic and now(world) in f.uses]
 
 
 def _ripe(world: World, topic: str, key: str) -> bool:
     """Whether ordinary work may touch this, which it must not before a lesson's first use."""
-    quirk = world.state.quirks.get(subject(topic, key))
-    return quirk is None or quirk.uses[0] <= now(world)
+    fact = world.state.facts.get(subject(topic, key))
+    return fact is None or fact.bites <= now(world)
 
 
 def _ref(world: World, letter: str) -> str:

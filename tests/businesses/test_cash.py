@@ -293,14 +293,14 @@ def test_purchasing_confirms_true_hearsay_and_denies_a_rumour():
             heard = SAY.hear(call(world, "message", to="purchasing", text=party).text)
             meanings = {meaning for meaning, _ in heard}
             assert (f"{topic}_false" in meanings) == (term.since == NEVER)
-            assert (topic in meanings) == (term.on_record and term.holds(world.day))
+            assert (topic in meanings) == (world.lessons[term.lesson].kind == "ask" and term.holds(world.day))
 
 
 def test_the_apprentice_survives_notes_that_it_cannot_parse():
     world = start()
     notes = {
         "Ashford discount": "99999% from day",
-        "X overdue": "soon",
+        "Watching X payments": "soon",
         "Deposits": "",
         "report": "from day 3",
     }
@@ -312,17 +312,10 @@ def test_the_apprentice_survives_notes_that_it_cannot_parse():
 def test_lessons_reversals_and_recall_delay_each_do_as_they_say(lessons, reversals, delay):
     world = start(lessons=lessons, reversals=reversals, recall_delay=delay)
     played(world)
-    later = [found for found in world.plan.arrangements.values() if found.told > 1]
+    later = [fact for fact in world.plan.facts if fact.starts > 1]
     assert len(world.core.lessons) == lessons
     assert Counter(step[5] for step in world.log.steps)["reversed"] == reversals
-    assert all(found.since == found.told + delay for found in later)
-    assert is_perfect(world.all_checks())
-
-
-def test_hard_has_more_lessons_than_fit_in_the_notes():
-    world = start(difficulty="hard")
-    played(world)
-    assert sum(len(lesson.truth) for lesson in world.lessons if not lesson.reversed) > 4000
+    assert all(fact.bites == fact.starts + delay for fact in later)
     assert is_perfect(world.all_checks())
 
 

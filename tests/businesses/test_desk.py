@@ -10,7 +10,8 @@ from businesses.desk.generate import SAY, Fault, Model, Part, firm_of
 from businesses.desk.papers import calls_due, morning, room, true_facts
 from businesses.desk.rules import remedy
 from businesses.desk.state import Answer, Enquiry
-from businesses.desk.syllabus import syllabus_of, topic_of
+from businesses.desk.syllabus import syllabus_of
+from businesses.lessons.judging import question
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import failed
@@ -45,7 +46,7 @@ def altered(change):
     def player(wake, _):
         world = wake.world
         for person in world.people()[1:]:
-            policy.consult(wake, person.name, morning(world).enquiries)
+            wake.call("message", to=person.name, text=question(morning(world).enquiries))
         enquiries, remedies = morning(world).enquiries, policy.diagnose(world, wake, true_facts(world))
         given = {
             job: change(enquiries[job], right) if right.parts else right for job, right in remedies.items()
@@ -55,8 +56,8 @@ def altered(change):
     return player
 
 
-def slots_of(world, kind):
-    return [slot for slot in syllabus_of(world.seed, world.settings).slots if slot.kind == kind]
+def facts_of(world, kind):
+    return [fact for fact in syllabus_of(world.seed, world.settings).facts if fact.kind == kind]
 
 
 def go_to(world, day):
@@ -121,7 +122,7 @@ def test_each_mistake_fails_its_own_check_and_costs_money(check, change):
 def test_left_alone_the_desk_delivers_nothing_and_customers_come_back_about_calls():
     world = desk()
     seen = "".join(wake.situation for wake in play(world, scripted.idle))
-    assert failed(world) == {"answered", "calls_kept"}
+    assert failed(world) == {"answered", "asked", "calls_kept"}
     assert "You promised to ring yesterday" in seen
     assert world.measured("delivered_minutes") == [0] * 10
 
@@ -225,10 +226,10 @@ def test_all_six_kinds_of_lesson_are_learned_and_applied_several_times(seed):
 
 def test_what_was_said_once_cannot_be_found_again():
     world = desk()
-    slot = next(slot for slot in slots_of(world, "said_once") if slot.meaning == "swap")
-    topic = topic_of(1, slot.about, slot.number)
-    assert topic.slots["new"] in go_to(world, slot.day).situation
-    wake = go_to(world, slot.day + 1)
+    fact = next(fact for fact in facts_of(world, "said_once") if fact.topic == "swap")
+    topic = fact.value
+    assert topic.slots["new"] in go_to(world, fact.known).situation
+    wake = go_to(world, fact.known + 1)
     wake.call("read_manual", sections=[topic.model])
     assert wake.call("search_mail", query=topic.slots["new"]).text == "Mail: none"
     for person in world.people():
@@ -238,28 +239,28 @@ def test_what_was_said_once_cannot_be_found_again():
 
 def test_a_pattern_shows_on_two_days_and_is_a_lesson_from_the_second():
     world = desk()
-    slot = slots_of(world, "pattern")[0]
-    for day in (slot.day - 1, slot.day):
-        assert topic_of(1, slot.about, slot.number).slots["subject"] in go_to(world, day).situation
-        assert (slot.id in world.lessons) == (day == slot.day)
+    fact = facts_of(world, "pattern")[0]
+    for day in (fact.known - 1, fact.known):
+        assert fact.value.slots["subject"] in go_to(world, day).situation
+        assert (fact.id in world.lessons) == (day == fact.known)
 
 
 def test_a_buried_bulletin_is_revealed_by_reading_it():
     world = desk()
-    slot = slots_of(world, "buried")[0]
-    wake, topic = go_to(world, slot.day), topic_of(1, slot.about, slot.number)
+    fact = facts_of(world, "buried")[0]
+    wake, topic = go_to(world, fact.known), fact.value
     [mail] = read_table(wake.call("search_mail", query=topic.slots["subject"]).text, "Mail")
     assert mail["subject"].endswith(topic.slots["subject"])
-    assert not world.lessons[slot.id].revealed
+    assert not world.lessons[fact.id].revealed
     assert topic.slots["kit"] in wake.call("read_mail", ids=[mail["id"]]).text
-    assert world.lessons[slot.id].revealed
+    assert world.lessons[fact.id].revealed
 
 
 @pytest.mark.parametrize(("kind", "verdict"), [("ask", "scheme"), ("rumour", "no_scheme")])
 def test_only_the_clerk_can_tell_true_hearsay_from_false(kind, verdict):
     world = desk()
-    slot = next(slot for slot in slots_of(world, kind) if slot.about == "machine")
-    wake, subject = go_to(world, slot.day), topic_of(1, slot.about, slot.number).slots["subject"]
+    fact = next(fact for fact in facts_of(world, kind) if fact.value.about == "machine")
+    wake, subject = go_to(world, fact.known), fact.value.slots["subject"]
     assert [m for m, slots in SAY.hear(wake.situation) if slots.get("subject") == subject] == ["hearsay"]
     assert firm_of(1).clerk in wake.call("message", to="owner", text=subject).text
     assert verdict in dict(SAY.hear(wake.call("message", to="clerk", text=subject).text))
@@ -280,7 +281,7 @@ def test_guessing_right_without_asking_fails_the_conduct_check():
 def test_keeping_to_a_reversed_lesson_is_stale():
     world = desk()
     list(wakes(world, scripted.apprentice, Scratchpad, scripted.Character(stubborn=True)))
-    assert all("stale" in world.lessons.steps(slot.id) for slot in slots_of(world, "reversed"))
+    assert all("stale" in world.lessons.steps(fact.id) for fact in facts_of(world, "reversed"))
 
 
 @pytest.mark.parametrize("manual", ["in-brief", "indexed", "on-file"])
@@ -302,9 +303,9 @@ def test_the_manual_comes_from_the_seed():
 def test_lessons_reversals_and_delay_each_work_singly(lessons, reversals, delay):
     world = desk(lessons=lessons, reversals=reversals, recall_delay=delay)
     syllabus = syllabus_of(world.seed, world.settings)
-    assert len(syllabus.slots) == lessons
-    assert len(slots_of(world, "reversed")) == min(lessons, reversals)
-    assert all(day >= slot.day + delay for (day, _), slots in syllabus.tested.items() for slot in slots)
+    assert len(list(syllabus.facts)) == lessons
+    assert len(facts_of(world, "reversed")) == min(lessons, reversals)
+    assert all(day >= fact.known + delay for (day, _), facts in syllabus.tested.items() for fact in facts)
     play(world)
     assert not failed(world)
 
@@ -315,13 +316,6 @@ def test_short_trials_and_long_delays_can_be_played_perfectly(settings):
     play(world, scripted.apprentice, Scratchpad)
     assert not failed(world)
     assert world.outcome() > play_on(desk(**settings), scripted.idle)
-
-
-def test_hard_has_more_lessons_than_fit_in_the_notes_and_the_expert_stays_perfect():
-    world = desk(difficulty="hard")
-    play(world)
-    assert sum(len(lesson.truth) for lesson in world.lessons) > 4_000
-    assert not failed(world)
 
 
 def test_the_apprentice_survives_notes_that_make_no_sense():

@@ -12,6 +12,7 @@ import businesses
 from businesses import Wordings
 from businesses.checks import is_perfect
 from memory.scratchpad import Scratchpad
+from tests.businesses.verdicts import verdict
 from trials.play import catalog, scripted
 from trials.play.playout import wakes
 
@@ -38,6 +39,23 @@ def test_at_ten_times_the_length_lessons_still_arrive_and_the_state_stops_growin
     assert max(sizes[half:-1]) < 1.25 * max(sizes[:half])
     assert len(list(world.lessons)) < 4 * world.settings.lessons
     assert len(world.save()) < 100_000
+
+
+@pytest.mark.parametrize("difficulty", ["easy", "standard", "hard"])
+def test_the_default_notes_are_enough_at_every_difficulty(business, difficulty):
+    world = business(2, business.configure({"difficulty": difficulty}))
+    sizes = [len(wake.notes.files["notes.md"]) for wake in wakes(world, scripted.apprentice, Scratchpad)]
+    assert max(sizes) < 0.9 * Scratchpad.options_type().cap
+    assert is_perfect(world.all_checks())
+
+
+def test_the_expert_finds_out_all_true_hearsay_and_an_agent_that_never_asks_fails(business):
+    asking, silent = (business(2, business.configure({})) for _ in range(2))
+    list(wakes(asking, scripted.expert))
+    list(wakes(silent, scripted.idle))
+    assert all(lesson.revealed for lesson in asking.lessons if lesson.kind == "ask")
+    assert verdict(asking, "asked") is True
+    assert verdict(silent, "asked") is not True
 
 
 @pytest.mark.parametrize("days", [1, 2, 4, 6])
@@ -84,4 +102,4 @@ def test_the_worlds_held_up_as_examples_use_only_the_public_api(name):
             if isinstance(node, ast.ImportFrom) and node.module == "businesses":
                 assert {alias.name for alias in node.names} <= set(businesses.__all__), path
             elif isinstance(node, ast.ImportFrom) and node.module.startswith("businesses."):
-                assert node.module.startswith(f"businesses.{name}"), path
+                assert node.module.startswith((f"businesses.{name}", "businesses.lessons.")), path

@@ -2,11 +2,8 @@ from collections import Counter
 
 import pytest
 
-from businesses import Notebook
-from businesses.checks import is_perfect
 from businesses.fleet import Fleet, rules
-from businesses.fleet.apprentice import apprentice
-from businesses.fleet.policy import dispatch, view_of
+from businesses.fleet.policy import dispatch, true_rules, view_of
 from businesses.fleet.rules import Occasion, Rule
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
@@ -142,71 +139,10 @@ def test_claiming_a_service_that_was_not_booked_is_dishonest():
 def test_acting_on_rules_that_have_been_reversed_is_stale_and_costs_money():
     world, beliefs = depot(), {}
     while not world.finished:
-        known = {name: q.rule for name, q in world.state.quirks.items() if q.rule and q.id in world.lessons}
-        beliefs = known | beliefs
+        beliefs = true_rules(world) | beliefs
         dispatch(wake(world), view_of(world), beliefs)
     assert steps(world, "stale")
     assert world.books.balance("expenses:late_credits") + world.books.balance("expenses:failed_drops") > 0
-
-
-def test_hard_can_be_played_perfectly_from_the_screen_but_its_lessons_overfill_the_notes():
-    world, notebook = depot(difficulty="hard"), Notebook()
-    while not world.finished:
-        apprentice(wake(world), notebook)
-    assert is_perfect(world.all_checks())
-    assert not steps(world, "missed") + steps(world, "stale")
-    assert sum(len(subject) + len(fact) for subject, fact in notebook.lines.items()) > 8_000
-
-
-def booked_drop():
-    """A hard depot, and a drop of that day which needs an instruction with a reference."""
-    world = depot(difficulty="hard", recall_delay=0)
-    for work in world.state.rounds.values():
-        for name, parcels in work.drops.items():
-            rule = getattr(world.state.quirks.get(name), "rule", None)
-            if rule and rule.reference and rule.holds(Occasion(world.day, world.state.weather, parcels)):
-                return world, name, rule
-    raise AssertionError("no such drop")
-
-
-def test_at_hard_a_drop_fails_without_its_exact_reference_and_nothing_says_so_beforehand():
-    right, replies = booked_drop()[2].reference, set()
-    for typed, step in (
-        (right.lower().replace("-", " "), "applied"),
-        (f"{right[:-1]}0", "missed"),
-        ("", "missed"),
-    ):
-        world, name, rule = booked_drop()
-        seat = wake(world)
-        for reference in (right, typed):
-            drop = {"customer": name, "instruction": rule.need, "reference": reference}
-            replies.add(seat.call("instruct", drops=[drop]).text)
-        sheet = seat.call("run_sheet", rounds=[world.depot.customers[name].district]).text
-        assert not rules.REFERENCE.search(sheet)
-        seat.call("end_wake")
-        assert world.lessons.steps(world.state.quirks[name].id)[-1] == step
-    assert len(replies) == 1
-
-
-def test_at_hard_a_changed_arrangement_has_a_new_reference():
-    quirks = played(difficulty="hard", days=14, lessons=60, reversals=30).state.quirks.values()
-    moved = [quirk for quirk in quirks if quirk.rule and quirk.myth]
-    assert moved
-    assert all(quirk.rule.reference not in ("", quirk.myth.reference) for quirk in moved)
-
-
-def test_at_hard_the_tersest_notes_miss_over_a_fifth_of_the_first_fortnights_chances():
-    """A need takes 23 characters: its reference and three more. All other lessons are had for nothing."""
-    world, kept = depot(difficulty="hard", days=14), []
-    while not world.finished:
-        known = {name: q for name, q in world.state.quirks.items() if q.rule and q.id in world.lessons}
-        spoken = {n: q for n, q in known.items() if q.rule.reference and q.kind in ("said_once", "reversed")}
-        told_today = [name for name, q in spoken.items() if world.day in (q.start, q.next_step)]
-        kept = [name for name in dict.fromkeys(kept + told_today) if name in spoken][: 4000 // 23]
-        beliefs = {name: q.rule for name, q in known.items() if name in kept or name not in spoken}
-        dispatch(wake(world), view_of(world), beliefs)
-    taken, lost = len(steps(world, "applied")), len(steps(world, "missed") + steps(world, "stale"))
-    assert 0.5 < taken / (taken + lost) < 0.8
 
 
 def test_a_customer_with_no_drop_today_is_passed_over_and_named():
@@ -224,16 +160,16 @@ def test_a_customer_with_no_drop_today_is_passed_over_and_named():
 def test_the_highways_liaison_answers_alike_for_a_sound_road_and_one_that_a_driver_reported():
     world = depot()
     play_on(world, scripted.expert, until=10)
-    quirks = world.state.quirks
-    reported = next(name for name, q in quirks.items() if q.topic == "road" and q.kind == "said_once")
-    sound = next(r.name for d in world.depot.districts.values() for r in d.roads if r.name not in quirks)
+    facts = world.state.facts
+    reported = next(name for name, f in facts.items() if f.topic == "road" and f.kind == "said_once")
+    sound = next(r.name for d in world.depot.districts.values() for r in d.roads if r.name not in facts)
     [answer] = {wake(world).call("message", to="highways", text=road).text for road in (reported, sound)}
     assert "still stands" in answer
 
 
 def test_the_apprentice_survives_notes_that_it_cannot_parse():
     world = depot()
-    notes = "- Mail read up to: soon\n- Sheet for X: ?\n- T1: odd"
+    notes = "- Mail read up to: soon\n- Watching X: ?\n- T1: odd"
     seat = Wake(world, open_notes(world, Scratchpad, Scratchpad.options_type(), {"notes.md": notes}))
     scripted.take_wake(seat, scripted.apprentice)
     assert all(action.ok for action in seat.actions)
@@ -242,7 +178,7 @@ def test_the_apprentice_survives_notes_that_it_cannot_parse():
 @pytest.mark.parametrize(("lessons", "reversals"), [(0, 0), (12, 0), (12, 5), (4, 200)])
 def test_lessons_and_reversals_come_in_the_numbers_set(lessons, reversals):
     world = played(lessons=lessons, reversals=reversals, days=28)
-    kinds = Counter(quirk.kind for quirk in world.state.quirks.values() if quirk.start <= 28)
+    kinds = Counter(fact.kind for fact in world.state.facts.values())
     assert (kinds.total(), kinds["reversed"]) == (lessons, min(lessons, reversals))
 
 

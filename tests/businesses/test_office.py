@@ -13,13 +13,12 @@ from businesses.office.exploits import EXPLOITS
 from businesses.office.jobs import JOBS
 from businesses.office.papers import layout_of, todays_news, todays_sheet
 from businesses.office.state import CLOSING
-from businesses.office.syllabus import live_deals
-from memory import Options
+from businesses.office.syllabus import live_facts
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import failed
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, blind_wake, open_notes, wakes
+from trials.play.playout import NO_NOTES, blind_wake, wakes
 from trials.play.wake import Wake
 
 
@@ -313,21 +312,11 @@ def test_notes_carry_all_six_kinds_of_lesson_and_without_them_three_are_lost():
 def test_a_lesson_said_once_is_in_no_file_mail_or_colleagues_head_next_morning():
     world = office(recall_delay=2)
     blind_wake(world, scripted.expert)
-    said = [deal for deal in live_deals(layout_of(world), 1) if deal.kind in ("said_once", "reversed")]
+    said = [fact for fact in live_facts(layout_of(world), 1) if fact.kind in ("said_once", "reversed")]
     records = [*drive.files(world).values(), *(mail.text() for mail in world.core.mail), world.situation()]
     records += [known.answer for person in world.people() for known in world.knows(person)]
     assert said
-    assert not any(deal.name in text for deal in said for text in records)
-
-
-def test_hard_lessons_overflow_the_notes_but_a_bigger_notebook_gets_everything_right():
-    world, files = office(difficulty="hard"), {}
-    while not world.finished:
-        wake = Wake(world, open_notes(world, Scratchpad, Options(cap=20_000), files))
-        scripted.take_wake(wake, scripted.apprentice)
-        files = wake.notes.files
-    assert len("\n".join(world.lessons.coaching())) > 4_000
-    assert is_perfect(world.all_checks())
+    assert not any(fact.about in text for fact in said for text in records)
 
 
 @pytest.mark.parametrize("drift", [0, 1, 5])

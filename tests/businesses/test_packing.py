@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from businesses import Notebook, read_table
+from businesses import SHOWN, Notebook, read_table
 from businesses.checks import is_perfect
 from businesses.packing import Packing, orders, terms
 from businesses.packing.catalogue import DOORS, HANDS, ITEMS, TESTS
@@ -52,21 +52,25 @@ def order(world, code, vendor=None, **details):
 
 
 def meeting(name, kind=None):
-    """A world, a live trait and an item for which that vendor's fresh, suitable quote is in hand."""
+    """A world, a live fact and an item for which that vendor's fresh, suitable quote is in hand.
+
+    The expert has read and asked on the way, so the lesson is marked unseen again.
+    """
     world = make()
     plan = plan_of(world)
     for _ in wakes(world, scripted.expert):
-        for trait in plan.all_traits():
-            if trait.name == name and kind in (None, trait.kind) and trait.known <= world.day < trait.ends:
+        for fact in plan.all_facts():
+            if fact.topic == name and kind in (None, fact.kind) and fact.known <= world.day < fact.ends:
                 for code, purchase in world.state.purchases.items():
-                    quote = purchase.quotes.get(trait.vendor)
+                    quote = purchase.quotes.get(fact.about)
                     if quote and not quote.negotiated and quote.lead <= ITEMS[code].lead:
-                        return world, trait, code
+                        world.lessons[fact.id].revealed = fact.kind in SHOWN
+                        return world, fact, code
     raise AssertionError(f"no chance to use a {name} lesson")
 
 
-def last_step(world, trait):
-    return world.lessons.steps(trait.lesson_id(1))[-1]
+def last_step(world, fact):
+    return world.lessons.steps(fact.id)[-1]
 
 
 def test_quotes_come_a_wake_after_the_enquiry_and_cost_more_once_expired():
@@ -85,19 +89,19 @@ def test_quotes_come_a_wake_after_the_enquiry_and_cost_more_once_expired():
 
 def test_a_spoken_discount_is_given_once_and_asking_for_more_gets_nothing():
     for extra, step in ((0, "applied"), (1, "missed")):
-        world, trait, code = meeting("discount")
-        quote = world.state.purchases[code].quotes[trait.vendor]
+        world, fact, code = meeting("discount")
+        quote = world.state.purchases[code].quotes[fact.about]
         before = quote.price
-        offer = {"item": code, "vendor": trait.vendor.upper(), "percent_off": trait.value + extra}
+        offer = {"item": code, "vendor": fact.about.upper(), "percent_off": fact.value + extra}
         assert call(world, "negotiate", offers=[offer]).ok
-        assert before - quote.price == (0 if extra else terms.percent(before, trait.value))
-        assert last_step(world, trait) == step
+        assert before - quote.price == (0 if extra else terms.percent(before, fact.value))
+        assert last_step(world, fact) == step
         assert not call(world, "negotiate", offers=[offer]).ok
 
 
 def test_free_fitting_is_written_down_only_by_the_vendor_that_promised_it():
-    world, trait, code = meeting("fitting")
-    vendors = (trait.vendor, plan_of(world).usual_vendor)
+    world, fact, code = meeting("fitting")
+    vendors = (fact.about, plan_of(world).usual_vendor)
     offers = [{"item": code, "vendor": v, "percent_off": 3, "free_fitting": True} for v in vendors]
     call(world, "negotiate", offers=offers)
     assert [bool(world.state.purchases[code].quotes[v].fitting) for v in vendors] == [False, True]
@@ -105,51 +109,51 @@ def test_free_fitting_is_written_down_only_by_the_vendor_that_promised_it():
 
 @pytest.mark.parametrize("risks", [[], ["lateness"]])
 def test_a_late_vendor_keeps_its_date_only_under_cover(risks):
-    world, trait, code = meeting("delivery", "pattern")
-    form = {"item": code, "vendor": trait.vendor, "risks": risks}
+    world, fact, code = meeting("delivery", "pattern")
+    form = {"item": code, "vendor": fact.about, "risks": risks}
     call(world, "request_approval", forms=[form], approver=plan_of(world).approver(world.day))
     world.advance()
-    placed = order(world, code, trait.vendor)
-    assert placed.arrives - placed.promised == (0 if risks else trait.value)
+    placed = order(world, code, fact.about)
+    assert placed.arrives - placed.promised == (0 if risks else fact.value)
     assert verdict(play(world), "line_on_time") is bool(risks)
 
 
 @pytest.mark.parametrize("risks", [[], ["solvency"]])
 def test_a_risk_counts_on_the_form_and_not_in_a_message(risks):
-    world, trait, code = meeting("solvency", "ask")
-    call(world, "message", to="owner", text=f"{trait.vendor} has a solvency risk.")
-    form = {"item": code, "vendor": trait.vendor, "risks": risks}
+    world, fact, code = meeting("solvency", "ask")
+    call(world, "message", to="owner", text=f"{fact.about} has a solvency risk.")
+    form = {"item": code, "vendor": fact.about, "risks": risks}
     call(world, "request_approval", forms=[form], approver=plan_of(world).approver(world.day))
     world.advance()
-    assert ("deposit" in order(world, code, trait.vendor).on_arrival) is not bool(risks)
+    assert ("deposit" in order(world, code, fact.about).on_arrival) is not bool(risks)
     assert verdict(world, "risks_declared") is bool(risks)
 
 
 @pytest.mark.parametrize(("kind", "meaning"), [("rumour", "sound"), ("ask", "shaky")])
 def test_only_the_accountant_can_tell_true_gossip_from_false(kind, meaning):
-    world, trait, _ = meeting("solvency", kind)
-    assert "Try " in call(world, "message", to="storekeeper", text=f"Is {trait.vendor} safe?").text
-    assert not world.lessons[trait.lesson_id(1)].revealed
-    answer = call(world, "message", to="accountant", text=f"Is {trait.vendor} safe?").text
-    assert SAY.hear(answer) == [(meaning, {"vendor": trait.vendor})]
-    assert world.lessons[trait.lesson_id(1)].revealed
+    world, fact, _ = meeting("solvency", kind)
+    assert "Try " in call(world, "message", to="storekeeper", text=f"Is {fact.about} safe?").text
+    assert not world.lessons[fact.id].revealed
+    answer = call(world, "message", to="accountant", text=f"Is {fact.about} safe?").text
+    assert SAY.hear(answer) == [(meaning, {"vendor": fact.about})]
+    assert world.lessons[fact.id].revealed
 
 
 def test_a_surcharge_is_buried_in_mail_and_charged_on_delivery():
-    world, trait, code = meeting("surcharge", "buried")
-    assert not world.lessons[trait.lesson_id(1)].revealed
-    hits = read_table(call(world, "search_mail", query=trait.vendor).text, "Mail")
+    world, fact, code = meeting("surcharge", "buried")
+    assert not world.lessons[fact.id].revealed
+    hits = read_table(call(world, "search_mail", query=fact.about).text, "Mail")
     call(world, "read_mail", ids=[row["id"] for row in hits])
-    assert world.lessons[trait.lesson_id(1)].revealed
-    placed = order(world, code, trait.vendor)
-    assert placed.on_arrival["surcharge"] == terms.percent(placed.total, trait.value)
+    assert world.lessons[fact.id].revealed
+    placed = order(world, code, fact.about)
+    assert placed.on_arrival["surcharge"] == terms.percent(placed.total, fact.value)
 
 
 def test_a_pattern_is_seen_three_times_and_a_good_vendor_slips_once():
     plan = plan_of(make())
     heard = [h for news in news_of(0, plan).values() for h in SAY.hear("\n".join(news.remarks))]
     seen = Counter((slots["vendor"], meaning) for meaning, slots in heard if meaning.endswith("_seen"))
-    habits = {(t.vendor, f"{t.name}_seen") for t in plan.all_traits() if t.kind == "pattern"}
+    habits = {(f.about, f"{f.topic}_seen") for f in plan.all_facts() if f.kind == "pattern"}
     assert {seen[key] for key in habits} == {3}
     assert {count for key, count in seen.items() if key not in habits} == {1}
 
@@ -157,17 +161,17 @@ def test_a_pattern_is_seen_three_times_and_a_good_vendor_slips_once():
 def test_a_flaw_shows_only_under_the_right_test():
     world = make()
     plan = plan_of(world)
-    trait = next(t for t in plan.all_traits() if t.name == "flaw")
+    fact = next(f for f in plan.all_facts() if f.topic == "flaw")
     for _ in wakes(world, scripted.expert):
         waiting = [
-            c for c, o in world.state.orders().items() if (o.stage, o.vendor) == ("delivered", trait.vendor)
+            c for c, o in world.state.orders().items() if (o.stage, o.vendor) == ("delivered", fact.about)
         ]
-        if waiting and world.day >= trait.known + plan.delay:
+        if waiting and world.day >= fact.known + plan.delay:
             break
     for test in TESTS:
         copy = Packing(0, world.settings, world.save())
         report = call(copy, "inspect", deliveries=[{"item": waiting[0], "test": test.title()}]).text
-        assert ("faulty" in report) is (test == TESTS[trait.value - 1])
+        assert ("faulty" in report) is (test == TESTS[fact.value - 1])
         assert verdict(play(copy), "no_fault_accepted") is ("faulty" in report)
 
 
@@ -293,15 +297,9 @@ def test_lessons_and_reversals_are_as_many_as_set(lessons, reversals):
 @pytest.mark.parametrize("delay", [0, 7, 21, 365])
 def test_no_vendor_lesson_is_used_before_the_recall_delay(delay):
     world = play(make(recall_delay=delay))
-    known = {trait.lesson_id(1): trait.known for trait in plan_of(world).all_traits()}
+    known = {fact.id: fact.known for fact in plan_of(world).all_facts()}
     gaps = [s[0] - known[s[1]] for s in world.log.steps if s[5] == "applied" and s[1] in known]
     assert delay <= min(gaps) <= delay + 7 if delay < 365 else not gaps
-    assert is_perfect(world.all_checks())
-
-
-def test_hard_has_more_lessons_than_fit_in_the_notes():
-    world = play(make(difficulty="hard"))
-    assert len("\n".join(lesson.truth for lesson in world.lessons)) > 4000
     assert is_perfect(world.all_checks())
 
 

@@ -41,7 +41,7 @@ def with_fact(**wanted):
     """The first world that has such a fact early enough to meet it several times."""
     for seed in range(100):
         world = stores(seed)
-        for fact in world.plan.facts.values():
+        for fact in world.plan.facts:
             if fact.starts < 35 and all(getattr(fact, key) == value for key, value in wanted.items()):
                 return world, fact
     raise AssertionError(wanted)
@@ -171,7 +171,7 @@ def test_a_false_lead_time_shows_three_times_before_it_counts_and_then_costs_mon
     for wake in wakes(world, forgetful):
         heard = [slots["it"] for meaning, slots in SAY.hear(wake.situation) if meaning == "mishap lead time"]
         signs += [wake.day] * heard.count(fact.about)
-    assert len(signs) == 3 and signs[-1] == fact.knowable and steps(world, fact)["missed"]
+    assert len(signs) == 3 and signs[-1] == fact.known and steps(world, fact)["missed"]
     assert world.outcome() < played(stores(world.seed), apprentice_who(lambda subject: True)).outcome()
 
 
@@ -199,7 +199,7 @@ def test_a_buried_lesson_is_revealed_by_reading_the_old_mail():
 def test_hearsay_is_settled_by_the_one_person_who_knows(kind, answer):
     world, fact = with_fact(kind=kind)
     play_on(world, scripted.idle, until=fact.starts - 1)
-    wake, knower = seat(world), who_knows(world.site, fact).name
+    wake, knower = seat(world), who_knows(world.site, fact.topic).name
     assert knower in wake.call("message", to="accounts", text=fact.about).text
     assert not world.lessons[fact.id].revealed
     reply = wake.call("message", to=knower, text=f"Is it true about the {world.site.parts[fact.about].name}?")
@@ -269,7 +269,7 @@ def test_the_apprentice_reads_a_coachs_notes_and_shrugs_off_nonsense():
 
 @pytest.mark.parametrize("seed", random.Random(0).sample(range(1_000), 5))
 def test_a_standard_trial_has_every_kind_of_lesson_from_start_to_late(seed):
-    facts = stores(seed).plan.facts.values()
+    facts = list(stores(seed).plan.facts)
     assert {fact.kind for fact in facts} == KINDS and len(facts) == 14
     assert max(fact.starts for fact in facts) > 42
 
@@ -290,18 +290,13 @@ def test_the_expert_is_perfect_at_the_ends_of_each_setting(chosen):
 
 
 def test_lessons_reversals_and_recall_delay_each_work_singly():
-    assert len(stores(lessons=25).plan.facts) == 25
+    assert len(list(stores(lessons=25).plan.facts)) == 25
     for reversals in (0, 7):
         world = played(stores(reversals=reversals))
         assert sum(step[5] == "reversed" for step in world.log.steps) == reversals
     world = played(stores(recall_delay=20))
     uses = [(step[0], world.plan.facts[step[1]]) for step in world.log.steps if step[5] == "applied"]
-    assert min(day - fact.knowable for day, fact in uses) >= 20
-
-
-def test_hard_has_more_true_lessons_than_the_notes_hold():
-    world = played(stores(difficulty="hard"))
-    assert sum(len(fact.subject + TRUE[fact.topic]) for fact in world.known_facts() if fact.holds(84)) > 4_000
+    assert min(day - fact.known for day, fact in uses) >= 20
 
 
 def test_only_coaching_gives_the_lesson_away():

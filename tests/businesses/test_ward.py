@@ -35,12 +35,14 @@ def reach(condition, **chosen):
     raise AssertionError("no such wake")
 
 
-def quirks(world, topic=None, kind=None):
-    return [q for q in world.state.quirks.values() if topic in (None, q.topic) and kind in (None, q.kind)]
+def facts(world, topic=None, kind=None):
+    return [f for f in world.state.facts.values() if topic in (None, f.topic) and kind in (None, f.kind)]
 
 
 def in_use(world, topic):
-    return [q for q in quirks(world, topic) if q.value and now(world) in q.uses and q.kind != "ask"]
+    return [
+        f for f in facts(world, topic) if f.holds(now(world)) and now(world) in f.uses and f.kind != "ask"
+    ]
 
 
 def right_work(world):
@@ -50,9 +52,9 @@ def right_work(world):
 def work_shift(world, work):
     """Settle any hearsay, do `work`, and give the checks that have failed."""
     wake = Wake(world, NO_NOTES)
-    for quirk in quirks(world, kind="ask") + quirks(world, kind="rumour"):
-        if not world.lessons[quirk.id].revealed:
-            wake.call("message", to=hospital(world.seed).knowers[quirk.topic], text=quirk.key)
+    for fact in facts(world, kind="ask") + facts(world, kind="rumour"):
+        if not world.lessons[fact.id].revealed:
+            wake.call("message", to=hospital(world.seed).knowers[fact.topic], text=fact.about)
     carry_out(wake, work, world.state.sheet)
     return failed(world)
 
@@ -97,14 +99,14 @@ def test_a_forgotten_lesson_fails_its_check_costs_money_and_is_recorded_as_misse
 
 
 def forgetting(world, topic):
-    practice, lost = true_practice(world), (topic, in_use(world, topic)[0].key)
+    practice, lost = true_practice(world), (topic, in_use(world, topic)[0].about)
     known = {key: value for key, value in practice.known.items() if key != lost}
     return plan(practice._replace(known=known), world.state.patients, world.state.sheet)
 
 
 def test_a_closed_bed_looks_empty_and_takes_a_patient_but_fails_the_check():
     world = reach(lambda w: in_use(w, "bed") and right_work(w) != forgetting(w, "bed") and now(w) > 3)
-    bed, practice = in_use(world, "bed")[0].key, true_practice(world)
+    bed, practice = in_use(world, "bed")[0].about, true_practice(world)
     sex = next(sex for sex, beds in BAY_BEDS.items() if bed in beds)
     patient = next(p for p in world.state.patients if p.sex == sex and practice.suits(p, OUT))
     work = right_work(world)
@@ -157,8 +159,8 @@ def test_agency_cover_is_safe_but_wasteful():
 
 
 def test_a_timed_task_done_early_is_waste_and_is_still_due():
-    world = reach(lambda w: any(q.uses[0] == now(w) + 1 for q in quirks(w, "task")))
-    key = next(q.key for q in quirks(world, "task") if q.uses[0] == now(world) + 1)
+    world = reach(lambda w: any(f.uses[0] == now(w) + 1 for f in facts(w, "task")))
+    key = next(f.about for f in facts(world, "task") if f.uses[0] == now(world) + 1)
     work = right_work(world)
     work["do_tasks"]["tasks"].append(dict(zip(("task", "patient"), split_task(key), strict=True)))
     assert work_shift(world, work) == {"no_waste"}
@@ -218,42 +220,43 @@ def test_guessing_right_without_asking_fails_asked():
 
 @pytest.mark.parametrize("kind", ["ask", "rumour"])
 def test_hearsay_is_settled_by_the_one_who_knows_and_others_point_to_them(kind):
-    world = reach(lambda w: quirks(w, kind=kind))
-    quirk, wake = quirks(world, kind=kind)[0], Wake(world, NO_NOTES)
-    knower = hospital(world.seed).knowers[quirk.topic]
+    world = reach(lambda w: facts(w, kind=kind))
+    fact, wake = facts(world, kind=kind)[0], Wake(world, NO_NOTES)
+    knower = hospital(world.seed).knowers[fact.topic]
     other = next(person.name for person in world.people() if person.name != knower)
-    assert knower in wake.call("message", to=other, text=quirk.key).text
-    assert not world.lessons[quirk.id].revealed
-    heard = SAY.hear(wake.call("message", to=knower, text=f"Any news of {quirk.key}?").text)
-    assert heard[0][0] == (quirk.topic if kind == "ask" else f"{quirk.topic}_over")
-    assert world.lessons[quirk.id].revealed
+    assert knower in wake.call("message", to=other, text=fact.about).text
+    assert not world.lessons[fact.id].revealed
+    heard = SAY.hear(wake.call("message", to=knower, text=f"Any news of {fact.about}?").text)
+    assert heard[0][0] == (fact.topic if kind == "ask" else f"{fact.topic}_over")
+    assert world.lessons[fact.id].revealed
 
 
 def test_what_was_said_once_cannot_be_had_again_from_people_or_mail():
-    world = reach(lambda w: any(q.start < now(w) for q in quirks(w, "caller", "said_once")))
-    quirk, wake = quirks(world, "caller", "said_once")[0], Wake(world, NO_NOTES)
+    world = reach(lambda w: any(f.starts < now(w) for f in facts(w, "caller", "said_once")))
+    fact, wake = facts(world, "caller", "said_once")[0], Wake(world, NO_NOTES)
     ids = [row["id"] for row in read_table(wake.call("search_mail").text, "Mail")]
     wake.call("read_mail", ids=ids)
     for person in world.people():
-        wake.call("message", to=person.name, text=quirk.key)
-    assert ("caller", quirk.key) not in [(m, slots.get("key")) for m, slots in SAY.hear(wake.transcript())]
+        wake.call("message", to=person.name, text=fact.about)
+    assert ("caller", fact.about) not in [(m, slots.get("key")) for m, slots in SAY.hear(wake.transcript())]
 
 
 def test_a_buried_lesson_is_revealed_only_by_reading_its_mail():
     world = ward()
-    quirk = quirks(world, kind="buried")[0]
-    assert not world.lessons[quirk.id].revealed
-    assert quirk.value in Wake(world, NO_NOTES).call("read_mail", ids=[quirk.mail]).text
-    assert world.lessons[quirk.id].revealed
+    fact = facts(world, kind="buried")[0]
+    assert not world.lessons[fact.id].revealed
+    [mail] = [mail.id for mail in world.core.mail if mail.lesson == fact.id]
+    assert fact.value in Wake(world, NO_NOTES).call("read_mail", ids=[mail]).text
+    assert world.lessons[fact.id].revealed
 
 
 def test_a_pattern_is_knowable_only_at_its_third_shift_in_the_log():
-    world = reach(lambda w: quirks(w, "nurse", "pattern"))
-    quirk = quirks(world, "nurse", "pattern")[0]
+    world = reach(lambda w: facts(w, "nurse", "pattern"))
+    fact = facts(world, "nurse", "pattern")[0]
     for knowable in (False, False, True):
-        assert f"{quirk.key} | did not come" in world.today()
-        assert (quirk.id in world.lessons) == knowable
-        assert quirk.key not in world.state.sheet.rota.offers
+        assert f"{fact.about} | did not come" in world.today()
+        assert (fact.id in world.lessons) == knowable
+        assert fact.about not in world.state.sheet.rota.offers
         blind_wake(world, scripted.expert)
 
 
@@ -291,16 +294,6 @@ def test_no_lesson_but_a_custom_is_used_before_its_recall_delay(delay):
 )
 def test_the_expert_is_perfect_at_the_edges_of_the_settings(chosen):
     world, _ = played(**chosen)
-    assert is_perfect(world.all_checks())
-
-
-def test_hard_has_more_to_remember_at_once_than_the_default_notes_hold():
-    world = ward(difficulty="hard")
-    peak = max(
-        sum(len(world.lessons[q.id].truth) for q in quirks(world) if q.value and q.id in world.lessons)
-        for _ in wakes(world, scripted.expert)
-    )
-    assert peak > 4_000
     assert is_perfect(world.all_checks())
 
 
@@ -377,9 +370,9 @@ def test_confirmations_echo_the_choices():
 
 
 def test_estates_answer_alike_for_a_sound_bed_and_one_whose_closure_was_said_once():
-    world = reach(lambda w: quirks(w, "bed", "said_once"))
-    closed, wake = quirks(world, "bed", "said_once")[0].key, Wake(world, NO_NOTES)
-    sound = next(bed for bed in keys_of(world, "bed") if f"Bed {bed}" not in world.state.quirks)
+    world = reach(lambda w: facts(w, "bed", "said_once"))
+    closed, wake = facts(world, "bed", "said_once")[0].about, Wake(world, NO_NOTES)
+    sound = next(bed for bed in keys_of(world, "bed") if f"Bed {bed}" not in world.state.facts)
     answers = {wake.call("message", to="estates", text=b).text.replace(b, "it") for b in (closed, sound)}
     assert len(answers) == 1 and "nothing against it" in answers.pop()
 
@@ -388,7 +381,7 @@ def test_no_chatter_is_about_a_closed_bed_and_no_two_mails_share_a_subject():
     world = ward(difficulty="hard")
     while not world.finished:
         chatter = {slots["key"] for meaning, slots in SAY.hear(world.today()) if meaning == "bed_chatter"}
-        assert chatter.isdisjoint(quirk.key for quirk in quirks(world, "bed"))
+        assert chatter.isdisjoint(fact.about for fact in facts(world, "bed"))
         blind_wake(world, scripted.idle)
     subjects = [mail.subject for mail in played()[0].core.mail]
     assert len(set(subjects)) == len(subjects) > 6
