@@ -4,7 +4,7 @@ import random
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from string import Formatter
 from typing import Any
@@ -38,6 +38,8 @@ class Wordings:
 
     def __init__(self, templates: Mapping[str, Sequence[str]]) -> None:
         self.templates = templates
+        # An apprentice with no notes reads the same mails at every wake.
+        self._hear_paragraph = lru_cache(maxsize=512)(self._match)
 
     @classmethod
     def load(cls, package: str, name: str = "wordings.toml") -> "Wordings":
@@ -48,13 +50,16 @@ class Wordings:
 
     def hear(self, text: str) -> list[tuple[str, dict[str, str]]]:
         """Each meaning that `text` expresses, with its slots, in the order said."""
-        heard = sorted(
+        heard = (each for paragraph in text.split("\n\n") for each in self._hear_paragraph(paragraph))
+        return [(meaning, dict(slots)) for _, meaning, slots in heard]
+
+    def _match(self, text: str) -> list[tuple[int, str, list[tuple[str, str]]]]:
+        return sorted(
             (match.start(), meaning, list(match.groupdict().items()))
             for meaning, literal, template in self._index
             if literal in text
             for match in _pattern(template).finditer(text)
         )
-        return [(meaning, dict(slots)) for _, meaning, slots in heard]
 
     @cached_property
     def _index(self) -> list[tuple[str, str, str]]:

@@ -26,7 +26,7 @@ class Office(Business[Desk]):
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=6, reversals=1, recall_delay=0),
         "standard": Preset(lessons=12, reversals=3, recall_delay=1),
-        "hard": Preset(lessons=28, reversals=7, recall_delay=1),
+        "hard": Preset(lessons=20, reversals=6, recall_delay=1),
     }
     tools = TOOLS
     max_turns = 60

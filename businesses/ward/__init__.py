@@ -25,7 +25,7 @@ class Ward(Business[State]):
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=9, reversals=1, recall_delay=0),
         "standard": Preset(lessons=20, reversals=4, recall_delay=0),
-        "hard": Preset(lessons=44, reversals=10, recall_delay=1),
+        "hard": Preset(lessons=28, reversals=8, recall_delay=1),
     }
     tools = TOOLS
     least_lead = 100_000
