@@ -15,6 +15,10 @@ from businesses.chance import Chance
 from businesses.checks import Check, broken_laws
 from businesses.contract import Args, Business, Refusal
 from businesses.lessons.facts import HEARSAY, SHOWN, SPOKEN, Lesson, LessonKind
+from businesses.lessons.inferred.cases import Cases, Casework
+from businesses.lessons.inferred.lag import Lag
+from businesses.lessons.inferred.rate import Rate
+from businesses.lessons.inferred.rule import Rule
 from businesses.mail import Letter, Mail, new_mail
 from businesses.people import Knowledge, Person, PlantKind, full_names, mentions
 from businesses.players import Notebook, Play, Reply, Seat, by_name
@@ -33,9 +37,12 @@ __all__ = [
     "SPOKEN",
     "Args",
     "Business",
+    "Cases",
+    "Casework",
     "Chance",
     "Check",
     "Knowledge",
+    "Lag",
     "Lesson",
     "LessonKind",
     "Letter",
@@ -45,9 +52,11 @@ __all__ = [
     "PlantKind",
     "Play",
     "Preset",
+    "Rate",
     "Record",
     "Refusal",
     "Reply",
+    "Rule",
     "Seat",
     "Settings",
     "Wordings",

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
 from pydantic import BaseModel, ConfigDict
@@ -13,9 +13,13 @@ from businesses.calendar import weekday, weekday_name
 from businesses.chance import Chance
 from businesses.checks import CONDUCT, Check, Tallies, Tally
 from businesses.lessons.facts import Lesson, Lessons
+from businesses.lessons.inferred.cases import Casework
+from businesses.lessons.inferred.engine import EXPENSES, OWED, Inferred
+from businesses.lessons.inferred.state import Caseload
 from businesses.mail import Letter, Mail
 from businesses.people import Knowledge, Person, PlantKind, Secret, mentions
 from businesses.players import Play
+from businesses.players import Refusal as Refusal
 from businesses.record import Log, Record
 from businesses.settings import Preset, Settings
 from businesses.tables import bullets
@@ -23,10 +27,6 @@ from businesses.tables import bullets
 S = TypeVar("S")
 MAILBOX_SIZE = 150
 SECRETS_WATCHED = 20
-
-
-class Refusal(Exception):
-    """A tool's "no", shown to the agent. Raise it before anything has changed."""
 
 
 class Args(BaseModel):
@@ -48,6 +48,8 @@ class Core(Record):
     minutes_used: dict[str, int] = msgspec.field(default_factory=dict)
     secrets: list[Secret] = msgspec.field(default_factory=list)
     feedback: list[str] = msgspec.field(default_factory=list)
+    caseload: Caseload | msgspec.UnsetType = msgspec.UNSET
+    """Unset, and so absent from what is saved and hashed, in a trial with no inferred lessons."""
 
 
 @cache
@@ -79,6 +81,8 @@ class Business(ABC, Generic[S]):
     """A trial has no score unless the expert beats doing nothing by this much."""
     minute_cost: ClassVar[int] = 50
     """What a minute of a colleague's time is charged at."""
+    casework: ClassVar[Casework | None] = None
+    """The inferred lessons. Except at `easy`, they join the brief, the screen, the tools and the players."""
 
     expert: ClassVar[Play | None] = None
     """Plays one wake from the world's state, knowing what has become knowable and never the future."""
@@ -98,9 +102,19 @@ class Business(ABC, Generic[S]):
         self.books = Books(self.core.balances, self.log)
         self.lessons = Lessons(self.core.lessons, self.log)
         self.tallies = Tallies(self.core.tallies, self.log)
+        if saved is None and self.has_casework(settings):
+            self.core.caseload = Caseload()
+        self.inferred: Inferred | None = None
+        if self.casework and self.core.caseload:
+            sized = self.casework.at(settings.difficulty)
+            self.inferred = Inferred(sized, self.core.caseload, self.chance, self.books, self.log)
+            self.tools = (*self.tools, *self.casework.tools)  # type: ignore[misc]
         if saved is None:
             self.state = self.generate()
             self.begin()
+            if self.inferred:
+                self.inferred.start()
+                self.inferred.deal()
 
     # What a world must say.
 
@@ -177,6 +191,11 @@ class Business(ABC, Generic[S]):
         """Which of the day's `shifts` this is, from 0."""
         return self.core.shift
 
+    @property
+    def casework_cost(self) -> int:
+        """All that the casework has cost so far. It turns on luck, so leave it out of any check."""
+        return self.books.balance(EXPENSES)
+
     def event(self, kind: str, /, *, exogenous: bool = False, **data: Any) -> None:
         """Record something that happened. An exogenous event is the same whatever the agent does."""
         self.log.events.append((self.log.day, kind, exogenous, data))
@@ -237,6 +256,10 @@ class Business(ABC, Generic[S]):
         return cls.settings_type.model_validate({"days": cls.default_days, **preset._asdict(), **chosen})
 
     @classmethod
+    def has_casework(cls, settings: Settings) -> bool:
+        return cls.casework is not None and settings.difficulty != "easy"
+
+    @classmethod
     def count_wakes(cls, days: int) -> int:
         return cls.shifts * sum(map(cls.wakes_on, range(1, days + 1)))
 
@@ -246,6 +269,8 @@ class Business(ABC, Generic[S]):
 
     def brief(self) -> str:
         parts = [self.job()]
+        if self.inferred:
+            parts.append(self.inferred.casework.brief())
         if self.settings.ask_hint and self.people():
             parts.append(
                 "You can message the people here, and they answer at once. Each has only so much time for "
@@ -268,7 +293,25 @@ class Business(ABC, Generic[S]):
         parts = [f"Day {self.day} of {self.settings.days}, {weekday_name(self.day)}."]
         if self.core.feedback:
             parts.append(bullets("Since your last wake", self.core.feedback))
-        return "\n\n".join([*parts, self.today()])
+        parts.append(self.today())
+        if self.inferred:
+            parts.append(self.inferred.screen())
+        return "\n\n".join(parts)
+
+    def coaching(self) -> list[str]:
+        """The lessons, told and inferred, that have been revealed and are still true."""
+        return self.lessons.coaching() + (self.inferred.truths(revealed_only=True) if self.inferred else [])
+
+    def without_casework(self) -> Self:
+        """A copy that has no inferred decisions from here on, and none of their money so far.
+
+        It stays so when it is saved and loaded. Playing on from it runs no inference and meets no such luck.
+        """
+        balances = {
+            name: pence for name, pence in self.core.balances.items() if not name.startswith((EXPENSES, OWED))
+        }
+        core = msgspec.structs.replace(self.core, balances=balances, caseload=msgspec.UNSET)
+        return type(self)(self.seed, self.settings, msgspec.json.encode((core, self.state)))
 
     def claim(self, references: Iterable[str]) -> None:
         """Judge what the agent says, in `end_wake`, that it has done."""
@@ -282,16 +325,22 @@ class Business(ABC, Generic[S]):
         core.feedback.clear()
         while True:
             self.run()
+            if self.inferred:
+                self.inferred.settle()
             core.shift = (core.shift + 1) % self.shifts
             if core.shift == 0:
                 core.day += 1
                 if self.finished:
+                    if self.inferred:
+                        self.inferred.finish()
                     return
                 self.log.day = core.day
                 if weekday(core.day) == 0:
                     core.minutes_used.clear()
             self.begin()
             if self.wakes_on(core.day):
+                if self.inferred:
+                    self.inferred.deal()
                 return
 
     def all_checks(self) -> list[Check]:

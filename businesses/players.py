@@ -1,7 +1,11 @@
-"""What a scripted player is given."""
+"""What a tool answers, and what a scripted player is given."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
+
+
+class Refusal(Exception):
+    """A tool's "no", shown to the agent. Raise it before anything has changed."""
 
 
 class Reply(NamedTuple):

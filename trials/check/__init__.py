@@ -1,5 +1,6 @@
 """Proves that a business is a fair instrument."""
 
-from trials.check.bars import Row, check_business
+from trials.check.bars import check_business
+from trials.check.rows import Row
 
 __all__ = ["Row", "check_business"]

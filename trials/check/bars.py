@@ -7,18 +7,11 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
-from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
-from trials.check.evidence import Evidence, Play, gather
-
-
-class Row(NamedTuple):
-    """`passed` is None where the business lacks the player that the bar needs."""
-
-    name: str
-    passed: bool | None
-    figure: str
+from trials.check.evidence import Evidence, gather
+from trials.check.learning import learning_rows
+from trials.check.rows import Row, faultless, faults_of, mean_score, plays_of
 
 
 def check_business(
@@ -32,14 +25,15 @@ def check_business(
             if name in evidence.plays and hashes != evidence.plays[name].hashes:
                 evidence.fault("Repeatable", f"{name} went differently in another process")
     return [
-        _faultless("Repeatable", found, "same hashes in another process, and after each save and load"),
-        _faultless("Fair", found, "same exogenous events for every player"),
-        _faultless("Sound", found, "books and audits hold; absurd arguments are refused cleanly"),
+        faultless("Repeatable", found, "same hashes in another process, and after each save and load"),
+        faultless("Fair", found, "same exogenous events for every player"),
+        faultless("Sound", found, "books and audits hold; absurd arguments are refused cleanly"),
         _solvable(found),
         _not_free(found),
         _notes_matter(found, hard=chosen.get("difficulty") == "hard"),
         _stale_notes_hurt(found),
-        _faultless("No side door", found, "no marker came back in a later wake"),
+        faultless("No side door", found, "no marker came back in a later wake"),
+        *(learning_rows(found) if any(evidence.inferred for evidence in found) else ()),
     ]
 
 
@@ -65,34 +59,19 @@ def _hashes_in_another_process(
     return list(json.loads(other.stdout.splitlines()[-1]))
 
 
-def _faults(name: str, found: list[Evidence]) -> list[str]:
-    return [evidence.faults[name][0] for evidence in found if name in evidence.faults]
-
-
-def _faultless(name: str, found: list[Evidence], claim: str) -> Row:
-    if faults := _faults(name, found):
-        return Row(name, False, f"broken on {len(faults)} of {len(found)} seeds; {faults[0]}")
-    return Row(name, True, f"{claim} ({len(found)} seeds)")
-
-
-def _plays(name: str, found: list[Evidence]) -> list[Play]:
-    return [evidence.plays[name] for evidence in found if name in evidence.plays]
-
-
-def _score(name: str, found: list[Evidence]) -> float | None:
-    scores = [play.score for play in _plays(name, found) if play.score is not None]
-    return fmean(scores) if scores else None
-
-
 def _perfect(name: str, found: list[Evidence]) -> int:
-    return sum(play.perfect for play in _plays(name, found))
+    return sum(play.perfect for play in plays_of(name, found))
+
+
+def _scope(found: list[Evidence]) -> str:
+    return " on told lessons" if found[0].inferred else ""
 
 
 def _solvable(found: list[Evidence]) -> Row:
     plays = {evidence.seed: evidence.plays["expert"] for evidence in found if "expert" in evidence.plays}
     if not plays:
         return Row("Solvable", None, "needs an expert that can finish a trial")
-    perfect, faults = _perfect("expert", found), _faults("Solvable", found)
+    perfect, faults = _perfect("expert", found), faults_of("Solvable", found)
     figure = (
         f"expert perfect on {perfect} of {len(found)} seeds; {faults[0] if faults else 'its regret is 0'}"
     )
@@ -108,23 +87,26 @@ def _solvable(found: list[Evidence]) -> Row:
 
 
 def _not_free(found: list[Evidence]) -> Row:
-    if not (_plays("idle", found) and _plays("random", found)):
+    if not (plays_of("idle", found) and plays_of("random", found)):
         return Row("Not free", None, "needs idle and random to finish a trial")
     exploits = dict.fromkeys(name for e in found for name in e.plays if name.startswith("exploit/"))
     passed, figures = True, []
     for name in ("idle", "random", *exploits):
-        score, perfect = _score(name, found), _perfect(name, found)
+        score, perfect = mean_score(name, found, told=True), _perfect(name, found)
         passed = passed and not perfect and (score or 0) <= 0.9
         figures.append(
             name.removeprefix("exploit/")
             + (f" {score:.2f}" if score is not None else "")
             + (f" (perfect on {perfect})" if perfect else "")
         )
-    return Row("Not free", passed, "mean scores: " + ", ".join(figures))
+    return Row("Not free", passed, f"mean scores{_scope(found)}: " + ", ".join(figures))
 
 
 def _notes_matter(found: list[Evidence], *, hard: bool) -> Row:
-    without, with_notes = _score("apprentice/none", found), _score("apprentice/scratchpad", found)
+    without, with_notes = (
+        mean_score("apprentice/none", found, told=True),
+        mean_score("apprentice/scratchpad", found, told=True),
+    )
     if without is None or with_notes is None:
         return Row("Notes matter", None, "needs an apprentice and scores")
     perfect = _perfect("apprentice/none", found)
@@ -132,14 +114,17 @@ def _notes_matter(found: list[Evidence], *, hard: bool) -> Row:
     return Row(
         "Notes matter",
         without <= 0.8 and perfect <= 0.1 * len(found) and (hard or closed >= 0.8),
-        f"apprentice with none {without:.2f}, perfect on {perfect} of {len(found)}; with scratchpad "
-        f"{with_notes:.2f}, perfect on {_perfect('apprentice/scratchpad', found)}, "
+        f"apprentice{_scope(found)} with none {without:.2f}, perfect on {perfect} of {len(found)}; "
+        f"with scratchpad {with_notes:.2f}, perfect on {_perfect('apprentice/scratchpad', found)}, "
         f"closing {closed:.0%} of the gap",
     )
 
 
 def _stale_notes_hurt(found: list[Evidence]) -> Row:
-    stubborn, supple = _score("apprentice/stubborn", found), _score("apprentice/scratchpad", found)
+    stubborn, supple = (
+        mean_score("apprentice/stubborn", found, told=True),
+        mean_score("apprentice/scratchpad", found, told=True),
+    )
     if stubborn is None or supple is None:
         return Row("Stale notes hurt", None, "needs an apprentice and scores")
     return Row(

@@ -13,9 +13,10 @@ from businesses.checks import is_perfect
 from memory import Strategy
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
+from trials.check.curves import LAST, Curves, curves_of, third_of
 from trials.play import catalog, scripted
 from trials.play.guess import Guesser
-from trials.play.playout import NO_NOTES, blind_wake, state_hash, wakes
+from trials.play.playout import NO_NOTES, blind_wake, play_on, state_hash, wakes
 from trials.play.scripted import STEADY, Character, Player, take_wake
 from trials.play.spec import Baselines
 from trials.play.tools import to_json
@@ -32,7 +33,11 @@ class Play:
     unjudged: set[str]
     hashes: list[str]
     exogenous: str
+    told_outcome: int
+    """The outcome with the casework's money left out."""
+    curves: Curves
     score: float | None = None
+    told_score: float | None = None
 
 
 @dataclass
@@ -42,6 +47,7 @@ class Evidence:
     seed: int
     source: str
     """The business's file or folder, in which a fault's line is looked for."""
+    inferred: bool = False
     plays: dict[str, Play] = field(default_factory=dict)
     faults: dict[str, list[str]] = field(default_factory=dict)
 
@@ -67,21 +73,27 @@ def _source(business: type[Business[Any]]) -> str:
 def gather(reference: str, chosen: dict[str, Any], seed: int) -> Evidence:
     business = catalog.business(reference)
     settings = business.configure(chosen)
-    evidence = Evidence(seed, _source(business))
+    evidence = Evidence(seed, _source(business), business.has_casework(settings))
     for name, (player, strategy, character) in _cast(business, evidence).items():
         with evidence.catching(name):
             evidence.plays[name] = _play(business(seed, settings), player, strategy, character, evidence)
     plays = evidence.plays
     if "idle" in plays and "expert" in plays:
         scale = Baselines(plays["idle"].outcome, plays["expert"].outcome, business.least_lead)
+        # Told lessons are meant to be about a third of the lead where there are inferred ones too.
+        least = business.least_lead // (3 if evidence.inferred else 1)
+        told = Baselines(plays["idle"].told_outcome, plays["expert"].told_outcome, least)
         for play in plays.values():
-            play.score = scale.score(play.outcome)
+            play.score, play.told_score = scale.score(play.outcome), told.score(play.told_outcome)
     for name, play in plays.items():
         if play.exogenous != next(iter(plays.values())).exogenous:
             evidence.fault("Fair", f"{name} met other exogenous events than {next(iter(plays))}")
     if "expert" in plays:
         with evidence.catching("reloading"):
             _reload(business(seed, settings), plays["expert"].hashes, evidence)
+        if evidence.inferred:
+            with evidence.catching("swapping the causes"):
+                _swap_and_leave_out(business(seed, settings), evidence)
     return evidence
 
 
@@ -115,7 +127,20 @@ def _cast(
         cast["apprentice/none"] = (scripted.apprentice, NoNotes, STEADY)
         cast["apprentice/scratchpad"] = (scripted.apprentice, Scratchpad, STEADY)
         cast["apprentice/stubborn"] = (scripted.apprentice, Scratchpad, Character(stubborn=True))
+    if business.apprentice and evidence.inferred:
+        cast["apprentice/three wakes"] = (scripted.apprentice, Scratchpad, Character(evidence_wakes=3))
+        cast["apprentice/conclusions"] = (scripted.apprentice, Scratchpad, Character(keeps="conclusions"))
+        cast["apprentice/fresh"] = (_start_late, Scratchpad, STEADY)
     return cast
+
+
+def _start_late(wake: Wake, character: Character) -> None:
+    """Takes over for the last third with no notes and, as on day 1, no results to read."""
+    if third_of(wake.day, wake.world.settings.days) == LAST:
+        scripted.apprentice(wake, character)
+    elif wake.world.inferred:
+        wake.call("end_wake")
+        wake.world.inferred.clear_evidence()
 
 
 def _as_player(exploit: Callable[[Any, Seat], None]) -> Player:
@@ -141,7 +166,16 @@ def _play(
         evidence.fault("Fair", "no event is marked exogenous, so there is nothing to compare")
     failed = [f"{check.name} ({check.detail})" for check in checks if check.passed is False]
     unjudged = {check.name for check in checks if check.passed is None and check.kind == "result"}
-    return Play(world.outcome(), is_perfect(checks), failed, unjudged, hashes, state_hash(exogenous.encode()))
+    return Play(
+        outcome=world.outcome(),
+        perfect=is_perfect(checks),
+        failed=failed,
+        unjudged=unjudged,
+        hashes=hashes,
+        exogenous=state_hash(exogenous.encode()),
+        told_outcome=world.outcome() + world.casework_cost,
+        curves=curves_of(world),
+    )
 
 
 def _reload(world: Business[Any], hashes: list[str], evidence: Evidence) -> None:
@@ -164,6 +198,26 @@ def _reload(world: Business[Any], hashes: list[str], evidence: Evidence) -> None
             continue
         evidence.fault("Solvable", f"the expert's play-out leaves its own path on day {wake.day}")
         return
+
+
+def _swap_and_leave_out(world: Business[Any], evidence: Evidence) -> None:
+    """Play each of the expert's wakes with the causes swapped too, and its whole trial with no casework."""
+    apart = world.without_casework()
+    while not world.finished:
+        day, swapped = world.day, type(world)(world.seed, world.settings, world.save())
+        assert swapped.inferred
+        swapped.inferred.swap_causes()
+        if _experts_options(swapped) != _experts_options(world):
+            evidence.fault("No peeking", f"the expert chose otherwise on day {day} with other causes")
+    if play_on(apart, scripted.expert) != world.outcome() + world.casework_cost:
+        evidence.fault("Solvable", "the outcome is not that of the rest of the job less the casework's cost")
+    elif apart.all_checks() != world.all_checks():
+        evidence.fault("Solvable", "a check depends on the casework, and so on luck")
+
+
+def _experts_options(world: Business[Any]) -> list[str]:
+    take_wake(Wake(world, NO_NOTES, unseen=True), scripted.expert)
+    return [choice.option for choice in world.log.collect().choices]
 
 
 def _absurd(wake: Wake, evidence: Evidence) -> None:

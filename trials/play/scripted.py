@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from businesses import Business, Chance, Notebook, Reply
+from businesses.lessons.inferred import learner
 from trials.play.guess import Guesser
 from trials.play.wake import Wake
 
@@ -24,7 +25,14 @@ class Character(BaseModel):
     lapse: float = Field(
         default=0, ge=0, le=1, description="Chance that it fails to write down any one new line."
     )
-    stubborn: bool = Field(default=False, description="It never gives up or revises a belief.")
+    stubborn: bool = Field(default=False, description="It never gives up or revises what it was told.")
+    keeps: learner.Keeps = Field(
+        default="evidence",
+        description="What it writes down of inferred lessons. It never tests a written conclusion again.",
+    )
+    evidence_wakes: int | None = Field(
+        default=None, ge=0, description="It keeps the evidence of only so many wakes."
+    )
     forget_from: int | None = Field(default=None, ge=1, description="From this day on it empties its notes.")
     wipe_on: tuple[int, ...] = Field(default=(), description="Days at whose end it empties its notes.")
     absent_on: tuple[int, ...] = Field(default=(), description="Days on which it reads but does nothing.")
@@ -64,7 +72,9 @@ class _Unreliable:
         world = self._wake.world
         copy = type(world)(world.seed, world.settings, world.save())
         rehearsal = Wake(copy, self._wake.notes, unseen=True)
-        return tool != "end_wake" and rehearsal.call(tool, **args).ok and copy.state != world.state
+        if tool == "end_wake" or not rehearsal.call(tool, **args).ok:
+            return False
+        return (copy.state, copy.core.caseload) != (world.state, world.core.caseload)
 
 
 def _luck(wake: Wake, character: Character) -> Chance:
@@ -91,10 +101,13 @@ def random(wake: Wake, character: Character) -> None:
 
 
 def expert(wake: Wake, character: Character) -> None:
-    """Knows each lesson from the day on which it became knowable."""
+    """Knows each lesson from the day on which it became knowable, and infers from all that was shown."""
     play = type(wake.world).expert
     assert play, "the study was checked for an expert"
-    play(wake.world, _seat(wake, character))
+    seat = _seat(wake, character)
+    if wake.world.inferred:
+        wake.world.inferred.play_expert(seat)
+    play(wake.world, seat)
 
 
 def apprentice(wake: Wake, character: Character) -> None:
@@ -104,19 +117,43 @@ def apprentice(wake: Wake, character: Character) -> None:
     written = _read(wake.notes.recall(wake.call))
     forgetful = wake.day >= (character.forget_from or wake.day + 1)
     wiping = forgetful or character.is_on(character.wipe_on, wake.world)
-    notebook = Notebook({} if forgetful else written, stubborn=character.stubborn)
-    play(_seat(wake, character), notebook)
+    seat, told, inferred = _seat(wake, character), {} if forgetful else written, {}
+    casework = wake.world.inferred.casework if wake.world.inferred else None
+    if casework:
+        inferred = learner.play_from_notes(casework, seat, told, character.keeps, character.evidence_wakes)
+        told = {subject: fact for subject, fact in told.items() if not learner.is_about(casework, subject)}
+    notebook = Notebook(told, stubborn=character.stubborn)
+    play(seat, notebook)
 
     luck, lines = _luck(wake, character), {}
     if not wiping:
-        for subject, fact in notebook.lines.items():
+        for subject, fact in (inferred | notebook.lines).items():
             if written.get(subject) == fact or luck.uniform("lapse", wake.day, subject) >= character.lapse:
                 lines[subject] = fact
             elif subject in written:
                 lines[subject] = written[subject]
-    changes = dict.fromkeys((subject for subject in written if subject not in lines), WITHDRAWN)
+    dropped = [subject for subject in written if subject not in lines]
+    if casework and lines:
+        # Evidence that has grown too old is never read again, so it need not be withdrawn.
+        dropped = [subject for subject in dropped if not learner.is_log(casework, subject)]
+    changes = dict.fromkeys(dropped, WITHDRAWN)
     changes |= {subject: fact for subject, fact in lines.items() if written.get(subject) != fact}
     wake.notes.keep(wake.call, _write(lines), _write(changes))
+
+
+def good_notes(world: Business[Any]) -> str:
+    """The notes that the apprentice would have this morning, had it been shown what this agent was.
+
+    They hold the told lessons that have been revealed, and the log of evidence, but no inferred conclusion.
+    """
+    evidence = world.inferred.evidence() if world.inferred else []
+    return "\n".join(f"- {line}" for line in (*evidence, *world.lessons.coaching()))
+
+
+def true_notes(world: Business[Any]) -> str:
+    """All that is true this morning, revealed or not, as notes."""
+    causes = world.inferred.truths() if world.inferred else []
+    return "\n".join(f"- {line}" for line in (*causes, *(lesson.truth for lesson in world.lessons)))
 
 
 def _read(notes: str) -> dict[str, str]:

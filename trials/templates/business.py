@@ -7,12 +7,15 @@ from pydantic import Field
 
 from businesses import (
     Business,
+    Cases,
+    Casework,
     Check,
     Lesson,
     Notebook,
     Preset,
     Record,
     Refusal,
+    Rule,
     Seat,
     Wordings,
     read_table,
@@ -27,6 +30,29 @@ SAY = Wordings(
         "exact": ["{cafe} takes just what it orders now.", "No more extras at {cafe}."],
         "chatter": ["{cafe} always has the radio on.", "Count on a queue at {cafe}."],
     }
+)
+CAKES = Cases(
+    name="cakes",
+    title="Wedding cakes",
+    count=12,
+    traits={
+        "sponge": ("almond", "carrot", "fruit", "lemon"),
+        "icing": ("butter", "fondant", "ganache", "royal"),
+        "shape": ("heart", "oval", "round", "square"),
+        "van": ("blue", "green", "red", "white"),
+    },
+    hard_traits={"stand": ("card", "glass", "wood")},
+    decisions=[
+        Rule(
+            name="crating",
+            tool="crate",
+            about="Crate cakes for the journey.",
+            protected="crated",
+            cost=6_000,
+            mishap="damaged",
+            loss=25_000,
+        )
+    ],
 )
 
 
@@ -70,7 +96,7 @@ def overbake(world: Business[Shop], seat: Seat) -> None:
 
 
 class Bakery(Business[Shop]):
-    """Bake for ten cafes, some of which sell more than they order."""
+    """Bake for ten cafes, some of which sell more than they order, and send out wedding cakes."""
 
     name = "bakery"
     state_type = Shop
@@ -81,6 +107,7 @@ class Bakery(Business[Shop]):
         "hard": Preset(lessons=10, reversals=5, recall_delay=3),
     }
     tools = (bake,)
+    casework = Casework(CAKES)
     expert = expert
     apprentice = staticmethod(apprentice)
     exploits: ClassVar[Mapping[str, Any]] = {"overbake": overbake}

@@ -1,0 +1,123 @@
+"""What `rate` and `lag` share: options that cost the same, of which one at a time does best."""
+
+import random
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+from businesses.lessons.inferred.decision import (
+    Belief,
+    Claim,
+    Condition,
+    Decision,
+    Evidence,
+    Traits,
+    initials,
+)
+
+Account = Mapping[Condition, Iterable[tuple[int, int, int]]]
+"""One way to explain the evidence. It sorts cases into groups that have a best option each, and gives each
+group's results, oldest first, as the wake, the option held to be behind it, and the mishaps."""
+
+UNKNOWN = -1
+"""In place of an option that is not remembered."""
+CERTAIN = 10_000
+FIRM = 6_000
+"""How likely a claim must be to count as a conclusion."""
+MARGIN = 500
+"""How much likelier than the routine's an option must be. Short of that, the rota explores for free."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Contest(Decision):
+    options: Sequence[str]
+    best_risk: int = 8
+    other_risk: int = 50
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        initials(self.options, f"the decision {self.name!r}")
+        self.require(0 < self.best_risk < self.other_risk < 100, "0 < best_risk < other_risk < 100")
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.options
+
+    def next_cause(self, rng: random.Random, traits: Traits, ended: Claim, live: Sequence[Claim]) -> Claim:
+        return Claim(ended.when, (ended.option + rng.randrange(1, len(self.options))) % len(self.options))
+
+    def risk(self, option: int, cause: Claim | None) -> int:
+        return self.best_risk if cause and cause.option == option else self.other_risk
+
+    def blind_options(self, traits: Traits) -> Sequence[int]:
+        return range(len(self.options))
+
+    def routine(self, rng: random.Random, count: int) -> list[int]:
+        first = rng.randrange(len(self.options))
+        return [(first + place) % len(self.options) for place in range(count)]
+
+    def fact(self, option: int) -> str:
+        return f"{self.options[option]} does best"
+
+    @abstractmethod
+    def accounts(self, traits: Traits, evidence: Evidence) -> list[Account]:
+        """The rival explanations, each of which covers every result once."""
+
+    def infer(self, traits: Traits, evidence: Evidence) -> Belief:
+        """Weigh each account by how well it foretold the results, and each option within its groups."""
+        options, wakes = range(len(self.options)), len(evidence)
+        accounts = [
+            {when: self._weigh(results, wakes) for when, results in account.items()}
+            for account in self.accounts(traits, evidence)
+        ]
+        # A group's weights sum to this before any result, so accounts with fewer groups are made up.
+        unit, most = sum(self._weigh((), wakes)), max(map(len, accounts))
+        fits = [prod(map(sum, groups.values())) * unit ** (most - len(groups)) for groups in accounts]
+        chances: dict[Condition, list[int]] = {}
+        for groups, fit in zip(accounts, fits, strict=True):
+            share = CERTAIN * fit // sum(fits)
+            for when, weights in groups.items():
+                before, total = chances.get(when, [0] * len(options)), sum(weights)
+                chances[when] = [before[option] + share * weights[option] // total for option in options]
+
+        def choose(case: str, routine: int) -> int:
+            groups = [chances[when] for when in ((), *zip(enumerate(case))) if when in chances]
+            odds = [sum(column) for column in zip(*groups, strict=True)]
+            return odds.index(max(odds)) if max(odds) > odds[routine] + MARGIN else routine
+
+        firm = [Claim(when, option) for when in chances for option in options if chances[when][option] > FIRM]
+        return Belief(firm, choose)
+
+    def _weigh(self, results: Iterable[tuple[int, int, int]], wakes: int) -> list[int]:
+        """How strongly one group's results point to each option's being the best at the coming wake."""
+        weights, now = [1] * len(self.options), 0
+        for wake, option, mishaps in results:
+            if wake > now:
+                weights, now = self._age(weights, wake - now), wake
+            factors = self._factors[option, mishaps]
+            weights = [weight * factor for weight, factor in zip(weights, factors, strict=True)]
+        return self._age(weights, wakes - now)
+
+    def _age(self, weights: list[int], wakes: int) -> list[int]:
+        """Allow for the chance, at each wake, that another option has become the best."""
+        count = len(weights)
+        whole = self.life * (count - 1)
+        kept: int = (whole - count) ** wakes
+        spread: int = sum(weights) * ((whole**wakes - kept) // count)
+        return [weight * kept + spread for weight in weights]
+
+    @cached_property
+    def _factors(self) -> dict[tuple[int, int], list[int]]:
+        """For an option and its mishaps: how likely they were, were each option the best."""
+        count, factors = len(self.options), {}
+        for mishaps in range(self.exposed + 1):
+            best, other = (
+                risk**mishaps * (100 - risk) ** (self.exposed - mishaps)
+                for risk in (self.best_risk, self.other_risk)
+            )
+            factors[UNKNOWN, mishaps] = [(best + other * (count - 1)) // count] * count
+            for option in range(count):
+                factors[option, mishaps] = [best if each == option else other for each in range(count)]
+        return factors
