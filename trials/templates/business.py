@@ -34,7 +34,7 @@ SAY = Wordings(
 CAKES = Cases(
     name="cakes",
     title="Wedding cakes",
-    count=12,
+    count=10,
     traits={
         "sponge": ("almond", "carrot", "fruit", "lemon"),
         "icing": ("butter", "fondant", "ganache", "royal"),
@@ -48,9 +48,9 @@ CAKES = Cases(
             tool="crate",
             about="Crate cakes for the journey.",
             protected="crated",
-            cost=6_000,
+            cost=15_000,
             mishap="damaged",
-            loss=25_000,
+            loss=75_000,
         )
     ],
 )

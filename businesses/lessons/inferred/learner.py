@@ -77,12 +77,9 @@ def play_from_notes(
             beliefs.append(_obeying(held, belief))
         act(seat, cases, sheet, beliefs)
     # Full notes lose their first lines, which should be the oldest evidence of every list.
-    return dict(sorted(kept.items(), key=lambda line: _age(line[0])))
-
-
-def _age(subject: str) -> tuple[int, int]:
-    number = subject.rpartition(" ")[2]
-    return (0, int(number)) if number.isdecimal() and " with " not in subject else (1, 0)
+    numbers = {subject: subject.rpartition(" ")[2] for subject in kept if is_log(casework, subject)}
+    dated = sorted((int(number), subject) for subject, number in numbers.items() if number != "key")
+    return {subject: kept[subject] for _, subject in dated} | kept
 
 
 def _conclusions(cases: Cases, decision: Decision, notes: Mapping[str, str]) -> list[Claim]:
