@@ -10,13 +10,16 @@ from trials.play import catalog
 @pytest.mark.parametrize("name", catalog.built_in_businesses())
 def test_every_built_in_world_clears_every_bar(daybook, name):
     done = daybook("check", name, "--seeds", "0-2", "--workers", 0, "--json")
-    assert [row["passed"] for row in done.json()] == [True] * 8
+    verdicts = [row["passed"] for row in done.json()]
+    # The bars on learning, which follow the first eight, can need more seeds than these to be sure.
+    assert verdicts[:8] == [True] * 8
+    assert False not in verdicts
 
 
 @pytest.mark.parametrize("name", catalog.built_in_businesses())
 def test_every_built_in_world_is_sound_and_solvable_at_hard(name):
     # With overflowing notes, the worth of unlearning shows only in a mean over many seeds.
-    missed = {row.name for row in check_business(name, [3], {"difficulty": "hard"}) if not row.passed}
+    missed = {row.name for row in check_business(name, [3], {"difficulty": "hard"})[:8] if not row.passed}
     assert missed <= {"Stale notes hurt"}
 
 

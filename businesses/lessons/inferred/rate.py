@@ -20,7 +20,10 @@ class Rate(Contest):
 
     def check_fit(self, traits: Traits, count: int) -> None:
         self.require(bool(traits), "cases with a trait")
-        self.require(all(option[0].lower() != option[0].upper() for option in self.options), "options that start with a letter")
+        self.require(
+            all(option[0].lower() != option[0].upper() for option in self.options),
+            "options that start with a letter",
+        )
 
     def first_causes(self, rng: random.Random, traits: Traits) -> list[Claim]:
         place = rng.randrange(len(traits))
