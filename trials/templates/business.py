@@ -24,6 +24,7 @@ from businesses import (
 
 CAFES = ("Anchor", "Beacon", "Copper", "Dovecote", "Ember", "Fable", "Garnet", "Harbour", "Ivy", "Juniper")
 PRICE, COST, SURPLUS = 400, 150, 20
+CAKE_TAKINGS = 200_000
 SAY = Wordings(
     {
         "more": ["{cafe} always sells {extra} more than it orders.", "Count on {extra} extra at {cafe}."],
@@ -161,7 +162,9 @@ class Bakery(Business[Shop]):
             if cafe in self.lessons:
                 self.lessons.chance(cafe, taken=baked == wanted)
         self.metric("profit", (self.books.profit() - before) / 100)
-        self.feedback(f"The day's profit was {(self.books.profit() - before) / 100:.2f}.")
+        self.feedback(f"The day's profit was {(self.books.profit() - before) / 100:.2f}, cakes apart.")
+        if self.has_casework(self.settings):
+            self.books.post("assets:cash", "income:cakes", CAKE_TAKINGS)
 
     def outcome(self) -> int:
         return self.books.profit()
