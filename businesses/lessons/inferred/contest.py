@@ -46,7 +46,10 @@ class Contest(Decision):
         return self.options
 
     def next_cause(self, rng: random.Random, traits: Traits, ended: Claim, live: Sequence[Claim]) -> Claim:
-        return Claim(ended.when, (ended.option + rng.randrange(1, len(self.options))) % len(self.options))
+        """Another option, and one that is best for the fewest cases, so that none comes to suit them all."""
+        taken = [claim.option for claim in live]
+        others = [option for option in range(len(self.options)) if option != ended.option]
+        return Claim(ended.when, min(rng.sample(others, len(others)), key=taken.count))
 
     def risk(self, option: int, cause: Claim | None) -> int:
         return self.best_risk if cause and cause.option == option else self.other_risk

@@ -27,9 +27,11 @@ class Rate(Contest):
 
     def first_causes(self, rng: random.Random, traits: Traits) -> list[Claim]:
         place = rng.randrange(len(traits))
-        values = rng.sample(traits[place], len(traits[place]))
-        best = self.routine(rng, len(values))
-        return [Claim(((place, value),), option) for value, option in zip(values, best, strict=True)]
+        live = [Claim(((place, value),), rng.randrange(len(self.options))) for value in traits[place]]
+        # A past of changes spreads the options as they will be spread later, so the start is no harder.
+        for changing in rng.choices(range(len(live)), k=5 * len(live)):
+            live[changing] = self.next_cause(rng, traits, live[changing], live)
+        return live
 
     def accounts(self, traits: Traits, evidence: Evidence) -> list[Account]:
         accounts: list[Account] = []
