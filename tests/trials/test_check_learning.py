@@ -55,7 +55,7 @@ def test_told_lessons_that_crowd_out_the_evidence_are_a_miss(tmp_path, bakery):
 
 
 def test_a_world_in_which_one_day_proves_everything_misses_every_bar_on_memory(tmp_path, bakery):
-    oven = 'Rate(name="oven", tool="oven", about="", options=("Aga", "Brick"), mishap="sunk", loss=9_000, life=10**6)'
+    oven = 'Rate(name="oven", tool="oven", about="", options=("Aga", "Brick"), mishap="sunk", loss=9_000, life=10**6, best_risk=1, other_risk=99)'
     edits = [
         ("    Record,", "    Rate,\n    Record,"),
         (
