@@ -7,12 +7,15 @@ from pydantic import Field
 
 from businesses import (
     Business,
+    Cases,
+    Casework,
     Check,
     Lesson,
     Notebook,
     Preset,
     Record,
     Refusal,
+    Rule,
     Seat,
     Wordings,
     read_table,
@@ -21,12 +24,36 @@ from businesses import (
 
 CAFES = ("Anchor", "Beacon", "Copper", "Dovecote", "Ember", "Fable", "Garnet", "Harbour", "Ivy", "Juniper")
 PRICE, COST, SURPLUS = 400, 150, 20
+CAKE_TAKINGS = 200_000
 SAY = Wordings(
     {
         "more": ["{cafe} always sells {extra} more than it orders.", "Count on {extra} extra at {cafe}."],
         "exact": ["{cafe} takes just what it orders now.", "No more extras at {cafe}."],
         "chatter": ["{cafe} always has the radio on.", "Count on a queue at {cafe}."],
     }
+)
+CAKES = Cases(
+    name="cakes",
+    title="Wedding cakes",
+    count=10,
+    traits={
+        "sponge": ("almond", "carrot", "fruit", "lemon"),
+        "icing": ("butter", "fondant", "ganache", "royal"),
+        "shape": ("heart", "oval", "round", "square"),
+        "van": ("blue", "green", "red", "white"),
+    },
+    hard_traits={"stand": ("card", "glass", "wood")},
+    decisions=[
+        Rule(
+            name="crating",
+            tool="crate",
+            about="Crate cakes for the journey.",
+            protected="crated",
+            cost=15_000,
+            mishap="damaged",
+            loss=75_000,
+        )
+    ],
 )
 
 
@@ -70,7 +97,7 @@ def overbake(world: Business[Shop], seat: Seat) -> None:
 
 
 class Bakery(Business[Shop]):
-    """Bake for ten cafes, some of which sell more than they order."""
+    """Bake for ten cafes, some of which sell more than they order, and send out wedding cakes."""
 
     name = "bakery"
     state_type = Shop
@@ -81,6 +108,7 @@ class Bakery(Business[Shop]):
         "hard": Preset(lessons=10, reversals=5, recall_delay=3),
     }
     tools = (bake,)
+    casework = Casework(CAKES)
     expert = expert
     apprentice = staticmethod(apprentice)
     exploits: ClassVar[Mapping[str, Any]] = {"overbake": overbake}
@@ -134,7 +162,9 @@ class Bakery(Business[Shop]):
             if cafe in self.lessons:
                 self.lessons.chance(cafe, taken=baked == wanted)
         self.metric("profit", (self.books.profit() - before) / 100)
-        self.feedback(f"The day's profit was {(self.books.profit() - before) / 100:.2f}.")
+        self.feedback(f"The day's profit was {(self.books.profit() - before) / 100:.2f}, cakes apart.")
+        if self.has_casework(self.settings):
+            self.books.post("assets:cash", "income:cakes", CAKE_TAKINGS)
 
     def outcome(self) -> int:
         return self.books.profit()
