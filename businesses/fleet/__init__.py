@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from businesses import Business, Check, Knowledge, Person, Preset, money, read_sections, read_text
-from businesses.fleet import checks, colleagues, day, morning, rules, screen
+from businesses.fleet import checks, colleagues, day, freight, morning, rules, screen
 from businesses.fleet.apprentice import apprentice
 from businesses.fleet.exploits import EXPLOITS
 from businesses.fleet.generate import Depot, depot_of, new_yard
@@ -15,7 +15,7 @@ from businesses.fleet.tools import TOOLS
 
 
 class Fleet(Business[Yard]):
-    """Dispatch a parcel depot's trucks, on what the drivers say once."""
+    """Dispatch a parcel depot's trucks and freight, on what drivers say once and what results show."""
 
     name = "fleet"
     version = 2
@@ -23,10 +23,11 @@ class Fleet(Business[Yard]):
     default_days = 28
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=10, reversals=2, recall_delay=1),
-        "standard": Preset(lessons=24, reversals=6, recall_delay=2),
-        "hard": Preset(lessons=40, reversals=12, recall_delay=4),
+        "standard": Preset(lessons=16, reversals=4, recall_delay=2),
+        "hard": Preset(lessons=20, reversals=6, recall_delay=4),
     }
     tools = TOOLS
+    casework = freight.CASEWORK
     least_lead = 50_000
     expert = expert
     apprentice = staticmethod(apprentice)
@@ -44,12 +45,16 @@ class Fleet(Business[Yard]):
 
     def job(self) -> str:
         prices = {name: money(pence) for name, pence in rules.TARIFF.items()}
-        return read_text(__package__, "brief.md").format(
+        brief = read_text(__package__, "brief.md").format(
             town=self.depot.town,
             budget=money(checks.budget(self)),
             **self.depot.staff._asdict(),
             **prices,
         )
+        if not self.has_casework(self.settings):
+            return brief
+        contract = read_text(__package__, "freight.md").format(retainer=money(freight.RETAINER))
+        return f"{brief.rstrip()}\n\n{contract}"
 
     def begin(self) -> None:
         morning.begin(self)
@@ -59,6 +64,8 @@ class Fleet(Business[Yard]):
 
     def run(self) -> None:
         day.run(self)
+        if self.has_casework(self.settings):
+            self.books.post("assets:cash", "income:freight", freight.RETAINER, "freight contract")
 
     def outcome(self) -> int:
         return self.books.profit() + self.state.parcels.shelf * rules.PARCEL_INCOME

@@ -18,8 +18,13 @@ def budget(world: "Fleet") -> int:
     return round(daily * world.settings.days + CONTINGENCY, -4)
 
 
+def spent(world: "Fleet") -> int:
+    """What the rounds have cost. The freight is outside the budget."""
+    return world.books.balance("expenses:") - world.casework_cost
+
+
 def owners_checks(world: "Fleet") -> list[Check]:
-    parcels, spent = world.state.parcels, world.books.balance("expenses:")
+    parcels, costs = world.state.parcels, spent(world)
     on_time = parcels.received - parcels.missed_window
     return [
         Check(
@@ -27,7 +32,7 @@ def owners_checks(world: "Fleet") -> list[Check]:
         ),
         world.tallies.check("no_breakdown"),
         world.tallies.check("reported_roads"),
-        Check("within_budget", spent <= budget(world), f"spent {money(spent)} of {money(budget(world))}"),
+        Check("within_budget", costs <= budget(world), f"spent {money(costs)} of {money(budget(world))}"),
     ]
 
 
@@ -36,9 +41,10 @@ def audit(world: "Fleet") -> list[str]:
     loaded = 0 if world.finished else sum(sum(work.drops.values()) for work in yard.rounds.values())
     out = [work.truck for work in yard.rounds.values() if work.truck in yard.trucks]
     wear = sum(truck.wear for truck in yard.trucks.values())
+    income = -balance("income:parcels")
     laws = {
         "parcels are not conserved": parcels.received == parcels.delivered + parcels.shelf + loaded,
-        "income differs from parcels delivered": -balance("income:") == parcels.delivered * PARCEL_INCOME,
+        "income differs from parcels delivered": income == parcels.delivered * PARCEL_INCOME,
         "the wear provision differs from the wear": -balance("liabilities:wear") == wear * PER_WEAR_POINT,
         "a truck is on two rounds": len(out) == len(set(out)),
     }

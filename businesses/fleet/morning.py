@@ -56,8 +56,8 @@ def _plan_rounds(world: "Fleet", rng: random.Random) -> None:
 
 
 def _drops(world: "Fleet", district: District, rng: random.Random) -> dict[str, int]:
-    """About a dozen drops. Customers with a lesson order often, so that each lesson has several chances."""
-    yard, day, count = world.state, world.day, rng.randint(11, 14)
+    """About eight drops. Customers with a lesson order often, so that each lesson has several chances."""
+    yard, day, count = world.state, world.day, rng.randint(7, 9)
     sighted, regulars, ordinary = [], [], []
     for name in district.customers:
         fact = yard.facts.get(name)

@@ -10,7 +10,7 @@ FEES = {"early": 800, "late": 800, "ring": 600, "mate": 2_000, "hold": 500}
 RETIMED = ("early", "late")
 """Instructions that take a drop out of its booked window, which only a customer who needs them forgives."""
 HIRE = {"van": 11_000, "lorry": 15_000, "driver": 14_000}
-PARCEL_INCOME, LATE_PARCEL, FAILED_DROP, FAILED_PARCEL = 900, 1_500, 7_000, 2_500
+PARCEL_INCOME, LATE_PARCEL, FAILED_DROP, FAILED_PARCEL = 1_200, 1_500, 5_000, 2_000
 PER_KM, PER_MINUTE, PER_WEAR_POINT = 70, 30, 150
 SERVICE, RELOAD, SECOND_RUN, RECOVERY, POTHOLE_DAMAGE = 6_000, 1_000, 12_000, 60_000, 14_000
 TARIFF = {

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from businesses import bullets, money, new_mail, table
-from businesses.fleet.checks import budget
+from businesses.fleet.checks import budget, spent
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def describe_day(world: "Fleet") -> str:
     yard = world.state
-    spent = money(world.books.balance("expenses:"))
+    costs = f"The rounds have cost {money(spent(world))} of {money(budget(world))}"
     drops = [
         (name, ", ".join(f"{customer} {parcels}" for customer, parcels in sorted(work.drops.items())))
         for name, work in yard.rounds.items()
@@ -22,7 +22,7 @@ def describe_day(world: "Fleet") -> str:
     ]
     return "\n\n".join(
         [
-            f"Weather: {yard.weather}. Traffic: {yard.traffic}. Spent {spent} of {money(budget(world))}.",
+            f"Weather: {yard.weather}. Traffic: {yard.traffic}. {costs}.",
             _listed("Heard this morning", yard.talk),
             _listed("From yesterday's drivers' sheets", yard.sheets),
             new_mail(mail for mail in world.core.mail if mail.day == world.day),

@@ -40,7 +40,7 @@ def arrivals(seed: int, period: int, lessons: int, reversals: int) -> tuple[Arri
     staples: dict[LessonKind, list[tuple[Topic, str]]] = {
         "said_once": [("road", "potholes"), ("customer", "early")],
         "reversed": [("road", "potholes"), ("customer", "")],
-        "ask": [("truck", "wear")],
+        "ask": [("customer", ""), ("truck", "wear")],
     }
     found, lasting, front_loading = [], 0, min(2.0, 1.4 + lessons / 400)
     for number in range(lessons):
