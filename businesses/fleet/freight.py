@@ -38,7 +38,7 @@ PALLETS = Cases(
     ],
 )
 TRAILER = Cases(
-    name="trailer",
+    name="night",
     title="Night trailer",
     decisions=[
         Lag(
