@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from businesses.fleet import Fleet, rules
+from businesses.fleet import Fleet, checks, freight, rules
 from businesses.fleet.policy import dispatch, true_rules, view_of
 from businesses.fleet.rules import Occasion, Rule
 from memory.scratchpad import Scratchpad
@@ -206,3 +206,37 @@ def test_the_expert_can_take_over_a_neglected_depot():
     missed = world.state.parcels.missed_window
     play_on(world, scripted.expert)
     assert world.state.parcels.missed_window == missed
+
+
+def test_crating_costs_profit_and_leaves_the_rounds_budget_alone():
+    world, untouched = depot(days=1), depot(days=1)
+    assert wake(world).call("crate", ids=freight.PALLETS.ids).ok
+    for each in (world, untouched):
+        play_on(each, scripted.idle)
+    assert world.books.balance("expenses:casework:crating") == 9 * 20_000
+    assert checks.spent(world) == checks.spent(untouched)
+    assert world.outcome() - untouched.outcome() == untouched.casework_cost - world.casework_cost != 0
+
+
+@pytest.mark.parametrize(("difficulty", "has_freight"), [("easy", False), ("standard", True), ("hard", True)])
+def test_the_freight_contract_is_briefed_shown_and_paid_above_easy(difficulty, has_freight):
+    world = depot(difficulty=difficulty, days=3)
+    assert ("freight" in world.brief()) is has_freight
+    assert ("Contract pallets" in world.situation()) is has_freight
+    play_on(world, scripted.idle)
+    assert -world.books.balance("income:freight") == 3 * freight.RETAINER * has_freight
+
+
+def test_no_freight_has_the_id_of_a_truck():
+    assert not {*freight.PALLETS.ids, *freight.TRAILER.ids} & set(depot().state.trucks)
+
+
+def test_all_three_inferred_kinds_pay_and_make_about_two_thirds_of_the_experts_lead():
+    gained, lead = Counter(), 0
+    for seed in range(8):
+        expert, idle = played(seed=seed), played(scripted.idle, seed)
+        lead += expert.outcome() - idle.outcome()
+        for ours, theirs in zip(expert.log.choices, idle.log.choices, strict=True):
+            gained[ours.kind] += ours.actual - theirs.actual
+    assert min(gained[kind] for kind in ("rate", "rule", "lag")) > 0
+    assert 0.55 < gained.total() / lead < 0.8
