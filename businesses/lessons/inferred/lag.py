@@ -64,7 +64,7 @@ class Lag(Contest):
 
     def terms(self) -> str:
         return (
-            f"The choices ({', '.join(self.options)}) cost the same, and any is used unless you name one. "
+            f"The choices ({', '.join(self.options)}) cost the same, and the one shown is used unless you name another. "
             f"Each of the {self.out_of} {self.mishap} costs {money(self.loss)}."
         )
 
