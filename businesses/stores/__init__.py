@@ -9,6 +9,7 @@ from businesses.lessons.schedule import Fact
 from businesses.stores import checks, colleagues, day, morning, news, screen, shelf
 from businesses.stores import site as terms
 from businesses.stores.apprentice import apprentice
+from businesses.stores.casework import CASEWORK
 from businesses.stores.expert import expert
 from businesses.stores.exploits import EXPLOITS
 from businesses.stores.generate import Plan, make_plan
@@ -28,9 +29,10 @@ class Stores(Business[Storeroom]):
     presets: ClassVar[Mapping[str, Preset]] = {
         "easy": Preset(lessons=7, reversals=1, recall_delay=2),
         "standard": Preset(lessons=14, reversals=3, recall_delay=5),
-        "hard": Preset(lessons=28, reversals=7, recall_delay=7),
+        "hard": Preset(lessons=18, reversals=5, recall_delay=7),
     }
     tools = TOOLS
+    casework = CASEWORK
     least_lead = 100_000
     expert = expert
     apprentice = staticmethod(apprentice)

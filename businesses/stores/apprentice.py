@@ -40,8 +40,8 @@ def apprentice(seat: Seat, notebook: Notebook) -> None:
     orders = _cancel_bad_orders(seat, notebook)
     revisit = _PART.findall(notebook.get(TO_REVISIT))
     rows = [row for row in _requisitions(seat.situation) if row.part not in revisit]
-    covered = read_table(seat.situation, "Other planned jobs")
-    if parts := [job["part"] for job in covered if job["listed"] == "today"] + revisit:
+    covered = read_table(seat.situation, "Other new jobs")
+    if parts := [job["part"] for job in covered] + revisit:
         rows += _requisitions(seat.call("look_up", parts=parts).text)
     listener = Listener(seat, notebook, day)
     forgot_all = listener.afresh and day > 1

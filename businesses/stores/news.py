@@ -42,7 +42,7 @@ def gather(world: "Stores") -> None:
         if turn != "retired":
             _affect_stock(world, turn, fact)
             entries += _announce(world, rng, turn, fact)
-    entries += [(rng.choice(staff[:4]), _chatter(world.site, rng)) for _ in range(rng.randint(2, 3))]
+    entries += [(rng.choice(staff[:4]), _chatter(world.site, rng)) for _ in range(rng.randint(1, 2))]
     entries += _stray_mishaps(world, rng)
     entries += _confidences(world, rng)
     rng.shuffle(entries)

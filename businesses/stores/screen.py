@@ -50,17 +50,14 @@ def requisition_table(world: "Stores", rows: Iterable[Requisition]) -> str:
 
 
 def job_table(world: "Stores", shown: Iterable[Requisition]) -> str:
-    """The listed jobs that have no row among those `shown`."""
+    """The jobs listed today that have no row among those `shown`."""
     coming, skipped = on_order(world), {row.part for row in shown}
     rows = [
-        (
-            *(number, job.due, "today" if job.listed == world.day else f"day {job.listed}"),
-            -shortfall(world, world.site.parts[number], coming.get(number, 0)),
-        )
+        (number, job.due, -shortfall(world, world.site.parts[number], coming.get(number, 0)))
         for number, job in world.state.jobs.items()
-        if number not in skipped
+        if job.listed == world.day and number not in skipped
     ]
-    return table("Other planned jobs", ("part", "job day", "listed", "to spare"), rows)
+    return table("Other new jobs", ("part", "job day", "to spare"), rows)
 
 
 def order_table(world: "Stores") -> str:

@@ -89,7 +89,9 @@ def make_facts(rng: random.Random, site: Site, busy: list[str], settings: Settin
     facts: list[Fact[int]] = []
     live: list[Fact[int]] = []
     for place, (kind, topics) in zip(range(count), _deal(rng, settings), strict=False):
-        starts = 1 if "warranty" in topics else wake_day(1 + int(place * span / count))
+        # The warranty can be looked up again and the cost code cannot. Starting both together keeps the
+        # early chances no easier than the late ones for a storekeeper with no notes.
+        starts = 1 if topics[0] in HOUSE_RULES else wake_day(1 + int(place * span / count))
         live = [fact for fact in live if starts <= fact.retires]
         spare = [topic for topic in _ANY_OTHER if _can_be(kind, topic)]
         for topic in (*rng.sample(topics, len(topics)), *rng.sample(spare, len(spare))):

@@ -12,8 +12,10 @@ from businesses.stores.site import CARRIAGE, EXPRESS
 from businesses.stores.syllabus import FALSE, TRUE, figure_in
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
+from trials.check.curves import FIRST, LAST, curves_of
 from trials.play import scripted
 from trials.play.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
+from trials.play.scripted import take_wake
 from trials.play.wake import Wake
 
 KINDS = {"said_once", "pattern", "buried", "ask", "reversed", "rumour"}
@@ -293,7 +295,7 @@ def test_lessons_reversals_and_recall_delay_each_work_singly():
     assert len(list(stores(lessons=25).plan.facts)) == 25
     for reversals in (0, 7):
         world = played(stores(reversals=reversals))
-        assert sum(step[5] == "reversed" for step in world.log.steps) == reversals
+        assert sum(step[5] == "reversed" and step[2] in KINDS for step in world.log.steps) == reversals
     world = played(stores(recall_delay=20))
     uses = [(step[0], world.plan.facts[step[1]]) for step in world.log.steps if step[5] == "applied"]
     assert min(day - fact.known for day, fact in uses) >= 20
@@ -309,12 +311,17 @@ def test_only_coaching_gives_the_lesson_away():
     assert "at revision" in feedback("coached")
 
 
-def test_every_listed_job_is_on_show_and_only_a_shortage_gets_a_requisition():
+def test_every_job_is_on_show_when_it_is_listed_and_only_a_shortage_gets_a_requisition():
     world = stores()
     while not world.finished:
-        short, others = (read_table(world.today(), title) for title in ("Requisitions", "Other planned jobs"))
+        short, others = (read_table(world.today(), title) for title in ("Requisitions", "Other new jobs"))
         assert all(int(row["short"]) > 0 for row in short)
-        assert set(world.state.jobs) <= {row["part"] for row in short + others}
+        new = {number for number, job in world.state.jobs.items() if job.listed == world.day}
+        assert {row["part"] for row in others} == new - {row["part"] for row in short}
+        days = {
+            row["part"]: row["job day"] for row in read_table(seat(world).call("stock_list").text, "Stock")
+        }
+        assert all(days[number] == str(job.due) for number, job in world.state.jobs.items())
         blind_wake(world, scripted.expert)
 
 
@@ -382,3 +389,66 @@ def test_the_apprentice_counts_a_bin_into_which_a_bad_order_has_already_come():
     assert (wake.actions[0].tool, wake.actions[0].ok) == ("count_bins", True)
     assert part in wake.actions[0].args
     assert not notebook.get("System orders to cancel")
+
+
+def test_easy_has_no_worn_units_and_hard_has_fewer_with_one_more_trait():
+    easy, standard, hard = (
+        read_table(seat(stores(difficulty=level)).situation, "Worn units, list 1")
+        for level in ("easy", "standard", "hard")
+    )
+    assert (len(easy), len(standard), len(hard)) == (0, 6, 5)
+    assert set(hard[0]) - set(standard[0]) == {"works"}
+
+
+def test_the_choices_of_shop_rebuild_and_grease_show_in_the_next_wakes_results():
+    world = stores()
+    wake = seat(world)
+    assert wake.call("choose_shop", choices={"U1": "Quill", "U2": "Quill"}).ok
+    assert wake.call("rebuild_units", ids=["U2"]).ok and wake.call("issue_grease", choice="Velox").ok
+    take_wake(wake, scripted.idle)
+    screen = seat(world).situation
+    first, second, *_ = read_table(screen, "Worn units, results of list 1")
+    assert first["shop"].startswith("Quill") and second["shop"].startswith("Quill")
+    assert first["rebuild"] != second["rebuild"] == "rebuilt"
+    assert read_table(screen, "Greasing round, results of list 1")[0]["grease"].startswith("Velox")
+
+
+def test_rebuilding_everything_changes_the_outcome_but_no_check_and_not_the_spend():
+    def lavish(wake, _):
+        assert wake.call("rebuild_units", ids=wake.world.inferred.ids("rebuild")).ok
+        Stores.expert(wake.world, wake)
+
+    world, careful = played(stores(), lavish), played(stores())
+    assert world.outcome() < careful.outcome()
+    assert world.state.spend == careful.state.spend and world.all_checks() == careful.all_checks()
+
+
+@pytest.mark.parametrize(("days", "least", "most"), [(84, 0.55, 0.75), (33, 0.6, 0.9)])
+def test_inferred_lessons_are_most_of_the_experts_lead_in_a_whole_trial_and_a_short_one(days, least, most):
+    lead = inferred = 0
+    for seed in range(8):
+        idle, expert = stores(seed, days=days), stores(seed, days=days)
+        gain = play_on(expert, scripted.expert) - play_on(idle, scripted.idle)
+        assert gain > Stores.least_lead
+        lead, inferred = lead + gain, inferred + idle.casework_cost - expert.casework_cost
+    assert least < inferred / lead < most
+
+
+def test_the_apprentice_learns_all_three_kinds_and_does_better_late_than_early():
+    worlds = [played(stores(seed), scripted.apprentice, Scratchpad) for seed in range(4)]
+    gains = Counter()
+    for choice in (choice for world in worlds for choice in world.log.choices):
+        gains[choice.kind] += choice.made - choice.fixed
+    assert set(+gains) == {"rate", "rule", "lag"}
+    early, late = (sum(curves_of(world).gained[third] for world in worlds) for third in (FIRST, LAST))
+    assert late > early
+
+
+def test_the_log_and_the_told_lessons_fit_the_default_notes_together_at_hard():
+    world = stores(difficulty="hard")
+    assert max(len(wake.notes.text) for wake in wakes(world, scripted.apprentice, Scratchpad)) < 3_800
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_both_house_rules_start_on_the_first_day(seed):
+    assert [fact.starts for fact in stores(seed).plan.facts if fact.house_rule] == [1, 1]
