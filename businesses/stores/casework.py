@@ -20,7 +20,8 @@ UNITS = Cases(
         Rate(
             name="shop",
             tool="choose_shop",
-            about="Choose the shop that mends each unit sent in by the other works. A unit may come back late.",
+            about="Choose the shop that mends each unit sent in by the other works. "
+            "A unit may come back late.",
             options=("Platt", "Quill", "Tudor"),
             mishap="late",
             loss=75_000,
