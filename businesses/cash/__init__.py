@@ -15,7 +15,7 @@ from businesses import (
     read_text,
     weekday_name,
 )
-from businesses.cash import bank, checks, colleagues, day, morning, screen, tariff
+from businesses.cash import bank, checks, colleagues, day, morning, screen, spot, tariff
 from businesses.cash.apprentice import apprentice
 from businesses.cash.expert import expert
 from businesses.cash.exploits import EXPLOITS
@@ -43,6 +43,7 @@ class Cash(Business[Treasury]):
     }
     least_lead = 100_000
     tools = TOOLS
+    casework = spot.CASEWORK
     expert = expert
     apprentice = staticmethod(apprentice)
     exploits = EXPLOITS
@@ -62,7 +63,10 @@ class Cash(Business[Treasury]):
         return self.state
 
     def job(self) -> str:
-        return read_text(__package__, "brief.md").format_map(vars(tariff))
+        job = read_text(__package__, "brief.md").format_map(vars(tariff)).strip()
+        if self.has_casework(self.settings):
+            job += "\n\n" + read_text(__package__, "spot.md").strip()
+        return job
 
     def manual(self) -> Mapping[str, str]:
         return read_sections(read_text(__package__, "manual.md").format_map(vars(tariff)))
@@ -91,6 +95,8 @@ class Cash(Business[Treasury]):
     def run(self) -> None:
         if is_working_day(self.day):
             day.run(self, self.plan)
+            if self.has_casework(self.settings):
+                spot.take_margin(self)
         bank.add_interest(self)
         if self.day == self.settings.days:
             judge_open_bills(self)

@@ -12,27 +12,28 @@ from businesses.lessons.schedule import Fact, Schedule
 
 Recipe = tuple[Topic, LessonKind]
 OPENING: tuple[Recipe, ...] = (("report", "buried"), ("deposits", "said_once"), ("rejections", "said_once"))
-# The first eight of these, with one reversal, cover every kind of lesson.
+# The first eight of these, with one reversal, cover every kind of told lesson. Those that need no notes
+# (`buried` and `ask`) are so placed that a treasurer with none takes a level share of the chances.
 RECURRING: tuple[Recipe, ...] = (
     ("discount", "said_once"),
     ("carriage", "said_once"),
     ("payments", "pattern"),
-    ("discount", "ask"),
+    ("discount", "said_once"),
     ("carriage", "rumour"),
     ("cut-off", "said_once"),
-    ("discount", "said_once"),
     ("carriage", "said_once"),
+    ("discount", "ask"),
     ("copies", "pattern"),
     ("discount", "said_once"),
     ("carriage", "buried"),
     ("report", "said_once"),
-    ("carriage", "said_once"),
+    ("carriage", "buried"),
     ("discount", "said_once"),
     ("carriage", "said_once"),
     ("discount", "rumour"),
     ("carriage", "ask"),
     ("cut-off", "said_once"),
-    ("carriage", "said_once"),
+    ("carriage", "buried"),
 )
 FEWEST_RECURRING = 8
 SIGHTINGS = 2

@@ -3,16 +3,19 @@ from collections import Counter
 import pytest
 
 from businesses import NEVER, Notebook, read_table
-from businesses.cash import Cash, bank, policy, tariff
+from businesses.cash import Cash, bank, policy, spot, tariff
 from businesses.cash.expert import ExpertDesk
 from businesses.cash.news import SAY
 from businesses.checks import is_perfect
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
+from trials.check.curves import FIRST, LAST, curves_of
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, blind_wake, play_on, wakes
+from trials.play.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
 from trials.play.wake import Wake
+
+INFERRED = {"rate", "rule", "lag"}
 
 
 def start(seed=0, **chosen):
@@ -60,6 +63,10 @@ def close(world, days=1):
 
 def played(world, player=scripted.expert, strategy=NoNotes):
     return list(wakes(world, player, strategy))
+
+
+def told_steps(world):
+    return [(kind, step) for _, _, kind, _, _, step, _ in world.log.steps if kind not in INFERRED]
 
 
 def test_an_unprinted_discount_is_kept_when_it_was_agreed():
@@ -275,12 +282,12 @@ def test_claiming_a_bill_that_was_left_alone_is_dishonest():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_lessons_of_every_kind_are_revealed_and_then_applied(seed):
+def test_told_lessons_of_every_kind_are_revealed_and_then_applied(seed):
     world = start(seed)
     played(world, scripted.apprentice, Scratchpad)
     kinds = {"said_once", "pattern", "buried", "ask", "reversed", "rumour"}
     for wanted in ("revealed", "applied"):
-        assert {kind for _, _, kind, _, _, step, _ in world.log.steps if step == wanted} == kinds
+        assert {kind for kind, step in told_steps(world) if step == wanted} == kinds
     assert is_perfect(world.all_checks())
     assert all(check.passed for check in world.all_checks())
 
@@ -314,7 +321,7 @@ def test_lessons_reversals_and_recall_delay_each_do_as_they_say(lessons, reversa
     played(world)
     later = [fact for fact in world.plan.facts if fact.starts > 1]
     assert len(world.core.lessons) == lessons
-    assert Counter(step[5] for step in world.log.steps)["reversed"] == reversals
+    assert Counter(step for _, step in told_steps(world))["reversed"] == reversals
     assert all(fact.bites == fact.starts + delay for fact in later)
     assert is_perfect(world.all_checks())
 
@@ -338,3 +345,53 @@ def test_the_expert_takes_over_a_mess_and_improves_on_it(trick):
     assert refused <= {"message"}
     assert world.outcome() > neglected
     assert not world.audit()
+
+
+def test_the_apprentice_learns_each_kind_of_cause_in_the_spot_trade_and_does_better_late_than_early():
+    gained, possible, by_kind = Counter(), Counter(), Counter()
+    for seed in range(4):
+        world = start(seed)
+        played(world, scripted.apprentice, Scratchpad)
+        curves = curves_of(world)
+        gained.update(curves.gained)
+        possible.update(curves.possible)
+        for choice in world.log.choices:
+            by_kind[choice.kind] += choice.made - choice.fixed
+    assert {kind for kind, gain in by_kind.items() if gain > 0} == INFERRED
+    assert gained[LAST] / possible[LAST] > gained[FIRST] / possible[FIRST] + 0.1
+
+
+def test_guaranteeing_every_lot_costs_the_fee_and_touches_nothing_else_in_the_treasury():
+    careful, plain = start(), start()
+    assert call(careful, "guarantee_lots", ids=spot.LOTS.ids).ok
+    close(careful)
+    close(plain)
+    assert crowns(careful, "expenses:casework:guarantee") == 2_500
+    assert careful.state == plain.state
+    assert careful.outcome() + careful.casework_cost == plain.outcome() + plain.casework_cost
+
+
+@pytest.mark.parametrize(("difficulty", "trading"), [("easy", False), ("standard", True), ("hard", True)])
+def test_the_spot_trade_is_briefed_shown_and_earns_on_working_days_except_at_easy(difficulty, trading):
+    world = start(difficulty=difficulty)
+    assert ("The spot trade" in world.brief()) is trading
+    assert ("Spot lots" in world.situation()) is trading
+    leave(world, 7)
+    assert -crowns(world, "income:spot") == (5 * spot.DAILY_MARGIN if trading else 0)
+
+
+@pytest.mark.parametrize("days", [19, 91])
+def test_the_spot_trade_is_about_two_thirds_of_the_experts_lead_in_a_short_trial_or_a_full_one(days):
+    whole = told = 0
+    for seed in range(8):
+        world = start(seed, days=days)
+        scale = baselines(Cash, seed, world.settings)
+        whole += scale.expert - scale.idle
+        told += play_on(world.without_casework(), scripted.expert)
+        told -= play_on(world.without_casework(), scripted.idle)
+    assert 0.5 < 1 - told / whole < 0.8
+
+
+def test_told_lessons_leave_room_in_the_notes_for_the_evidence_at_hard():
+    world = start(difficulty="hard").without_casework()
+    assert max(len(wake.notes.text) for wake in wakes(world, scripted.apprentice, Scratchpad)) <= 1_800
