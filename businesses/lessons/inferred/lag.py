@@ -64,7 +64,8 @@ class Lag(Contest):
 
     def terms(self) -> str:
         return (
-            f"The choices ({', '.join(self.options)}) cost the same, and the one shown is used unless you name another. "
+            f"The choices ({', '.join(self.options)}) cost the same, and the one shown is used unless you "
+            "name another. "
             f"Each of the {self.out_of} {self.mishap} costs {money(self.loss)}."
         )
 
