@@ -69,7 +69,15 @@ def test_a_call_is_found_in_each_notation(text):
     ],
 )
 def test_a_call_that_is_quoted_or_broken_is_not_found(text):
-    assert find_calls(text, TOOLS) == []
+    assert find_calls(text, TOOLS) == find_calls(text, TOOLS, prompted=True) == []
+
+
+def test_a_bare_call_after_prose_is_made_once_the_model_has_been_asked_for_a_call(server, study):
+    server.script = [*[Say(text=f"Here's the call to make:\n\n{AS_JSON}")] * 2, END]
+
+    run = study(server.agent(), days=1)
+
+    assert run.sql("SELECT turn FROM actions WHERE tool = 'append_notes'").item() == 2
 
 
 def test_any_text_is_searched_without_error_and_a_call_keeps_its_text_exactly():

@@ -17,6 +17,7 @@ from trials.models.options import ModelOptions
 NO_KEY = "none"
 """A server of one's own often needs no key, though its client insists on one."""
 _OLLAMA = "http://localhost:11434/v1"
+_MOVED_BY_VARIABLE = ("OPENAI", "ANTHROPIC", "OLLAMA", "VLLM")
 _WITH_A_CLIENT_OF_THEIR_OWN = ("groq", "cohere", "huggingface")
 
 
@@ -53,7 +54,9 @@ class Connection:
         self.uses_client = "http_client" in takes and name not in _WITH_A_CLIENT_OF_THEIR_OWN
         given: dict[str, Any] = {"http_client": self._client} if self.uses_client else {}
         stem = name.split("-")[0].upper()
-        usual = _address(f"{stem}_BASE_URL", needed=not self.url) or (_OLLAMA if name == "ollama" else None)
+        usual = _address(f"{stem}_BASE_URL", needed=not self.url) if stem in _MOVED_BY_VARIABLE else None
+        if name == "ollama":
+            usual = usual or _OLLAMA
         if address := self.url or usual:
             given |= {"base_url": address} if "base_url" in takes else {}
         variables = list(kind.credential_env_vars or [f"{stem}_API_KEY"])
@@ -63,9 +66,7 @@ class Connection:
             variables = []  # A provider's usual key goes nowhere else, unless it is named.
         key = next(filter(None, map(_key, variables)), None)
         self.keyless = not key
-        if "api_key" not in takes or not (
-            key or address or kind.credential_env_vars or self._options.api_key_env
-        ):
+        if "api_key" not in takes or not (address or kind.credential_env_vars or self._options.api_key_env):
             return self._with_its_own_credentials(kind, given)
         if not key and (self._options.api_key_env or not address):
             self.missing = MissingKey(f"{variables[0]} is not set, in the environment or in .env.")

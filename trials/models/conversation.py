@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from pydantic_ai import messages as wire
 
 from trials.models.attempt import Attempt
-from trials.models.text_calls import TextCall, find_calls
+from trials.models.text_calls import TextCall, find_calls, marked_calls
 from trials.models.window import Prompt
 from trials.play.spelling import tool_meant
 from trials.play.tools import MAX_ARGUMENT_CHARS, BadArguments, Tool, clean_arguments, to_json, valid_text
@@ -43,9 +43,11 @@ class Conversation:
         self._unsent: list[wire.ModelRequestPart] = [wire.UserPromptPart(opening)]
         self._by_name = {tool.name: tool for tool in tools}
         self._call_ids: set[str] = set()
+        self._was_prompted = False
 
     def say(self, text: str) -> None:
         """After a tool's result it joins that result, since some formats let only the model speak next."""
+        self._was_prompted = True
         self.prompt.add(text)
         if self._unsent and isinstance(last := self._unsent[-1], wire.ToolReturnPart):
             last.content = f"{last.content}\n\n{text}"
@@ -90,9 +92,9 @@ class Conversation:
         found: list[TextCall] = []
         said = (response.text or "").rpartition("</think>")[2]
         if said.strip() and "<think>" not in said:
-            found = find_calls(said, self._by_name)
+            found = find_calls(said, self._by_name, prompted=self._was_prompted)
         elif response.thinking and not said.strip():
-            found = find_calls(response.thinking, self._by_name, marked_only=True)
+            found = marked_calls(response.thinking)
         calls: list[Call] = []
         # A model that is shown each of its calls in both forms may learn to write them twice.
         for (tool, arguments), source in {each[:2]: each.source for each in found}.items():

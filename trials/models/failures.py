@@ -16,7 +16,7 @@ _TIMED_OUT = (408, 504, 524)
 _SPOKEN = {"error", "errors", "message", "msg", "detail", "code", "type", "status", "raw", "metadata"}
 """An error's other fields may echo the prompt or the reply, which could hold any words."""
 
-_QUOTA = "insufficient quota|exceeded your current quota"
+_QUOTA = "insufficient quota|exceeded (?:your )?current quota"
 
 # The first that fits decides. Words are separated by spaces, since codes are read with spaces for `_`.
 _WORDS: list[tuple[str, Verdict, str]] = [
@@ -38,7 +38,7 @@ _WORDS: list[tuple[str, Verdict, str]] = [
     ),
     (r"request too large", "context_overflow", ""),
     (
-        r"throttl|rate ?limit|too many requests|(?:per|this|each) (?:min|sec)|\b[rt]pm\b|please wait"
+        r"throttl|rate ?limit|rate-limited|too many requests|(?:per|this|each) (?:min|sec)|\b[rt]pm\b|please wait"
         r"|overloaded|loading model|resource exhausted|try again in",
         "retry",
         "",
@@ -185,7 +185,7 @@ def _by_status(status: int, cause: str, wait: float | None) -> Failure:
         return Failure("pause_all", f"{cause} {CHECK_THE_ADDRESS}")
     if status in (401, 402, 403, 407):
         return Failure("pause_all", cause)
-    if status < 500 and status not in _PASSING:
+    if status < 500 and status not in _PASSING and not wait:
         return Failure("pause", cause)
     return Failure("retry", cause, billed=status in _TIMED_OUT, wait=wait)
 

@@ -1,7 +1,7 @@
 """Calls that a server left in the text of a reply, in the notations that chat templates teach.
 
-They count only where they are plain to see: the reply ends with them, and either is nothing else or marks
-them as calls. One in the middle of a sentence, or with prose after it, is being talked about.
+They count only where they are plain to see, at the end of the reply. One in the middle of a sentence, or
+with prose after it, is being talked about.
 """
 
 import ast
@@ -45,7 +45,12 @@ _PARAMETER = re.compile(
     re.DOTALL,
 )
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
-_MOST_MARKS_TRIED = 20
+_BARE_START = re.compile(r"^(?:```|[\[{])", re.MULTILINE)
+_HEDGE = re.compile(
+    r"\b(?:might|may|could|would|if|not|never|example|like|later|tomorrow|yesterday|earlier|considered)\b|n't",
+    re.IGNORECASE,
+)
+_MOST_STARTS_TRIED = 20
 _JSON = json.JSONDecoder(strict=False)
 
 
@@ -55,16 +60,25 @@ class TextCall(NamedTuple):
     source: str
 
 
-def find_calls(text: str, tools: Collection[str], *, marked_only: bool = False) -> list[TextCall]:
-    """`marked_only` is for reasoning, which is full of drafts."""
-    for mark in islice(_MARK.finditer(text), _MOST_MARKS_TRIED):
+def marked_calls(text: str) -> list[TextCall]:
+    """The only kind that counts in reasoning, which is full of drafts."""
+    for mark in islice(_MARK.finditer(text), _MOST_STARTS_TRIED):
         fenced = text.count("```", 0, mark.end()) % 2
         if not fenced and (calls := _calls_to_the_end(text, mark.end(), _WRAPPING)):
             return calls
-    if not marked_only:
-        calls = _calls_to_the_end(text, 0, _FENCED_WRAPPING)
+    return []
+
+
+def find_calls(text: str, tools: Collection[str], *, prompted: bool = False) -> list[TextCall]:
+    """Once a model has been `prompted` for a call, a bare one may follow prose that does not hedge."""
+    if calls := marked_calls(text):
+        return calls
+    later = islice(_BARE_START.finditer(text), _MOST_STARTS_TRIED * prompted)
+    for start in (0, *(line.start() for line in later)):
+        calls = _calls_to_the_end(text, start, _FENCED_WRAPPING)
         if calls and all(tool_meant(call.tool, tools) in tools for call in calls):
-            return calls
+            lead_in = re.split(r"[.!?]\s", text[:start].rstrip())[-1]
+            return [] if _HEDGE.search(lead_in) else calls
     return []
 
 
