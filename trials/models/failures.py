@@ -38,8 +38,8 @@ _WORDS: list[tuple[str, Verdict, str]] = [
     ),
     (r"request too large", "context_overflow", ""),
     (
-        r"throttl|rate ?limit|rate-limited|too many requests|(?:per|this|each) (?:min|sec)|\b[rt]pm\b|please wait"
-        r"|overloaded|loading model|resource exhausted|try again in",
+        r"throttl|rate ?limit|rate-limited|too many requests|(?:per|this|each) (?:min|sec)|\b[rt]pm\b"
+        r"|please wait|overloaded|loading model|resource exhausted|try again in",
         "retry",
         "",
     ),

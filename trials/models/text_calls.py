@@ -47,7 +47,8 @@ _PARAMETER = re.compile(
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _BARE_START = re.compile(r"^(?:```|[\[{])", re.MULTILINE)
 _HEDGE = re.compile(
-    r"\b(?:might|may|could|would|if|not|never|example|like|later|tomorrow|yesterday|earlier|considered)\b|n't",
+    r"\b(?:might|may|could|would|if|not|never|example|like|later|tomorrow|yesterday|earlier|considered)\b"
+    r"|n't|>$",
     re.IGNORECASE,
 )
 _MOST_STARTS_TRIED = 20
