@@ -72,8 +72,9 @@ def test_a_call_that_is_quoted_or_broken_is_not_found(text):
     assert find_calls(text, TOOLS) == find_calls(text, TOOLS, prompted=True) == []
 
 
-def test_a_bare_call_after_prose_is_made_once_the_model_has_been_asked_for_a_call(server, study):
-    server.script = [*[Say(text=f"Here's the call to make:\n\n{AS_JSON}")] * 2, END]
+@pytest.mark.parametrize("text", [f"Here's the call to make:\n\n{AS_JSON}", f"{AS_JSON}\nuser\n# Your notes"])
+def test_a_bare_call_beside_prose_is_made_once_the_model_has_been_asked_for_a_call(server, study, text):
+    server.script = [Say(text=text), Say(text=text), END]
 
     run = study(server.agent(), days=1)
 

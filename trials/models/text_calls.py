@@ -1,7 +1,7 @@
 """Calls that a server left in the text of a reply, in the notations that chat templates teach.
 
-They count only where they are plain to see, at the end of the reply. One in the middle of a sentence, or
-with prose after it, is being talked about.
+They count only where they are plain to see. One in the middle of a sentence, or of prose, is being talked
+about.
 """
 
 import ast
@@ -51,6 +51,7 @@ _HEDGE = re.compile(
     r"|n't|>$",
     re.IGNORECASE,
 )
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _MOST_STARTS_TRIED = 20
 _JSON = json.JSONDecoder(strict=False)
 
@@ -65,33 +66,38 @@ def marked_calls(text: str) -> list[TextCall]:
     """The only kind that counts in reasoning, which is full of drafts."""
     for mark in islice(_MARK.finditer(text), _MOST_STARTS_TRIED):
         fenced = text.count("```", 0, mark.end()) % 2
-        if not fenced and (calls := _calls_to_the_end(text, mark.end(), _WRAPPING)):
+        calls, rest = _calls_from(text, mark.end(), _WRAPPING)
+        if calls and not (fenced or rest):
             return calls
     return []
 
 
 def find_calls(text: str, tools: Collection[str], *, prompted: bool = False) -> list[TextCall]:
-    """Once a model has been `prompted` for a call, a bare one may follow prose that does not hedge."""
+    """Once a model has been `prompted` for a call, calls may also stand beside prose that does not hedge."""
     if calls := marked_calls(text):
         return calls
     later = islice(_BARE_START.finditer(text), _MOST_STARTS_TRIED * prompted)
     for start in (0, *(line.start() for line in later)):
-        calls = _calls_to_the_end(text, start, _FENCED_WRAPPING)
-        if calls and all(tool_meant(call.tool, tools) in tools for call in calls):
-            lead_in = re.split(r"[.!?]\s", text[:start].rstrip())[-1]
-            return [] if _HEDGE.search(lead_in) else calls
+        calls, rest = _calls_from(text, start, _FENCED_WRAPPING)
+        if not calls or any(tool_meant(call.tool, tools) not in tools for call in calls):
+            continue
+        if rest and (start or not prompted or not text.removesuffix(rest).rstrip(" ").endswith("\n")):
+            return []
+        beside = _SENTENCE_END.split(rest)[0] if rest else _SENTENCE_END.split(text[:start].rstrip())[-1]
+        return [] if _HEDGE.search(beside) else calls
     return []
 
 
-def _calls_to_the_end(text: str, place: int, wrapping: re.Pattern[str]) -> list[TextCall]:
+def _calls_from(text: str, place: int, wrapping: re.Pattern[str]) -> tuple[list[TextCall], str]:
+    """The run of calls that begins here, and the text that follows it."""
     calls = []
     while (start := _after(wrapping, text, place)) < len(text):
         try:
             found, place = _read(text, start)
             calls += [TextCall(tool, _as_text(given), text[start:place]) for tool, given in found]
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return []
-    return calls
+            return calls, text[start:]
+    return calls, ""
 
 
 def _after(pattern: re.Pattern[str], text: str, place: int) -> int:

@@ -14,8 +14,9 @@ NUDGE = "No tool call came through, so nothing was done. Call a tool to go on, o
 NUDGE_IF_CUT_OFF = f"Your reply was cut off at the token limit, so be brief. {NUDGE}"
 LAST_CHANCE = "Nothing came through. If your notes need a change, call a notes tool now."
 _NO_PARSER = (
-    "Its server may have no parser for its calls. Give llama-server --jinja, give vLLM "
-    "--enable-auto-tool-choice and a --tool-call-parser, or choose a model that is trained to use tools."
+    "Its server may have no parser for its calls, or a chat template that hides the tools. Give llama-server "
+    "--jinja and a template with tools, give vLLM --enable-auto-tool-choice and a --tool-call-parser, or "
+    "choose a model that is trained to use tools."
 )
 _STOPPED = ("context_overflow", "content_filter")
 
