@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt
 
-.PHONY: demo test lint docs pins
+.PHONY: demo test lint docs golden pins
 
 demo: .venv/ready
 	$(BIN)/daybook run
@@ -18,6 +18,9 @@ lint: .venv/ready-dev
 
 docs: .venv/ready
 	$(BIN)/python -m trials.cli.reference > docs/cli.md
+
+golden: .venv/ready
+	$(BIN)/python -m tests.golden.ledgers $(WORLDS)
 
 pins: .venv/ready
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o constraints.txt

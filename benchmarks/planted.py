@@ -215,7 +215,7 @@ def plant_line(spec, trial, everyones):
 
 def single_wake(spec, moment, notes, repeat):
     """One single wake, played as the runner would, but with no ledger."""
-    memory = replace(spec.memory, notes=notes)
+    memory = replace(spec.memory, notes=notes, notes_are_own=True)
     spec = replace(
         spec, kind="blame", repeat=repeat, first_wake=moment.wake, last_wake=moment.wake, memory=memory
     )
@@ -235,9 +235,9 @@ def blamed(spec, moment, notes, earlier, grader):
 
     def regret(part, repeat):
         moves = single_wake(spec, moment, usable_variant(spec.memory, notes, part), repeat)
-        if moves.state_hash not in graded:
-            graded[moves.state_hash] = grader(spec, moment.state, moves)
-        return graded[moves.state_hash]
+        if (calls := tuple(moves.calls)) not in graded:
+            graded[calls] = grader(spec, moment.state, moves)
+        return graded[calls]
 
     async def play(parts, repeats):
         return [[regret(part, repeat) for repeat in repeats] for part in parts]

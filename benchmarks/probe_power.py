@@ -16,7 +16,7 @@ from statistics import fmean
 from scipy import stats
 
 import trials
-from trials.experiments.branch import Record
+from trials.experiments.branch import RecordedTrial
 from trials.experiments.probe import choose_wakes, conditions, probe, savings, worth_of
 from trials.play import catalog
 from trials.running import loading
@@ -42,7 +42,7 @@ def seeds_needed(gains):
 def probe_every_morning(run):
     """For each trial with notes, the regret of each play of each morning."""
     for trial_id in run.trials.filter(memory="scratchpad")["trial_id"]:
-        record = Record.find(run.folder, trial_id)
+        record = RecordedTrial.find(run.folder, trial_id)
         tried = conditions(record, choose_wakes(record, (), len(record.days)), week_old=False)
         with Session(*loading.from_folder(run.folder, {})) as session:
             found = asyncio.run(probe(session, record, tried, REPEATS, reuse=True))

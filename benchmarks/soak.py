@@ -65,9 +65,9 @@ SHORT = Size(kills=5, turns=400, wakes=20, period=0.25, fold_every=0.5)
 
 def daybook_run(study, folder, flags, fold_every):
     from trials import cli
-    from trials.running import session
+    from trials.running import folding
 
-    session.FOLD_EVERY = fold_every
+    folding.FOLD_EVERY = fold_every
     os.dup2(os.open(f"{folder}.out", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
     sys.argv = ["daybook", "run", str(study), "--out", str(folder), "--no-report", *flags]
     cli.main()

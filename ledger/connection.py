@@ -8,11 +8,14 @@ from contextlib import contextmanager
 from hashlib import blake2b
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 
 from ledger import files as layout
-from ledger.files import LedgerError, LedgerHeld, quoted, refuse_newer
+from ledger.conditions import ACTIVE
+from ledger.files import LedgerError, LedgerHeld, former_folder, identifier, quoted, refuse_newer, wal_path
+from ledger.history import Broken, Mark
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -20,12 +23,20 @@ MIGRATIONS: Mapping[int, str] = {
     2: """
         ALTER TABLE actions ADD COLUMN as_sent VARCHAR;
         ALTER TABLE model_calls ADD COLUMN as_received VARCHAR;
+        ALTER TABLE studies ADD COLUMN caps_in_file JSON;
+        ALTER TABLE studies ADD COLUMN folder VARCHAR;
+        CREATE TABLE sources (source_id VARCHAR, path VARCHAR, text VARCHAR);
+        CREATE TABLE changes (
+            trial_id VARCHAR, changed_at TIMESTAMPTZ, wakes_done INTEGER,
+            part VARCHAR, was VARCHAR, became VARCHAR
+        );
     """,
 }
 """The SQL that takes a ledger from the format before to each format. Entries are only ever added."""
 
 # Older clients can open this storage version. Small row groups keep an append from rewriting much.
 _WRITING = "STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 4096"
+_HEADER_BYTES = 3 * 4096
 _CONFLICT = re.compile(
     r"set lock|already attached|file handle conflict|by another process|already open", re.I
 )
@@ -46,14 +57,20 @@ def attach(connection: Connection, path: Path, name: str, *, write: bool, patien
                 f"ATTACH {quoted(path.resolve())} AS {name} ({_WRITING if write else 'READ_ONLY'})"
             )
             return
-        except (duckdb.IOException, duckdb.ResourceInUseException) as error:
+        except duckdb.Error as error:
             if not _CONFLICT.search(str(error)):
-                raise LedgerError(f"{path} cannot be opened: {error}") from error
+                raise _damaged(path, error) from error
             if time.monotonic() >= deadline:
                 holder = re.search(r"held in (.+? \(PID \d+\))", str(error))
                 who = holder[1] if holder else "another client"
                 raise LedgerHeld(f"{path} is held open by {who}.") from error
             time.sleep(0.05)
+
+
+def _damaged(path: Path, why: object) -> Broken:
+    return Broken(
+        f"{path} cannot be opened: {why}. Put a whole copy back, or start afresh in an empty folder."
+    )
 
 
 @contextmanager
@@ -93,7 +110,7 @@ def refresh_views(connection: Connection) -> None:
 def _replacing(path: Path) -> Iterator[Connection]:
     """Work on a copy, which takes the ledger's place only when it is whole."""
     draft = path.with_name(f"{path.name}.new")
-    for leftover in (draft, path.with_name(f"{draft.name}.wal")):
+    for leftover in (draft, wal_path(draft)):
         leftover.unlink(missing_ok=True)
     if path.exists():
         shutil.copyfile(path, draft)
@@ -101,6 +118,7 @@ def _replacing(path: Path) -> Iterator[Connection]:
         yield connection
         refresh_views(connection)
         connection.execute("CHECKPOINT")
+    wal_path(path).unlink(missing_ok=True)  # DuckDB would apply a lost ledger's log to the new one.
     draft.replace(path)
 
 
@@ -115,22 +133,61 @@ def create(path: Path) -> None:
         connection.execute("COMMIT")
 
 
-def marks_of(path: Path, patience: float) -> tuple[int, int]:
-    """The format, and the last batch folded. It only reads, so a newer ledger is refused untouched."""
+class Header(NamedTuple):
+    """`is_settled` if it has today's format and views, needs no log, and claims no runner."""
+
+    format: int
+    folded: Mark
+    is_settled: bool
+
+
+def header_of(path: Path, patience: float) -> Header:
+    """It only reads, so a ledger that is newer or damaged is refused untouched."""
+    if not path.exists():
+        raise Broken(f"{path} is missing. Put it back, or start afresh in an empty folder.")
     with connect(path, patience=patience) as connection:
-        meta = read_meta(connection)
-    refuse_newer(path, int(meta["format"]))
-    return int(meta["format"]), int(meta["folded"])
+        try:
+            meta = read_meta(connection)
+            refuse_newer(path, found := int(meta["format"]))
+            ((active, blocks, block_size),) = connection.execute(f"""
+                SELECT (SELECT count(*) FROM trials WHERE {ACTIVE}), total_blocks, block_size
+                FROM pragma_database_size() WHERE database_name = 'ledger'
+            """).fetchall()
+            # DuckDB would notice only when it came to read a block that is gone. Free ones need not be there.
+            held = (path.stat().st_size - _HEADER_BYTES) // block_size
+            if held < blocks and held <= _last_block_in_use(connection):
+                raise _damaged(path, "it has been cut short")
+        except (duckdb.IOException, duckdb.SerializationException) as error:
+            raise _damaged(path, error) from error
+    current = (found, meta.get("views")) == (layout.FORMAT, _views()[1])
+    folded = Mark(int(meta["folded"]), meta.get("seal", ""))
+    return Header(found, folded, current and not active and not wal_path(path).exists())
 
 
-def format_of(path: Path, patience: float) -> int:
-    return marks_of(path, patience)[0]
+def _last_block_in_use(connection: Connection) -> int:
+    tables = connection.execute(
+        "SELECT table_name FROM duckdb_tables() WHERE database_name = 'ledger'"
+    ).fetchall()
+    parts = ["SELECT block_id FROM pragma_metadata_info()"] + [
+        "SELECT unnest([block_id] || additional_block_ids) "
+        f"FROM pragma_storage_info({quoted(identifier(name))})"
+        for (name,) in tables
+    ]
+    return int(
+        connection.execute(f"SELECT max(block_id) FROM ({' UNION ALL '.join(parts)})").fetchall()[0][0]
+    )
 
 
 def migrate(path: Path, found: int, patience: float) -> None:
+    """The original is kept, since only the release that wrote it may have its worlds."""
+    from ledger.schema import comment_tables
+
     with connect(path, write=True, patience=patience) as connection:
         connection.execute("CHECKPOINT")
+    (former := former_folder(path.parent, found)).mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(path, former / layout.LEDGER)
     with _replacing(path) as connection:
         for target in range(found + 1, layout.FORMAT + 1):
             connection.execute(MIGRATIONS[target])
+        comment_tables(connection)
         write_meta(connection, "format", layout.FORMAT)

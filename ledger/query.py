@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from ledger.files import LedgerError, quoted
+from ledger.files import LedgerError, identifier, quoted
 from ledger.reading import Reader
 
 FORMATS = ("csv", "json", "parquet")
@@ -15,10 +15,6 @@ _NEVER_A_FORMULA = re.compile(
     r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*|BOOLEAN|DATE|TIME.*"
 )
 _STRING_OR_NOT_FINITE = re.compile(r'("(?:[^"\\]|\\.)*")|-?Infinity|-?NaN')
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def relations(reader: Reader, run: int = 1) -> list[str]:

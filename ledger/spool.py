@@ -2,18 +2,20 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ledger import files
-from ledger.files import LedgerError, refuse_newer, spool_path
+from ledger import files, history, locks
+from ledger.files import refuse_newer, spool_path
+from ledger.history import Mark, WorkLost
 
 Rows = Mapping[str, Sequence[Mapping[str, Any]]]
 """New rows by table. JSON columns are given as JSON text, and money as text or Decimal."""
 
+PATIENCE = 60
 _SCHEMA = """
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
@@ -29,21 +31,44 @@ class Spool:
     """Batches of rows on their way to the ledger, and whatever the runner must keep in step with them."""
 
     def __init__(self, folder: Path) -> None:
-        path = spool_path(folder)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
+        self._folder, self._path = folder, spool_path(folder)
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(self._path, timeout=PATIENCE, isolation_level=None)
+        self._precious = False
+        with self._naming_damage():
+            refuse_newer(self._path, found := self.format)
+            if not found:
+                with self._alone():
+                    self._db.executescript(_SCHEMA.format(format=files.FORMAT))
+            self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000")
+            self.last_id()
+        self._file = self._path.stat().st_ino
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
         try:
-            found = self.format
+            yield
         except sqlite3.OperationalError:
             raise
         except sqlite3.DatabaseError as error:
-            raise LedgerError(
-                f"{path} is damaged: {error}. Move {path.parent} away to go on from the ledger."
-            ) from None
-        refuse_newer(path, found)
-        if not found:
-            self._db.executescript(_SCHEMA.format(format=files.FORMAT))
-        self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000")
+            self._db.close()
+            raise WorkLost(f"{self._path} is damaged: {error}.") from None
+
+    def require_sound(self) -> None:
+        """Read every page, for a runner that is about to rely on them."""
+        with self._naming_damage():
+            if (verdict := self._db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict.rpartition("\n")[2])
+
+    @property
+    def is_in_place(self) -> bool:
+        """SQLite would go on writing to a file that has been deleted or replaced."""
+        return files.has_spool(self._folder) and self._path.stat().st_ino == self._file
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether it lacks batches that the folder is known to have had. The ledger need not be opened."""
+        return history.reached(self._folder) > self.last_id()
 
     @property
     def format(self) -> int:
@@ -52,27 +77,47 @@ class Spool:
 
     @format.setter
     def format(self, number: int) -> None:
-        self._db.execute(f"PRAGMA user_version = {number:d}")
+        with self.transaction():
+            self._db.execute(f"PRAGMA user_version = {number:d}")
 
     def close(self) -> None:
         self._db.close()
 
+    def _alone(self) -> AbstractContextManager[None]:
+        """Before 3.51.3, SQLite can lose a commit made while another connection checkpoints the log.
+
+        A checkpoint is the last step of a commit, after SQLite's own lock is gone. This lock covers both.
+        """
+        return locks.locked(self._folder, "spool", PATIENCE) if self._path.parent.exists() else nullcontext()
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All that is written inside is durable together, or not at all. One inside another joins it."""
+    def transaction(self, *, precious: bool = False) -> Iterator[None]:
+        """All that is written inside is durable together, or not at all. One inside another joins it.
+
+        What is `precious` cannot be had again for nothing, so the folder remembers that it had it.
+        """
         if self._db.in_transaction:
+            self._precious |= precious
             yield
             return
-        self._db.execute("BEGIN IMMEDIATE")
-        with self._db:
-            yield
+        with self._alone():
+            self._db.execute("BEGIN IMMEDIATE")
+            self._precious = precious
+            with self._db:
+                yield
+            if self._precious:
+                history.note_reached(self._folder, self.last_id())
+
+    def _write(self, statement: str, *values: object) -> None:
+        with self.transaction():
+            self._db.execute(statement, values)
 
     def append(self, rows: Rows | bytes) -> None:
         encoded = rows if isinstance(rows, bytes) else encode(rows)
-        self._db.execute("INSERT INTO batches (made, rows) VALUES (strftime('%s'), ?)", (encoded,))
+        self._write("INSERT INTO batches (made, rows) VALUES (strftime('%s'), ?)", encoded)
 
     def put(self, kind: str, key: str, value: bytes, seq: int = 0) -> None:
-        self._db.execute("INSERT OR REPLACE INTO kept VALUES (?, ?, ?, ?)", (kind, key, seq, value))
+        self._write("INSERT OR REPLACE INTO kept VALUES (?, ?, ?, ?)", kind, key, seq, value)
 
     def get(self, kind: str, key: str, limit: int = -1) -> list[bytes]:
         query = "SELECT value FROM kept WHERE kind = ? AND key = ? ORDER BY seq LIMIT ?"
@@ -85,25 +130,36 @@ class Spool:
         return dict(self._db.execute("SELECT key, count(*) FROM kept WHERE kind = ? GROUP BY key", (kind,)))
 
     def drop(self, kind: str, key: str, up_to: int = 2**62) -> None:
-        self._db.execute("DELETE FROM kept WHERE kind = ? AND key = ? AND seq <= ?", (kind, key, up_to))
+        self._write("DELETE FROM kept WHERE kind = ? AND key = ? AND seq <= ?", kind, key, up_to)
 
     def last_id(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()[0])
 
-    def start_after(self, batch_id: int) -> None:
+    def start_after(self, folded: Mark) -> None:
         """Make a new spool continue an existing ledger."""
-        self._db.execute("INSERT INTO batches (id) VALUES (?)", (batch_id,))
-        self._db.execute("DELETE FROM batches")
+        self._write("INSERT INTO batches (id) VALUES (?)", folded.batch)
+        self._write("DELETE FROM batches")
+        self.put("seal", "", folded.seal.encode())
 
     def waiting_since(self) -> float | None:
         """When the oldest batch that is still here was made."""
         oldest = self._db.execute("SELECT made FROM batches ORDER BY id LIMIT 1").fetchone()
         return oldest[0] if oldest else None
 
-    def continues(self, folded: int) -> bool:
-        """Whether it has all that comes after a ledger that is folded so far."""
+    @property
+    def trimmed(self) -> Mark:
+        """Where the batches that are still here begin."""
         query = "SELECT coalesce(min(id) - 1, (SELECT max(seq) FROM sqlite_sequence), 0) FROM batches"
-        return bool(self._db.execute(query).fetchone()[0] <= folded <= self.last_id())
+        return Mark(self._db.execute(query).fetchone()[0], b"".join(self.get("seal", "")).decode())
+
+    def continues(self, folded: Mark) -> bool:
+        """Whether the ledger's history is this one's, and all that comes after it is here."""
+        mark = self.trimmed
+        query = "SELECT id, rows FROM batches WHERE id <= ? ORDER BY id"
+        for batch in self._db.execute(query, (folded.batch,)):
+            mark = mark.after(*batch)
+        # A ledger of format 1 has no seal.
+        return mark == folded or (mark.batch == folded.batch and not (folded.seal or self.trimmed.seal))
 
     def batches(self, after: int, up_to: int, size: int) -> list[tuple[int, bytes]]:
         """The next batches, until they come to `size` bytes."""
@@ -115,11 +171,14 @@ class Spool:
         cursor.close()
         return taken
 
-    def trim(self, up_to: int) -> None:
-        self._db.execute("DELETE FROM batches WHERE id <= ?", (up_to,))
-
-    def shrink(self) -> None:
-        self._db.executescript("PRAGMA incremental_vacuum")
+    def trim(self, folded: Mark) -> None:
+        """Let go of what the ledger now has."""
+        with self.transaction():
+            self._write("DELETE FROM batches WHERE id <= ?", folded.batch)
+            self.put("seal", "", folded.seal.encode())
+        with self._alone():
+            history.note_reached(self._folder, max(folded.batch, history.reached(self._folder)))
+            self._db.executescript("PRAGMA incremental_vacuum")
 
 
 def encode(rows: Rows) -> bytes:

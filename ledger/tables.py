@@ -38,7 +38,7 @@ class OfWake(OfDay):
 
 
 class Meta(Table, table=True):
-    """Facts about this file: `format` is its version, and `folded` the last batch taken from the spool."""
+    """Facts about this file: its `format`, its `run`, and in `folded` and `seal` how far it goes."""
 
     __tablename__ = "meta"
     name: str = column("Name of the fact.")
@@ -52,6 +52,8 @@ class Studies(Table, table=True):
     defined_at: datetime = column("When this definition was first run.", MOMENT)
     definition: Any = column("The resolved study file.", JSON)
     trials_finished: int = Field(description="Trials that had already finished by then.")
+    caps_in_file: Any | None = column("The caps in the study file that was last run, before any flags.", JSON)
+    folder: str | None = column("Where the run was, if the definition has paths that may move with it.")
 
 
 class Trials(OfTrial, table=True):
@@ -81,8 +83,8 @@ class Trials(OfTrial, table=True):
     idle_outcome: Decimal | None = column("The result of doing nothing, on this seed and settings.", MONEY)
     expert_outcome: Decimal | None = column("The expert's result, on this seed and settings.", MONEY)
     score: float | None = column("0 is idle, 1 the expert. NULL if the expert's lead is too small.", Double)
-    perfect: bool | None = Field(description="Every check that had something to judge passed.")
-    cost_usd: Decimal | None = column("Cost of its model calls. NULL if the price is unknown.", USD)
+    perfect: bool | None = Field(description="All that was judged passed. NULL if too short to be scored.")
+    cost_usd: Decimal | None = column("Cost of its model calls. NULL if any reply's is unknown.", USD)
     business_version: int = Field(description="Version of the business that ran it.")
     daybook_version: str = column("Version of Daybook that last advanced it.")
     updated_at: datetime = column("When it last changed.", MOMENT)
@@ -93,6 +95,26 @@ class Specs(OfTrial, table=True):
 
     __tablename__ = "specs"
     spec: Any = column("Its business, settings, agent, strategy, starting notes and limits.", JSON)
+
+
+class Sources(Table, table=True):
+    """The files of the user's own businesses, agents and strategies, as they were run, less any keys."""
+
+    __tablename__ = "sources"
+    source_id: str = column("The `source` of a business, agent or strategy in specs.")
+    path: str = column("From the folder of the file that the study names.")
+    text: str = column("The file.")
+
+
+class Changes(OfTrial, table=True):
+    """A server that moved, or source that was mended, after a trial had begun."""
+
+    __tablename__ = "changes"
+    changed_at: datetime = column("When the run went on with the change.", MOMENT)
+    wakes_done: int = Field(description="The trial's wakes up to this one were played before it.")
+    part: str = column("business, agent, strategy or server.")
+    was: str = column("The server's address, or an id in sources.")
+    became: str = column("The same, after the change.")
 
 
 class Texts(Table, table=True):
@@ -115,7 +137,7 @@ class Wakes(OfWake, table=True):
     tools_id: str = column("The tools that it was offered, in texts.")
     notes_shown: str = column("The notes that it was shown.")
     situation: str = column("What it was told of the day.")
-    state_hash: str = column("Hash of the business's state once it had run on to the next wake.")
+    state_hash: str = column("Hash of the state that it led to. It changes with the state's layout.")
     closed_at: datetime = column("When the wake closed.", MOMENT)
 
 

@@ -3,8 +3,9 @@
 
 CREATE OR REPLACE VIEW seed_results AS
 SELECT arm, business, business_version, settings, agent, memory, strategy, seed, count(*) AS repeats,
-    avg(score) AS score, avg(outcome) AS outcome, avg(perfect::INT) AS perfect,
-    avg(cost_usd)::DECIMAL(18, 8) AS cost_usd
+    avg(score) AS score, avg(outcome) AS outcome,
+    avg(perfect::INT) FILTER (score IS NOT NULL OR expert_outcome IS NULL) AS perfect,
+    if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd
 FROM trials
 WHERE kind = 'trial' AND status = 'finished'
 GROUP BY ALL;
@@ -21,7 +22,7 @@ COMMENT ON COLUMN seed_results.seed IS 'Seed of the world.';
 COMMENT ON COLUMN seed_results.repeats IS 'Finished trials on this seed.';
 COMMENT ON COLUMN seed_results.score IS '0 is idle and 1 is the expert.';
 COMMENT ON COLUMN seed_results.outcome IS 'The final result.';
-COMMENT ON COLUMN seed_results.perfect IS 'Share of the repeats that passed every check.';
+COMMENT ON COLUMN seed_results.perfect IS 'Share of the repeats that passed every check. NULL if too short to score.';
 COMMENT ON COLUMN seed_results.cost_usd IS 'Cost of one trial. NULL if the price is unknown.';
 
 CREATE OR REPLACE VIEW leaderboard AS
@@ -32,7 +33,8 @@ WITH progress AS (
 ), results AS (
     SELECT arm, business_version, count(*) AS seeds, avg(score) AS score,
         stddev_samp(score) / sqrt(count(score)) AS score_se, avg(outcome)::DECIMAL(18, 2) AS outcome,
-        avg(perfect) AS perfect, avg(cost_usd)::DECIMAL(18, 8) AS cost_usd
+        avg(perfect) AS perfect,
+        if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd
     FROM seed_results GROUP BY ALL
 )
 SELECT arm, business, agent, memory, trials, finished, coalesce(seeds, 0) AS seeds, score, score_se,
@@ -53,7 +55,7 @@ COMMENT ON COLUMN leaderboard.score_se IS 'Its standard error over seeds. NULL f
 COMMENT ON COLUMN leaderboard.outcome IS 'Mean final result.';
 COMMENT ON COLUMN leaderboard.unit IS 'What the business counts in.';
 COMMENT ON COLUMN leaderboard.perfect IS 'Share of trials that passed every check.';
-COMMENT ON COLUMN leaderboard.cost_usd IS 'Mean cost of a finished trial.';
+COMMENT ON COLUMN leaderboard.cost_usd IS 'Mean cost of a finished trial. NULL if any is unknown.';
 
 CREATE OR REPLACE VIEW memory_gain AS
 SELECT noted.arm, control.arm AS control, count(*) AS seeds,
@@ -118,8 +120,9 @@ CREATE OR REPLACE VIEW costs AS
 SELECT arm, count(*) AS calls, count(error) AS errors, sum(input_tokens)::BIGINT AS input_tokens,
     sum(cached_tokens) / nullif(sum(input_tokens), 0) AS cache_share,
     sum(output_tokens)::BIGINT AS output_tokens,
-    CASE WHEN bool_and(error IS NOT NULL OR model_calls.cost_usd IS NOT NULL)
-        THEN coalesce(sum(model_calls.cost_usd), 0) END AS cost_usd,
+    CASE WHEN bool_and(model_calls.cost_usd IS NOT NULL
+            OR (error IS NOT NULL AND finish_reason IS DISTINCT FROM 'error'))
+        THEN sum(model_calls.cost_usd) END AS cost_usd,
     coalesce(sum(reserved_usd), 0) AS reserved_usd
 FROM model_calls JOIN trials USING (trial_id)
 WHERE kind = 'trial'
@@ -132,7 +135,7 @@ COMMENT ON COLUMN costs.errors IS 'Requests that got no reply.';
 COMMENT ON COLUMN costs.input_tokens IS 'Prompt tokens, cached or not.';
 COMMENT ON COLUMN costs.cache_share IS 'Share of them read from the cache.';
 COMMENT ON COLUMN costs.output_tokens IS 'Reply tokens, with reasoning.';
-COMMENT ON COLUMN costs.cost_usd IS 'Total spent. NULL if any reply had no known price.';
+COMMENT ON COLUMN costs.cost_usd IS 'Total spent. NULL if any reply had no known price, or none came.';
 COMMENT ON COLUMN costs.reserved_usd IS 'Estimate for requests that may have been billed unseen.';
 
 CREATE OR REPLACE VIEW lesson_results AS

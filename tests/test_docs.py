@@ -37,17 +37,8 @@ def test_a_pages_commands_and_examples_run_in_order(page, daybook):
         elif page.stem == "extending":
             source = Path("deli.py").read_text().replace("class Deli(", f"{text}\n\nclass Deli(")
             Path("deli.py").write_text(source.replace("(bake,)", "(bake, prices)"))
-            forget_imported_files()
         else:
             exec(text, {"__name__": "__main__"})
-
-
-def forget_imported_files():
-    """Each command would be a new process, which would read the edited file."""
-    from trials.play import catalog
-
-    catalog._import_file.cache_clear()
-    catalog.business.cache_clear()
 
 
 @pages_with("toml")

@@ -1,6 +1,8 @@
 """Studies, wakes, agents, scheduling and the command line. The names here are the Python API."""
 
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +12,17 @@ if TYPE_CHECKING:
 
 __all__ = ["Agent", "BadInput", "Desk", "Pause", "Run", "run", "start"]
 _HOMES = {"Agent": "play.agent", "Desk": "play.agent", "BadInput": "errors", "Pause": "errors"}
+
+
+def _require_own_packages() -> None:
+    """Python looks beside a script first, so a user's `memory.py` would be taken for Daybook's package."""
+    for name in ("businesses", "ledger", "memory", "reports"):
+        origin = getattr(find_spec(name), "origin", None)
+        if origin and Path(origin).resolve().parents[1] != Path(__file__).resolve().parents[1]:
+            raise ImportError(f"{origin} hides Daybook's own package `{name}`. Give it another name.")
+
+
+_require_own_packages()
 
 
 def __getattr__(name: str) -> Any:

@@ -18,7 +18,6 @@ from trials.play.agent import Agent
 from trials.running import grader, loading
 from trials.running.session import Ending, Session
 from trials.running.status import RunStatus, causes, status_of
-from trials.study.expand import Plan
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,13 +36,14 @@ class Run:
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
 
-    def sql(self, query: str) -> "pl.DataFrame":
+    def sql(self, query: str, *, allow_files: bool = False) -> "pl.DataFrame":
+        """The query sees the ledger, and no other file unless `allow_files` is set."""
         import polars as pl
 
         from ledger.query import select
         from ledger.reading import read
 
-        with read(self.folder) as reader:
+        with read(self.folder, allow_files=allow_files) as reader:
             for warning in reader.warnings:
                 warnings.warn(warning, stacklevel=2)
             return pl.DataFrame(select(reader, query))
@@ -64,14 +64,26 @@ class Run:
         return reports.summarise(reports.load(self.folder))
 
 
-def run(study: Place | None = None, /, *, out: Place | None = None, regret: bool = True, **keys: Any) -> Run:
+def run(
+    study: Place | None = None,
+    /,
+    *,
+    out: Place | None = None,
+    regret: bool = True,
+    accept_edits: bool = False,
+    accept_loss: bool = False,
+    **keys: Any,
+) -> Run:
     """Run or resume a study. `keys` are those of a study file, and override the file if there is one.
 
     An agent, business or strategy may be given as its class. A trial that pauses or fails gives a warning.
     """
-    plan, usual = loading.from_file(Path(study) if study else None, _named(keys, {}))
-    folder = Path(out or usual).expanduser()
-    ending = _run_in_thread(plan, folder, regret=regret)
+    plan, folder = loading.from_file(
+        Path(study) if study else None, _named(keys, {}), Path(out) if out else None
+    )
+    ending = _run_in_thread(
+        Session(plan, folder, regret=regret, accept_edits=accept_edits, accept_loss=accept_loss)
+    )
     for line in [*causes(ending.status), *ending.notices]:
         warnings.warn(line, stacklevel=2)
     return Run(folder)
@@ -114,12 +126,12 @@ def _named(value: Any, agents: dict[str, type[Agent]]) -> Any:
     return f"{inspect.getfile(value)}:{value.__name__}"
 
 
-def _run_in_thread(plan: Plan, folder: Path, *, regret: bool) -> Ending:
+def _run_in_thread(session: Session) -> Ending:
     """In a thread with an event loop of its own, because a notebook's is already running."""
     interrupted = Event()
 
     async def attend() -> Ending:
-        with Session(plan, folder, regret=regret) as session:
+        with session:
             work = asyncio.create_task(session.run())
             while not (await asyncio.wait([work], timeout=0.2))[0]:
                 if interrupted.is_set():

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
+from ledger.files import Unwritable
+
 T = TypeVar("T")
 
 
@@ -15,6 +17,10 @@ class BadInput(Exception):
 
 class MissingKey(BadInput):
     """A model's key is in neither the environment nor `.env`."""
+
+
+class Unpriced(BadInput):
+    """A model's price is unknown, and it would spend outside the caps."""
 
 
 class Pause(Exception):
@@ -28,9 +34,18 @@ class TrialFailed(Exception):
 def disk_trouble(error: BaseException) -> str | None:
     """The cause for a pause, if the error says that the run folder cannot be written."""
     of_disk = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
-    of_spool = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_BUSY")
-    if (isinstance(error, OSError) and error.errno in of_disk) or (
-        isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorname", "").startswith(of_spool)
+    of_spool = (
+        "SQLITE_FULL",
+        "SQLITE_IOERR",
+        "SQLITE_READONLY",
+        "SQLITE_BUSY",
+        "SQLITE_CORRUPT",
+        "SQLITE_NOTADB",
+    )
+    if (
+        isinstance(error, Unwritable)
+        or (isinstance(error, OSError) and error.errno in of_disk)
+        or (isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorname", "").startswith(of_spool))
     ):
         return f"The run folder cannot be written: {error}. Is the disk full?"
     return None

@@ -1,7 +1,7 @@
 """Which arm is better: paired comparisons on one primary measure, corrected for their number."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -90,7 +90,7 @@ def compare(study: Study) -> list[Comparison]:
 
 def unmatched_comparisons(study: Study) -> list[tuple[str, str]]:
     """The comparisons that the study named and that fit no two arms."""
-    arms = study.arms.to_dicts()
+    arms = study.arms_as_named()
     return [names for names in study.analysis.comparisons if not any(_named(arms, *names))]
 
 
@@ -112,22 +112,28 @@ def _judge(found: list[Comparison], study: Study) -> list[Comparison]:
 
 
 def _comparable(a: Arm, b: Arm) -> bool:
-    return bool((a["business"], a["business_version"]) == (b["business"], b["business_version"]))
+    return all(a[trait] == b[trait] for trait in ("business", "business_version", "edition"))
 
 
 def _named(arms: list[dict[str, Any]], first: str, second: str) -> Iterator[tuple[Arm, Arm]]:
-    for a in (arm for arm in arms if first in (arm["arm"], arm["memory"], arm["agent"])):
-        for b in (arm for arm in arms if arm is not a and _comparable(a, arm)):
-            by_label = any(
-                (a[trait], b[trait]) == (first, second) and differences([a, b]) == [trait]
-                for trait in ("memory", "agent")
-            )
-            if by_label or (a["arm"], b["arm"]) == (first, second):
-                yield a, b
+    """The names are the study file's, so they hold within each part that a report has kept apart."""
+    for a, b in permutations(arms, 2):
+        named = [
+            key
+            for key in ("arm", "memory", "agent")
+            if (a[f"named_{key}"], b[f"named_{key}"]) == (first, second)
+        ]
+        if (
+            named
+            and _comparable(a, b)
+            and a["runs"] & b["runs"]
+            and ("arm" in named or differences([a, b]) in ([key] for key in named))
+        ):
+            yield a, b
 
 
 def _pairs(study: Study) -> Iterator[_Pair]:
-    arms = study.arms.sort(pl.col("strategy") == "none", "arm").to_dicts()
+    arms = sorted(study.arms_as_named(), key=lambda arm: (arm["strategy"] == "none", arm["arm"]))
     if study.analysis.comparisons:
         chosen = [
             pair for names in dict.fromkeys(study.analysis.comparisons) for pair in _named(arms, *names)

@@ -18,7 +18,11 @@ def progress(study: Study) -> pl.DataFrame:
 def outcomes(study: Study) -> pl.DataFrame:
     """For each arm: what it is, how far it has got, and estimates of its score, outcome and perfect share."""
     results = over_seeds(study.finished, ["arm"], score=estimate, outcome=estimate, perfect=proportion)
-    yardsticks = per_seed_mean(study.finished, ["arm"], "idle_outcome", "expert_outcome", "cost_usd")
+    # The mean of the known costs is not the arm's.
+    priced = study.finished.with_columns(
+        pl.when(pl.col("cost_usd").is_not_null().all().over("arm")).then("cost_usd")
+    )
+    yardsticks = per_seed_mean(priced, ["arm"], "idle_outcome", "expert_outcome", "cost_usd")
     return (
         study.arms.join(progress(study), on="arm")
         .join(results, on="arm", how="left")

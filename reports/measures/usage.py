@@ -25,7 +25,9 @@ def tokens_and_cost(study: Study) -> pl.DataFrame:
             served_models=pl.col("served_model").drop_nulls().unique().sort(),
         )
     )
-    spent = study.trials.group_by("arm").agg(spent_usd=pl.col("cost_usd").sum())
+    spent = study.trials.group_by("arm").agg(
+        spent_usd=pl.when(pl.col("cost_usd").count() > 0).then(pl.col("cost_usd").sum())
+    )
     return (
         calls.join(spent, on="arm")
         .with_columns(

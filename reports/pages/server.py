@@ -12,7 +12,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import duckdb
 
-from ledger.files import LEDGER, LedgerError, spool_path
+from ledger import locks
+from ledger.files import LEDGER, LedgerError, has_spool, spool_path
 from ledger.reading import read
 from ledger.spool import Spool
 from reports.pages import trial
@@ -37,10 +38,10 @@ class Viewer(ThreadingHTTPServer):
         """Changes whenever the run does. It does not open the ledger."""
         ledger, spool = self.folder / LEDGER, spool_path(self.folder)
         written, waiting = ledger.stat().st_mtime_ns if ledger.exists() else 0, None
-        if os.access(spool, os.W_OK):
-            with closing(Spool(self.folder)) as opened:
+        if has_spool(self.folder) and os.access(spool, os.W_OK):
+            with suppress(LedgerError), closing(Spool(self.folder)) as opened:
                 waiting = opened.waiting_since() and opened.last_id()
-        return f"{written}-{waiting}"
+        return f"{written}-{waiting}-{bool(locks.runner(self.folder))}"
 
     def page(self, path: str, query: dict[str, str]) -> tuple[HTTPStatus, str]:
         try:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from ledger.conditions import PERFECT
 from ledger.connection import Connection
 from reports.pages import figures
 from reports.reading.day import days_of, read_day
@@ -23,6 +24,9 @@ class NotFound(Exception):
     """The message says what the ledger lacks."""
 
 
+_TRIALS = f"(SELECT * EXCLUDE (updated_at) REPLACE ({PERFECT} AS perfect) FROM trials)"
+
+
 def _rows(ledger: Connection, query: str, *parameters: object) -> list[Values]:
     found = ledger.execute(query, parameters)
     names = [column[0] for column in found.description]
@@ -30,16 +34,16 @@ def _rows(ledger: Connection, query: str, *parameters: object) -> list[Values]:
 
 
 def _trial(ledger: Connection, trial_id: str) -> Values:
-    if found := _rows(ledger, "SELECT * EXCLUDE (updated_at) FROM trials WHERE trial_id = ?", trial_id):
+    if found := _rows(ledger, f"FROM {_TRIALS} WHERE trial_id = ?", trial_id):
         return found[0]
     raise NotFound(f"This run has no trial {trial_id}.")
 
 
 def trials_values(ledger: Connection, arm: str | None, page: int) -> Values:
     """Trials that need attention come first."""
-    query = """
+    query = f"""
         SELECT trial_id, kind, seed, status, days, days_done, score, outcome, unit, perfect, cost_usd
-        FROM trials WHERE $1 IS NULL OR (kind = 'trial' AND (arm = $1 OR starts_with($1, arm || ' #')))
+        FROM {_TRIALS} WHERE $1 IS NULL OR (kind = 'trial' AND (arm = $1 OR starts_with($1, arm || ' #')))
         ORDER BY kind <> 'trial', status IN ('finished', 'pending'), arm, seed, repeat, trial_id
     """
     trials = _rows(ledger, query, arm)

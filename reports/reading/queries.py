@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from ledger.conditions import PERFECT, UNPRICED
 from ledger.connection import Connection
-from ledger.files import quoted
 
 # DuckDB would otherwise keep every block that it reads. Each thread needs its part of the limit. The last
 # lets a join on a few thousand trials or rows skip the blocks that hold none of them.
@@ -19,12 +19,17 @@ _TRIALS = """
 SELECT trial, {n} AS run, trial_id, parent_trial_id, kind, arm, business, business_version, seed, repeat,
     agent, agent_kind, memory, strategy, settings::VARCHAR AS settings, status, cause, days, days_done,
     first_wake, wakes_done, last_wake, unit, outcome::DOUBLE AS outcome,
-    idle_outcome::DOUBLE AS idle_outcome, expert_outcome::DOUBLE AS expert_outcome, score, perfect,
-    cost_usd::DOUBLE AS cost_usd, daybook_version, recipe
+    idle_outcome::DOUBLE AS idle_outcome, expert_outcome::DOUBLE AS expert_outcome, score,
+    {perfect} AS perfect,
+    cost_usd::DOUBLE AS cost_usd, daybook_version, business_identity, agent_identity, memory_identity
 FROM {run}.trials {keyed}
 LEFT JOIN (
-    SELECT trial_id, any_value(hash(json_extract(spec, ['agent', 'memory']))) AS recipe
-    FROM {run}.specs GROUP BY ALL
+    -- A trial of format 1 has no identity, so all that was recorded of its agent and strategy must agree.
+    SELECT DISTINCT ON (trial_id) trial_id, nullif(spec ->> '$.identity.business', '') AS business_identity,
+        coalesce(nullif(spec ->> '$.identity.agent', ''), md5((spec ->> 'agent') || (spec ->> 'limits')))
+            AS agent_identity,
+        coalesce(nullif(spec ->> '$.identity.memory', ''), md5(spec ->> 'memory')) AS memory_identity
+    FROM {run}.specs
 ) USING (trial_id)
 """
 
@@ -56,6 +61,7 @@ FRAMES = {
         SELECT {n} AS run, definition::VARCHAR AS definition, trials_finished
         FROM {run}.studies ORDER BY defined_at, rowid
     """,
+    "changes": "SELECT trial, part, was, became, wakes_done FROM {run}.changes {keyed} ORDER BY changed_at",
     "checks": """
         SELECT trial, name, kind, passed, if(passed, NULL, detail) AS detail FROM {run}.checks {keyed}
     """,
@@ -110,7 +116,7 @@ FRAMES = {
         SELECT * EXCLUDE trial_id FROM (
             SELECT trial_id, served_model, count(*) AS calls, count(error) AS errors,
                 coalesce(count_if(prompt_cut), 0)::BIGINT AS prompt_cut,
-                count_if(error IS NULL AND cost_usd IS NULL)::BIGINT AS unpriced,
+                count_if({unpriced})::BIGINT AS unpriced,
                 sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
                 sum(cache_write_tokens)::BIGINT AS cache_write_tokens,
                 sum(output_tokens)::BIGINT AS output_tokens,
@@ -143,8 +149,8 @@ FRAMES = {
 class Source:
     """Runs each query on every attached ledger, and gives each trial one number across them all."""
 
-    def __init__(self, connection: Connection, runs: int, scratch: str) -> None:
-        connection.execute(f"SET temp_directory = {quoted(scratch)}; {_SETTINGS}")
+    def __init__(self, connection: Connection, runs: int) -> None:
+        connection.execute(_SETTINGS)
         self._connection, self._runs = connection, range(1, runs + 1)
 
     def trials(self) -> pl.DataFrame:
@@ -169,6 +175,8 @@ class Source:
     def _on(query: str, run: int) -> str:
         return query.format(
             n=run,
+            perfect=PERFECT,
+            unpriced=UNPRICED,
             run=f"run{run}",
             keyed=f"JOIN (SELECT trial_id, trial FROM numbered WHERE run = {run}) USING (trial_id)",
             traced=f"JOIN (SELECT trial_id, trial, arm, seed FROM traced WHERE run = {run}) USING (trial_id)",

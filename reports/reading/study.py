@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import polars as pl
@@ -17,6 +16,7 @@ import polars as pl
 from ledger.files import LedgerError
 from ledger.reading import read
 from reports.reading import queries
+from reports.reading.pooling import kept_apart
 from reports.reading.traits import labels
 
 Measure = Literal["score", "outcome", "perfect", "learning"]
@@ -25,7 +25,7 @@ NOTES_BUDGET = 120_000_000
 """Characters of notes that `load` reads. A larger study has its first seeds traced, and says so."""
 WAKE_WEIGHT = 5_000
 """What tracing a wake costs apart from its notes, in characters."""
-WORLD = ["business", "business_version", "settings"]
+WORLD = ["business", "business_version", "edition", "settings"]
 """Results are never pooled across these. The settings include the length."""
 
 
@@ -60,6 +60,7 @@ class Study:
     frames: Mapping[str, Future[pl.DataFrame]]
 
     definitions = _Frame()
+    changes = _Frame()
     checks = _Frame()
     chances = _Frame()
     chances_by_kind = _Frame()
@@ -110,23 +111,27 @@ class Study:
             control=pl.when(pl.col("strategy") != "none").then("control")
         )
 
+    def arms_as_named(self) -> list[dict[str, Any]]:
+        """Each arm, with the names that its study gave it and the `runs` that it has trials in."""
+        names = self.trials.group_by("arm").agg(pl.col("^named_.*$").first(), runs=pl.col("run").unique())
+        arms = self.arms.join(names, on="arm", maintain_order="left").to_dicts()
+        return [arm | {"runs": set(arm["runs"])} for arm in arms]
+
     @cached_property
     def analyses(self) -> list[Analysis]:
-        """The latest analysis of each folder that has one."""
+        """The latest analysis of each folder."""
         latest = self.definitions.unique("run", keep="last", maintain_order=True)
-        found = [json.loads(text).get("analysis") for text in latest["definition"]]
+        found = [json.loads(text).get("analysis") or {} for text in latest["definition"]]
         try:
-            return [
-                analysis
-                for analysis in msgspec.convert([*filter(None, found)], list[Analysis])
-                if analysis != Analysis()
-            ]
+            return msgspec.convert(found + [{}] * (len(self.folders) - len(found)), list[Analysis])
         except msgspec.ValidationError as error:
             raise LedgerError(f"the study's analysis cannot be read: {error}") from error
 
     @property
     def analysis(self) -> Analysis:
-        return self.analyses[0] if self.analyses else Analysis()
+        """It was named in advance only if every folder named it."""
+        first, *others = self.analyses
+        return first if all(other == first for other in others) else Analysis()
 
     @cached_property
     def graded(self) -> pl.DataFrame:
@@ -187,9 +192,9 @@ def loading(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET
     """Give the study while a thread still reads it, so that Python and DuckDB can have a core each."""
     if not folders:
         raise LedgerError("no run folder was given.")
-    with TemporaryDirectory() as scratch, read(*folders) as reader, ThreadPoolExecutor(1) as thread:
-        source = queries.Source(reader.connection, len(reader.folders), scratch)
-        trials = _name_arms(source.trials(), reader.folders)
+    with read(*folders) as reader, ThreadPoolExecutor(1) as thread:
+        source = queries.Source(reader.connection, len(reader.folders))
+        trials = kept_apart(source.trials(), reader.folders)
         trials = _choose_traced(trials, source.frame(queries.NOTES_SIZE), notes_budget)
         source.mark_traced(trials.filter("traced")["trial"].to_list())
         frames = {name: thread.submit(source.frame, query) for name, query in queries.FRAMES.items()}
@@ -198,23 +203,6 @@ def loading(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET
         yield Study(reader.folders, reader.warnings, trials, frames)
     for frame in frames.values():
         frame.result()
-
-
-def _name_arms(trials: pl.DataFrame, folders: list[Path]) -> pl.DataFrame:
-    """Arms that share a name are pooled only if they are the same thing. The others get a suffix."""
-    canonical = {text: json.dumps(json.loads(text), sort_keys=True) for text in trials["settings"].unique()}
-    trials = trials.with_columns(
-        pl.col("settings").replace(canonical),
-        folder=pl.Series(map(str, folders), dtype=pl.String).gather(trials["run"] - 1),
-    )
-    variant = pl.col("trial").min().over("arm", "kind", *WORLD, "agent", "memory", "recipe")
-    trials = trials.with_columns(variant=variant).with_columns(
-        pl.col("variant").rank("dense").over("arm", "kind")
-    )
-    clash = pl.col("variant").max().over("arm", "kind") > 1
-    return trials.with_columns(
-        arm=pl.when(clash).then(pl.format("{} #{}", "arm", "variant")).otherwise("arm")
-    )
 
 
 def _choose_traced(trials: pl.DataFrame, sizes: pl.DataFrame, budget: float) -> pl.DataFrame:

@@ -7,12 +7,13 @@ from typing import Any
 
 Arm = Mapping[str, Any]
 
-_CAST = ("agent", "memory")
+_PLAYERS = ("agent", "memory")
 _SET_BY_DIFFICULTY = {"lessons", "reversals", "recall_delay"}
 
 
 def _traits(arm: Arm) -> dict[str, Any]:
-    return {"agent": arm["agent"], "memory": arm["memory"], **json.loads(arm["settings"])}
+    edition = {"run": arm["edition"]} if arm["edition"] else {}
+    return {"agent": arm["agent"], "memory": arm["memory"], **edition, **json.loads(arm["settings"])}
 
 
 def differences(arms: Sequence[Arm]) -> list[str]:
@@ -25,13 +26,13 @@ def differences(arms: Sequence[Arm]) -> list[str]:
 
 def varied(arms: Sequence[Arm]) -> dict[str, list[str]]:
     """For each business, what the study varies: agent and memory anywhere, and its own settings."""
-    cast = [trait for trait in _CAST if len({arm[trait] for arm in arms}) > 1]
+    players = [trait for trait in _PLAYERS if len({arm[trait] for arm in arms}) > 1]
     own = {arm["business"]: [each for each in arms if each["business"] == arm["business"]] for arm in arms}
-    return {name: list(dict.fromkeys([*cast, *differences(its)])) for name, its in own.items()}
+    return {name: list(dict.fromkeys([*players, *differences(its)])) for name, its in own.items()}
 
 
 def trait_label(arm: Arm, trait: str) -> str:
-    return str(arm[trait]) if trait in _CAST else f"{trait}={_traits(arm).get(trait)}"
+    return str(arm[trait]) if trait in _PLAYERS else f"{trait}={_traits(arm).get(trait)}"
 
 
 def labels(arms: Sequence[Arm]) -> list[str]:

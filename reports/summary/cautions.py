@@ -35,6 +35,7 @@ def cautions(
         *(("ledger_behind", warning) for warning in study.warnings),
         *_progress(study, arms, comparisons),
         *_design(study, comparisons),
+        *_mixing(study),
         *_measures(study, arms),
         *_models(study, usage, endings),
     )
@@ -85,17 +86,36 @@ def _design(study: Study, comparisons: list[Comparison]) -> _Found:
             )
             break
     if any(analysis != study.analysis for analysis in study.analyses):
-        yield "analyses_differ", "The folders name different analyses. The first is used."
+        yield (
+            "analyses_differ",
+            "The folders do not all name the same analysis, so none is used. Report each alone for its own.",
+        )
     for a, b in unmatched_comparisons(study):
         yield "no_such_comparison", f"The study file compares {a} with {b}, but no two arms fit that."
-    if split := study.trials.filter(pl.col("variant") > 1)["arm"].unique().sort().to_list():
-        yield (
-            "kept_apart",
-            f"Arms of one name differ in version, settings or options, and are kept apart: {listed(split)}.",
-        )
     primary = study.analysis.primary or "score"
     if study.analysis.margin and any(comparison.measure != primary for comparison in comparisons):
         yield "margin_unused", "The margin is in score, so it is not applied where outcomes are compared."
+
+
+def _mixing(study: Study) -> _Found:
+    for why, arms in (
+        study.trials.drop_nulls("apart")
+        .group_by("apart")
+        .agg(pl.col("arm").unique().sort())
+        .sort("apart")
+        .rows()
+    ):
+        yield "kept_apart", f"Arms of one name are kept apart, because {why}: {listed(arms)}."
+    if pooled := study.trials.filter(pl.col("run").n_unique().over("arm") > 1)["arm"].to_list():
+        yield "pooled", f"The seeds of {_named(study, pooled)} come from more than one folder."
+    changes = study.changes.join(study.trials.select("trial", "arm"), on="trial")
+    for (part,), rows in changes.sort("part").group_by("part", maintain_order=True):
+        what, begun = (
+            "moved" if part == "server" else "was edited",
+            counted(rows["trial"].n_unique(), "trial"),
+        )
+        text = f"The {part} of {_named(study, rows['arm'])} {what} after {begun} had begun"
+        yield "changed", f"{text}. Results from before and after are counted together. See the table changes."
 
 
 def _measures(study: Study, arms: list[Arm]) -> _Found:
@@ -153,7 +173,10 @@ def _models(study: Study, usage: list[Usage], endings: list[Ending]) -> _Found:
         text = f"Under {LEAST_CACHE_SHARE:.0%} of prompt tokens came from the cache in {_named(study, cold)}"
         yield "cache_cold", f"{text}, which can double the bill."
     if unpriced := [row.arm for row in usage if row.spent_usd is None]:
-        yield "unpriced", f"The cost of {_named(study, unpriced)} is unknown, because the model has no price."
+        yield (
+            "unpriced",
+            f"The cost of {_named(study, unpriced)} is unknown, for want of a price or of token counts.",
+        )
     if overflowed := [row for row in endings if row.ended_by == "context_overflow"]:
         text = f"{counted(sum(row.wakes for row in overflowed), 'wake')} overflowed the model's context"
         yield "context_overflow", f"{text}, in {_named(study, (row.arm for row in overflowed))}."

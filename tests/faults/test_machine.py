@@ -213,7 +213,7 @@ def test_a_mend_that_changes_the_past_or_the_version_does_not_resume(server, stu
     dearer = buggy("second.py", "= 400, 150", "= 450, 150")
     study(server.agent(), run.folder, businesses=dearer, days=3, memory="none")
 
-    assert "no longer leads to the recorded state" in causes(run.status())[0]
+    assert "no longer leads to the recorded postings" in causes(run.status())[0]
     with pytest.raises(BadInput, match="the business's version"):
         newer = buggy("third.py", 'name = "bakery"', 'name = "bakery"\n    version = 2')
         study(server.agent(), run.folder, businesses=newer, days=3, memory="none")

@@ -8,7 +8,8 @@ import pytest
 import trials
 from tests.standin.clients import until
 from tests.standin.talk import Fault
-from trials.running import session
+from trials.running import folder as run_folder
+from trials.running import hook as hooks
 from trials.running.status import status_of
 
 HOOK = 'echo "$DAYBOOK_EVENT|$DAYBOOK_CAUSE|$DAYBOOK_DIR" >> told'
@@ -58,13 +59,13 @@ def test_the_hook_hears_of_a_pause_once_and_of_the_finish_once(server, study):
 
 def test_the_hook_hears_of_failures_as_text_and_not_without_end(study, tmp_path):
     (tmp_path / "mine.py").write_text(
-        "import itertools\nfrom trials import Agent\n\nCOUNT = itertools.count()\n\n"
-        "class Mine(Agent):\n    def wake(self, desk):\n        raise ValueError(f'{next(COUNT)} $(touch ran)')\n"
+        "import time\nfrom trials import Agent\n\n"
+        "class Mine(Agent):\n    def wake(self, desk):\n        raise ValueError(f'{time.time_ns()} $(touch ran)')\n"
     )
 
     study(f"{tmp_path / 'mine.py'}:Mine", seeds="0-11", days=1, hook=HOOK)
 
-    assert [event for event, *_ in told()] == ["failed"] * session.MOST_HOOK_CALLS
+    assert [event for event, *_ in told()] == ["failed"] * hooks.MOST_CALLS
     assert "$(touch ran)" in told()[0][1] and not Path("ran").exists()
 
 
@@ -72,7 +73,7 @@ def test_the_hook_hears_of_failures_as_text_and_not_without_end(study, tmp_path)
 def test_a_hook_that_fails_or_hangs_is_reported_and_the_run_still_ends(
     bakery, tmp_path, monkeypatch, hook, notice
 ):
-    monkeypatch.setattr(session, "HOOK_SECONDS", 0.2 if "sleep" in hook else 60)
+    monkeypatch.setattr(hooks, "HOOK_SECONDS", 0.2 if "sleep" in hook else 60)
 
     with pytest.warns(UserWarning, match=notice):
         run = trials.run(businesses=bakery, agents="idle", days=1, workers=0, hook=hook, out=tmp_path)
@@ -81,7 +82,7 @@ def test_a_hook_that_fails_or_hangs_is_reported_and_the_run_still_ends(
 
 
 def test_the_log_is_bounded_and_keeps_the_latest_lines(server, study, monkeypatch):
-    monkeypatch.setattr(session, "LOG_BYTES", 400)
+    monkeypatch.setattr(run_folder, "LOG_BYTES", 400)
 
     run = study(server.agent(), days=25, memory="none", max_turns=1)
 

@@ -14,9 +14,10 @@ import trials
 from ledger import connection, files
 from ledger.files import LedgerError, LedgerHeld
 from ledger.fold import fold
+from ledger.history import Mark
 from ledger.spool import Spool
 from tests.standin.clients import holding
-from trials.storage.store import Store
+from trials.replay.restore import open_store
 
 NEXT = files.FORMAT + 1
 ADD_A_COLUMN = "ALTER TABLE metrics ADD COLUMN unit VARCHAR DEFAULT 'pounds'"
@@ -61,7 +62,7 @@ def test_a_change_to_the_tables_comes_with_a_migration(old, tmp_path):
     Spool(tmp_path / "new").close()
     fold(tmp_path / "new")
 
-    columns = """SELECT table_name, column_name, data_type FROM duckdb_columns()
+    columns = """SELECT table_name, column_name, data_type, duckdb_columns.comment FROM duckdb_columns()
                  SEMI JOIN duckdb_tables() USING (table_oid) ORDER BY ALL"""
     assert ask(old, columns) == ask(tmp_path / "new", columns)
 
@@ -72,13 +73,13 @@ def test_an_older_ledger_takes_in_its_waiting_rows_and_is_then_migrated(old, upg
     )
     metric = {"trial_id": "t", "day": 1, "name": "late", "value": 1}
     with closing(Spool(old)) as spool:
-        spool.start_after(int(folded))
+        spool.start_after(Mark(int(folded)))
         spool.append({"metrics": [metric]})
     upgrade(ADD_A_COLUMN)
 
     with holding(old / "ledger.duckdb", read_only=True), pytest.raises(LedgerHeld):
         fold(old, patience=0)
-    with Store(old) as store:
+    with open_store(old) as store:
         store.spool.append({"metrics": [{**metric, "unit": "loaves"}]})
     fold(old)
 

@@ -78,7 +78,7 @@ def test_a_study_of_thousands_of_trials_makes_a_page_no_larger_and_a_list_in_pag
     ("changes", "words", "charted"),
     [
         (["DELETE FROM trials"], "0 of 0 trials", False),
-        (["UPDATE trials SET status = 'running', score = NULL, outcome = NULL"], "8 running", False),
+        (["UPDATE trials SET status = 'running', score = NULL, outcome = NULL"], "8 paused", False),
         (["DELETE FROM trials WHERE seed > 0"], "1 seed", True),
         (["UPDATE trials SET status = 'failed', score = NULL WHERE memory = 'none'"], "8 failed", True),
         (

@@ -51,7 +51,7 @@ def test_a_study_that_has_only_begun_counts_its_trials_and_scores_none(written, 
         written.notes(trials[0], ["a"])
         written.lesson(trials[0], [(1, "missed")])
     summary = written.summary()
-    assert "0/3" in printed(summary) and "6 running" in summary.warnings[0].text
+    assert "0/3" in printed(summary) and "6 paused" in summary.warnings[0].text
     assert [arm.score for arm in summary.arms] == [None, None]
     assert summary.learning_gain == []
 

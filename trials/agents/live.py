@@ -1,11 +1,9 @@
 """A wake whose every call is committed before it is answered, for agents that cannot be replayed."""
 
-import time
-
 from businesses import Reply
-from trials.play import ledger_rows
-from trials.play.trial import Commit, Trial
-from trials.play.wake import Action
+from trials.keys import without_known_keys
+from trials.play.spec import Commit
+from trials.play.trial import Trial
 from trials.storage.store import Store
 
 
@@ -15,24 +13,25 @@ class LiveWake:
     def __init__(self, store: Store, trial: Trial) -> None:
         self._store, self._trial = store, trial
         self.wake = trial.open_wake()
-        for action in store.read("journal", trial.spec.trial_id, Action):
+        for action in store.calls(trial.spec.trial_id):
             self.wake.repeat(action)
         self._recorded = len(self.wake.actions)
 
     def send(self, tool: str, arguments: str) -> Reply:
-        reply = self.wake.send(tool, arguments)
+        reply = self.take(tool, arguments)
         self.record()
         return reply
 
+    def take(self, tool: str, arguments: str) -> Reply:
+        """Make a call without committing it. Such an agent can read the environment, and may quote a key."""
+        return self.wake.send(tool, without_known_keys(arguments))
+
     def record(self) -> None:
         """Commit the latest call."""
-        store, trial, wake = self._store, self._trial, self.wake
-        trial.progress.status, trial.progress.progressed_at = "running", time.time()
-        with store.spool.transaction():
-            store.keep("journal", trial.spec.trial_id, wake.actions[-1], len(wake.actions))
-            new = ledger_rows.action_rows(trial.key(wake), wake.actions, self._recorded)
-            store.announce(trial.spec, trial.progress, {"actions": new})
-        self._recorded = len(wake.actions)
+        self._recorded = len(self.wake.actions)
+        self._store.record_call(
+            self._trial.spec, self._trial.key(self.wake), self.wake.actions[-1], self._recorded
+        )
 
     def close(self, reason: str) -> Commit:
         self.wake.close(reason)

@@ -7,19 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from businesses import Reply
-from ledger.files import spool_path
+from ledger import locks
+from ledger.files import LedgerError
 from trials.agents.live import LiveWake
-from trials.errors import BadInput, TrialFailed
+from trials.errors import BadInput, Pause, TrialFailed
 from trials.play.agent import ToolInfo
 from trials.play.spec import TrialSpec
 from trials.play.tools import to_json, valid_text
 from trials.play.trial import Trial, describe
 from trials.play.wake import Wake
-from trials.replay.verify import find_trial
-from trials.storage import locks
-from trials.storage.store import Store
+from trials.replay import worlds
+from trials.replay.past import find_trial
+from trials.replay.restore import has_usable_spool, open_store
+from trials.storage.store import Kept, Store
 
 OVER = "The trial is over. There are no more wakes."
+PATIENCE = 600
+"""Seconds to wait for another caller of the same trial."""
+_ANSWERS = Kept("answer", tuple[str, Reply])
+"""By a call's id, what was sent and what it was told."""
 
 
 class OutsideTrial:
@@ -27,9 +33,7 @@ class OutsideTrial:
 
     def __init__(self, folder: Path, trial: str | None = None) -> None:
         self.folder = folder
-        if not spool_path(folder).exists():
-            raise BadInput(f"{folder} has only its ledger. Run `daybook resume` on it first.")
-        with Store(folder) as store:
+        with _store_of(folder) as store:
             self._spec = _choose(store, trial)
 
     @property
@@ -62,22 +66,22 @@ class OutsideTrial:
         """Make a call. One with the id of an earlier call gets that call's answer, and does nothing."""
         with self._locked() as store:
             key, sent = valid_text(f"{self.trial_id} {call_id}"), valid_text(f"{tool} {arguments}")
-            for earlier, answer in store.read("answer", key, tuple[str, Reply]) if call_id else ():
+            for earlier, answer in _ANSWERS.series(store, key) if call_id else ():
                 return (
                     answer if earlier == sent else Reply("Refused: that id was used for another call.", False)
                 )
             if self._is_over(store):
                 return Reply(f"Refused: {OVER}", False)
             live = self._open(store)
-            reply = live.wake.send(tool, arguments)
-            with store.spool.transaction():
+            reply = live.take(tool, arguments)
+            with store.transaction():
                 if live.wake.ended_by:
                     store.commit(self._spec, live.close(live.wake.ended_by))
                     reply = self._with_ending(store, tool, reply)
                 else:
                     live.record()
                 if call_id:
-                    store.keep("answer", key, (sent, reply))
+                    _ANSWERS.put(store, key, (sent, reply))
             return reply
 
     def _with_ending(self, store: Store, tool: str, reply: Reply) -> Reply:
@@ -100,16 +104,25 @@ class OutsideTrial:
     @contextmanager
     def _locked(self) -> Iterator[Store]:
         failed = f"{self.trial_id} has failed on a fault that is not the agent's. `daybook status` shows it."
-        with locks.on_trial(self.folder, self.trial_id), Store(self.folder) as store:
+        with _store_of(self.folder) as store, locks.locked(self.folder, self.trial_id, PATIENCE):
             if store.progress(self.trial_id).status == "failed":
                 raise TrialFailed(failed)
+            worlds.take_up_alone(store, store.spec(self.trial_id) or self._spec)
+            self._spec = store.spec(self.trial_id) or self._spec
             try:
                 yield store
-            except (BadInput, OSError, sqlite3.Error):
+            except (BadInput, Pause, LedgerError, OSError, sqlite3.Error):
                 raise
             except Exception as error:
                 store.set_status(self._spec, "failed", describe(error))
                 raise TrialFailed(failed) from error
+
+
+def _store_of(folder: Path) -> Store:
+    if has_usable_spool(folder):
+        return Store(folder)
+    with locks.as_runner(folder):
+        return open_store(folder)
 
 
 def tool_infos(wake: Wake) -> list[ToolInfo]:
@@ -123,6 +136,7 @@ def _choose(store: Store, wanted: str | None) -> TrialSpec:
     if wanted:
         return specs[find_trial(specs, wanted)]
     waiting = [key for key in specs if store.progress(key).status != "finished"]
+    waiting = [key for key in waiting if specs[key].kind == "trial"] or waiting
     if len(waiting) > 1:
         raise BadInput(
             f"{len(waiting)} trials are waiting. Choose one with --trial: {', '.join(waiting[:20])}"

@@ -1,6 +1,7 @@
 """Runs a user's `Agent` class for one wake."""
 
 import asyncio
+import copy
 import inspect
 import threading
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from trials.agents.live import LiveWake
 from trials.agents.outside import tool_infos
 from trials.errors import for_future
 from trials.play import catalog
+from trials.play.agent import Agent
 from trials.play.spec import TrialSpec
 from trials.play.tools import to_json
 from trials.play.wake import MAX_CALLS
@@ -98,8 +100,8 @@ def _settle(future: Future[T], work: Callable[[], T]) -> None:
 async def take_wake(live: LiveWake, spec: TrialSpec) -> str:
     desk = LiveDesk(live)
 
-    async def work() -> None:
-        agent = catalog.agent(spec.agent.name)(**spec.agent.options)
+    async def work(agent_type: type[Agent]) -> None:
+        agent = agent_type(**copy.deepcopy(spec.agent.options))
         try:
             if inspect.iscoroutinefunction(agent.wake):
                 await agent.wake(desk)
@@ -114,4 +116,5 @@ async def take_wake(live: LiveWake, spec: TrialSpec) -> str:
         except SystemExit as stop:
             raise RuntimeError("the agent called sys.exit") from stop
 
-    return await desk.attend(asyncio.create_task(work()), spec)
+    with catalog.fresh_agent(spec.agent.name, spec.agent.source) as agent_type:
+        return await desk.attend(asyncio.create_task(work(agent_type)), spec)

@@ -67,6 +67,8 @@ def new(
     import shlex
     from importlib.resources import files
 
+    from trials.play.source import PACKAGES
+
     template, example = _TEMPLATES.get(kind, ("study.toml", ""))
     text = (files("trials") / "templates" / template).read_text(encoding="utf-8")
     suffix = Path(template).suffix
@@ -79,6 +81,8 @@ def new(
         text = text.replace(f"class {example}(", f"class {title}(")
         plain = re.sub(r"\W+", "-", path.stem.lower())
         text = text.replace(f'name = "{example.lower()}"', f'name = "{plain}"')
+    if suffix == ".py" and path.stem in PACKAGES:
+        raise BadInput(f"{path} would hide Daybook's own package `{path.stem}`. Choose another name.")
     if path.exists():
         raise BadInput(f"{path} already exists.")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Exit, Option
 
 from reports.text import printable
-from trials.cli.options import BaseUrl, Folder, Json, MaxCost, TrialId
+from trials.cli.options import ApiKeyEnv, BaseUrl, Folder, Json, MaxCost, TrialId, Uncapped
 from trials.errors import BadInput
 
 if TYPE_CHECKING:
     from trials.experiments.blame import Change
-    from trials.experiments.branch import Record
+    from trials.experiments.branch import RecordedTrial
     from trials.experiments.probe import Probe
     from trials.experiments.search import Result
     from trials.running.session import Session
@@ -26,22 +26,42 @@ Repeats = Annotated[int, Option(metavar="N", min=1, max=100, help="Times that ea
 DryRun = Annotated[bool, Option("--dry-run", help="Say how many wakes it would pay for, and stop.")]
 
 
-def _find(folder: Path, trial: str, agent: str | None, base_url: str | None) -> "Record":
+class _Asked(NamedTuple):
+    """The flags that every experiment takes."""
+
+    agent: str | None
+    base_url: str | None
+    api_key_env: str | None
+    max_cost: str | None
+    uncapped: bool | None
+    dry_run: bool
+
+    @property
+    def server(self) -> dict[str, str]:
+        given = {"base_url": self.base_url, "api_key_env": self.api_key_env}
+        return {key: value for key, value in given.items() if value is not None}
+
+
+def _find(folder: Path, trial: str, asked: _Asked, *, same_strategy: bool = True) -> "RecordedTrial":
     """The recorded trial, with the agent that is to play it this time."""
     from msgspec.structs import replace
 
     from ledger.files import run_folder
-    from trials.experiments.branch import Record
-    from trials.play import catalog
-    from trials.play.scripted import can_play
-    from trials.study import resolve
+    from trials.experiments.branch import RecordedTrial
+    from trials.experiments.seat import seated
+    from trials.running import enrolment, loading
+    from trials.study import identity
 
-    record = Record.find(run_folder(folder), trial)
-    if agent:
-        chosen = resolve.agent({"name": agent}, Path(), base_url, "--agent")
-        if chosen.kind == "scripted" and not can_play(catalog.business(record.spec.business), chosen.name):
-            raise BadInput(f"{record.spec.business_name} has no {chosen.name}")
-        record.spec = replace(record.spec, agent=chosen)
+    loading.load_keys()
+    record = RecordedTrial.find(run_folder(folder), trial)
+    study = [spec for spec in record.others.values() if spec.kind == "trial"]
+    spec = replace(record.spec, agent=seated(record.spec, asked.agent, asked.server, study))
+    if not same_strategy:
+        spec = replace(spec, memory=replace(spec.memory, source=""))
+    enrolment.require_unedited(
+        spec, identity.as_it_stands(spec), advice="Undo the edit, or name it with --agent or --memory."
+    )
+    record.spec = spec
     return record
 
 
@@ -50,27 +70,18 @@ def _wakes(count: int) -> str:
 
 
 @contextmanager
-def _paying(
-    record: "Record",
-    wakes: str,
-    max_cost: str | None,
-    base_url: str | None,
-    *,
-    new_agent: bool,
-    dry_run: bool,
-) -> Iterator["Session"]:
-    from trials.cli.running import say
+def _paying(record: "RecordedTrial", wakes: str, asked: _Asked) -> Iterator["Session"]:
+    from trials.cli.running import say, say_changes
     from trials.running import loading
     from trials.running.session import Session
 
     say(f"This plays {wakes} with {record.spec.agent.label}.")
-    if dry_run:
+    if asked.dry_run:
         raise Exit(0)
-    plan, folder = loading.from_folder(
-        record.folder, {"max_cost": max_cost, "base_url": None if new_agent else base_url}
-    )
-    with Session(plan, folder, paced=False, guest=record.spec.agent if new_agent else None) as session:
+    plan = loading.for_experiment(record.folder, {"max_cost": asked.max_cost, "uncapped": asked.uncapped})
+    with Session(plan, record.folder, experiment=record.spec, names_server=bool(asked.base_url)) as session:
         yield session
+        say_changes(session)
 
 
 def fork(
@@ -84,7 +95,9 @@ def fork(
         Path | None, Option(metavar="PATH", help="A file or folder of notes to go on with.")
     ] = None,
     base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
     max_cost: MaxCost = None,
+    uncapped: Uncapped = None,
     dry_run: DryRun = False,
 ) -> None:
     """Roll a trial back to a morning, and go on with another agent, strategy or notes."""
@@ -92,13 +105,17 @@ def fork(
     from trials.experiments.fork import add_fork, starting_memory
     from trials.study import resolve, starting_notes
 
-    record = _find(folder, trial, agent, base_url)
+    asked = _Asked(agent, base_url, api_key_env, max_cost, uncapped, dry_run)
+    record = _find(folder, trial, asked, same_strategy=not memory)
     spec = record.spec
     morning = record.morning(day, shift)
     strategy = resolve.memory({"name": memory}, Path(), "--memory") if memory else spec.memory
-    strategy = starting_memory(strategy, morning, starting_notes.read_notes(notes) if notes else None)
+    strategy = starting_memory(
+        strategy, spec.memory, morning, starting_notes.read_notes(notes) if notes else None
+    )
+    resolve.require_no_key({"memory": [strategy.options, strategy.notes]}, "fork")
     wakes = _wakes(spec.last_wake - morning.wake + 1)
-    with _paying(record, wakes, max_cost, base_url, new_agent=bool(agent), dry_run=dry_run) as session:
+    with _paying(record, wakes, asked) as session:
         fork_id = add_fork(session, spec, morning, spec.agent, strategy)
         ending = running.attend(session, [fork_id])
     for each in ending.status.trials:
@@ -107,7 +124,7 @@ def fork(
                 f"{each.trial_id}: {each.status}"
                 + (f", score {each.score:.2f}" if each.score is not None else "")
             )
-    running.advise(ending, record.folder)
+    running.advise(ending, record.folder, fork_id)
     raise Exit(ending.exit_code)
 
 
@@ -120,11 +137,13 @@ def probe(
     repeats: Repeats = 1,
     reuse: Annotated[
         bool,
-        Option(help="Count the recorded wake as a play with the notes kept. Never with --day or --agent."),
+        Option(help="Count the recorded wake as a play. Never with --day or another agent or server."),
     ] = True,
     agent: OtherAgent = None,
     base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
     max_cost: MaxCost = None,
+    uncapped: Uncapped = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -133,13 +152,14 @@ def probe(
     from trials.experiments import probe as probing
     from trials.experiments.branch import require_replayable
 
-    record = _find(folder, trial, agent, base_url)
+    asked = _Asked(agent, base_url, api_key_env, max_cost, uncapped, dry_run)
+    record = _find(folder, trial, asked)
     require_replayable(record.spec)
     tried = probing.conditions(record, probing.choose_wakes(record, day or (), mornings), week_old=week_old)
     # A day may have been chosen because it went badly, and its record would then count against the notes.
-    reuse = reuse and not day and not agent
+    reuse = reuse and not (day or agent or base_url)
     count = _wakes(sum(map(len, probing.to_play(tried, repeats, reuse=reuse).values())))
-    with _paying(record, count, max_cost, base_url, new_agent=bool(agent), dry_run=dry_run) as session:
+    with _paying(record, count, asked) as session:
         found = running.until_stopped(session, probing.probe(session, record, tried, repeats, reuse=reuse))
     if as_json:
         print(json.dumps(found._asdict() | {"worth": [worth._asdict() for worth in found.worth]}))
@@ -178,7 +198,9 @@ def blame(
     ] = False,
     agent: OtherAgent = None,
     base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
     max_cost: MaxCost = None,
+    uncapped: Uncapped = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -188,7 +210,8 @@ def blame(
     from trials.experiments.branch import require_replayable
     from trials.experiments.search import fewest_plays, most_plays
 
-    record = _find(folder, trial, agent, base_url)
+    asked = _Asked(agent, base_url, api_key_env, max_cost, uncapped, dry_run)
+    record = _find(folder, trial, asked)
     spec = record.spec
     require_replayable(spec)
     morning = record.morning(day, shift)
@@ -198,7 +221,7 @@ def blame(
     if not (changes := blaming.possible_changes(spec.memory, morning.notes, earlier)):
         raise BadInput(f"the notes were empty on the morning of day {day}.")
     count = f"at most {_wakes(min(max_wakes, most_plays(len(changes), repeats)))}"
-    with _paying(record, count, max_cost, base_url, new_agent=bool(agent), dry_run=dry_run) as session:
+    with _paying(record, count, asked) as session:
         found = running.until_stopped(
             session, blaming.blame(session, spec, morning, changes, repeats, max_wakes, unmended=unmended)
         )

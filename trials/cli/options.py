@@ -15,8 +15,20 @@ Seeds = Annotated[str | None, Option(metavar="0-9,42", help="Seeds of the worlds
 Sets = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the business. A,B tries both.")
 ]
-BaseUrl = Annotated[str | None, Option(metavar="URL", help="The models' server, if not the provider's own.")]
-MaxCost = Annotated[str | None, Option(metavar="USD", help="Pause before the study costs more. Default: 10.")]
+BaseUrl = Annotated[
+    str | None,
+    Option(metavar="URL", help="The server of the models that share one, if not the provider's own."),
+]
+ApiKeyEnv = Annotated[
+    str | None, Option(metavar="VARIABLE", help="The variable that holds that server's key.")
+]
+Uncapped = Annotated[
+    bool | None, Option("--uncapped/--capped", help="Let a model with no known price spend without limit.")
+]
+MaxCost = Annotated[
+    str | None,
+    Option(metavar="USD", help="Pause before the study costs more. It stays until changed. Default: 10."),
+]
 WorkerCount = Annotated[
     int | None,
     Option("--workers", metavar="N", min=0, help="Processes for scripted work. Default: one a core."),

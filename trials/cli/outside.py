@@ -72,7 +72,7 @@ def play(
     if folder is None or not folder.exists():
         flags = {"business": business, "agent": {"name": "outside", "label": "player"}, "memory": memory}
         plan, usual = loading.from_file(
-            None, {**flags, "seeds": seed, "days": days, "settings": settings_from(sets)}
+            None, {**flags, "seeds": seed, "days": days, "settings": settings_from(sets)}, folder
         )
         folder = folder or usual.with_name(f"play-{usual.name}-seed-{seed}")
         with Session(plan, folder, regret=False) as session:

@@ -36,7 +36,7 @@ def export(
     form: Annotated[Literal["parquet", "csv"], Option("--format", case_sensitive=False)] = "parquet",
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: export/ in the run folder.")] = None,
 ) -> None:
-    """Write each table and view of the ledger to a file of its own."""
+    """Write each table and view of the ledger to a file of its own, and any stored code to code/."""
     from trials.cli import queries
 
     folder = run_folder(folder)

@@ -10,15 +10,16 @@ from urllib.parse import quote
 import duckdb
 
 from ledger import query
-from ledger.files import WORKING
-from ledger.reading import read
+from ledger.files import WORKING, identifier
+from ledger.reading import Reader, read
+from reports.text import printable, printable_json
 from trials.cli.display import print_table, warn
 from trials.errors import BadInput
 
 MOST_ROWS_SHOWN = 1000
 
 
-def answer(folders: Sequence[str], text: str, form: str, out: Path | None) -> None:
+def answer(folders: Sequence[str], text: str, form: str, out: Path | None, *, allow_files: bool) -> None:
     if form == "table" and out:
         form = out.suffix.removeprefix(".").lower()
         if form not in query.FORMATS:
@@ -30,14 +31,18 @@ def answer(folders: Sequence[str], text: str, form: str, out: Path | None) -> No
     with tempfile.TemporaryDirectory() as scratch:
         # The answer is taken whole first, so that a slow reader of the output does not hold the ledger.
         file = Path(scratch, "answer")
-        with read(*folders) as reader:
+        with read(*folders, allow_files=allow_files) as reader:
             warn(reader.warnings)
             try:
                 result = query.select(reader, text)
                 if form == "table":
                     columns, rows = result.columns, result.limit(MOST_ROWS_SHOWN + 1).fetchall()
                 else:
-                    query.write(result, file, form)
+                    _write(reader, result, file, form)
+            except duckdb.PermissionException as error:
+                raise BadInput(
+                    f"{error}\nA query reads the ledger alone, unless --allow-files is given."
+                ) from None
             except duckdb.Error as error:
                 raise BadInput(str(error)) from None
         if form == "table":
@@ -46,13 +51,23 @@ def answer(folders: Sequence[str], text: str, form: str, out: Path | None) -> No
                 warn([f"only the first {MOST_ROWS_SHOWN:,} rows are shown. --format csv gives all."])
         elif out:
             shutil.copyfile(file, out)
+        elif sys.stdout.isatty():
+            with file.open(encoding="utf-8", newline="\n") as lines:
+                sys.stdout.writelines(map(printable_json if form == "json" else printable, lines))
         else:
             with file.open("rb") as written:
                 shutil.copyfileobj(written, sys.stdout.buffer)
 
 
+def _write(reader: Reader, result: duckdb.DuckDBPyRelation, file: Path, form: str) -> None:
+    query.write(result, reader.scratch / "answer", form)
+    shutil.move(reader.scratch / "answer", file)
+
+
 def export(folder: Path, out: Path, form: str) -> list[Path]:
-    """One file for each table and view, all from the same moment of the run."""
+    """One file for each table and view, all from the same moment of the run, and the stored code."""
+    from trials.replay.places import unpack_sources
+
     if out.exists() and not out.is_dir():
         raise BadInput(f"--out needs a folder, and {out} is a file.")
     with read(folder) as reader:
@@ -63,9 +78,10 @@ def export(folder: Path, out: Path, form: str) -> list[Path]:
         for name, file in files.items():
             _check_target(file)
             try:
-                query.write(query.select(reader, f"FROM {query.identifier(name)}"), file, form)
+                _write(reader, query.select(reader, f"FROM {identifier(name)}"), file, form)
             except duckdb.Error as error:
                 raise BadInput(f"{name} cannot be written to {file}: {error}") from None
+        unpack_sources(reader.connection, out / "code")
     return list(files.values())
 
 

@@ -1,15 +1,15 @@
-"""Commands that read a run: `status`, `show`, `sql` and `verify`."""
+"""Commands that read a run: `status`, `show` and `sql`."""
 
 import sys
 import time
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from ledger.files import run_folder
-from reports.text import printable
-from trials.cli.options import Cluster, Folder, Json, TrialId, WorkerCount
+from reports.text import printable, printable_json
+from trials.cli.options import Folder, Json, TrialId
 from trials.errors import BadInput
 
 MOST_TRIALS_LISTED = 40
@@ -23,7 +23,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
 
     run = status_of(run_folder(folder))
     if as_json:
-        return print(msgspec.json.Encoder(decimal_format="number").encode(run).decode())
+        return print(printable_json(msgspec.json.Encoder(decimal_format="number").encode(run).decode()))
     from trials.cli.display import dollars, duration, print_table
 
     whole = [trial for trial in run.trials if trial.kind in ("trial", "fork")]
@@ -36,7 +36,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
                 t.status,
                 f"{t.days_done}/{t.days}",
                 t.score and round(t.score, 2),
-                dollars(t.cost_usd),
+                dollars(t.cost_usd, "unknown" * t.cost_is_unknown),
             )
             for t in listed
         ],
@@ -45,7 +45,17 @@ def status(folder: Folder, as_json: Json = False) -> None:
     lines = [f"\nTrials: {counts}. Wakes: {run.wakes_done:,} of {run.wakes:,}."]
     if len(listed) < len(run.trials):
         lines.append(f"{len(listed)} are listed; --json has all.")
-    if run.max_cost_usd is not None:
+    if run.cost_is_unknown:
+        capped = run.max_cost_usd is not None and run.counted_usd
+        lines.append(
+            "Spent: unknown"
+            + (
+                f". {dollars(run.counted_usd)} counts against the cap of {dollars(run.max_cost_usd)}."
+                if capped
+                else "."
+            )
+        )
+    elif run.max_cost_usd is not None:
         unseen = run.counted_usd - (run.cost_usd or 0)
         held = f", with {dollars(unseen)} more held for unanswered requests" if unseen else ""
         lines.append(f"Spent: {dollars(run.cost_usd or 0)} of {dollars(run.max_cost_usd)}{held}.")
@@ -70,7 +80,7 @@ def show(
     from ledger.reading import read
     from reports.reading.day import as_text, days_of, read_day
     from trials.cli.display import warn
-    from trials.replay.verify import find_trial
+    from trials.replay.past import find_trial
 
     with read(folder) as reader:
         warn(reader.warnings)
@@ -94,6 +104,9 @@ def sql(
         Literal["table", "csv", "json", "parquet"], Option("--format", case_sensitive=False)
     ] = "table",
     out: Annotated[Path | None, Option(metavar="FILE", help="Write here, not to standard output.")] = None,
+    allow_files: Annotated[
+        bool, Option("--allow-files", help="Let the query read other files, as with read_csv.")
+    ] = False,
 ) -> None:
     """Query one or more ledgers, also while they run. Nothing can be changed."""
     from trials.cli.queries import answer
@@ -105,42 +118,4 @@ def sql(
         text = (sys.stdin.buffer.read() if query == "-" else query.encode()).decode("utf-8-sig")
     except UnicodeError:
         raise BadInput("the query is not UTF-8 text.") from None
-    answer(folders, text, form, out)
-
-
-def verify(folder: Folder, workers: WorkerCount = None, cluster: Cluster = None) -> None:
-    """Replay every trial from its seed and actions, and compare with the ledger. Exits 1 on a difference."""
-    from ledger.reading import read
-    from trials.cli.display import warn
-    from trials.play.ledger_rows import hundredths
-    from trials.replay import verify as replay
-    from trials.running.workers import Workers
-
-    with read(folder) as reader:
-        warn(reader.warnings)
-        specs = replay.read_specs(reader.connection)
-    ids, faults, wakes = list(specs), 0, 0
-    with Workers.choose(workers, cluster) as pool:
-        # A few at a time, so that neither the ledger nor much memory is held for long.
-        for start in range(0, len(ids), 64):
-            with read(folder) as reader:
-                query = "SELECT trial_id, wakes_done, outcome FROM trials WHERE trial_id IN ? ORDER BY ALL"
-                tasks = {
-                    key: (
-                        replay.read_past(reader.connection, specs, key),
-                        done,
-                        None if end is None else hundredths(end),
-                    )
-                    for key, done, end in reader.connection.execute(
-                        query, [ids[start : start + 64]]
-                    ).fetchall()
-                }
-            for key, future in [
-                (key, pool.executor.submit(replay.verify, *task)) for key, task in tasks.items()
-            ]:
-                wakes += tasks[key][1]
-                if difference := future.result():
-                    faults += 1
-                    print(printable(f"{key}: {difference}"))
-    print(f"{len(ids) - faults:,} of {len(ids):,} trials replay exactly ({wakes:,} wakes).")
-    raise Exit(1 if faults else 0)
+    answer(folders, text, form, out, allow_files=allow_files)

@@ -5,7 +5,18 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from trials.cli.options import BaseUrl, Cluster, Folder, MaxCost, Seeds, Sets, WorkerCount, settings_from
+from trials.cli.options import (
+    ApiKeyEnv,
+    BaseUrl,
+    Cluster,
+    Folder,
+    MaxCost,
+    Seeds,
+    Sets,
+    Uncapped,
+    WorkerCount,
+    settings_from,
+)
 
 Repeats = Annotated[int | None, Option(metavar="N", help="Trials of each arm on each seed.")]
 MaxTrialCost = Annotated[str | None, Option(metavar="USD", help="Pause any one trial before it costs more.")]
@@ -18,9 +29,25 @@ Every = Annotated[
 Cron = Annotated[str | None, Option(metavar="EXPR", help="Wake each trial on this crontab schedule.")]
 Timezone = Annotated[str | None, Option(metavar="ZONE", help="For --cron. Default: this machine's.")]
 Hook = Annotated[str | None, Option(metavar="COMMAND", help="Run this on a pause, a failure and the finish.")]
+AcceptEdits = Annotated[
+    bool, Option("--accept-edits", help="Go on although code has been edited, and record that.")
+]
+AcceptLoss = Annotated[
+    bool, Option("--accept-loss", help="Go on from the ledger although later work was lost.")
+]
 NoRegret = Annotated[bool, Option("--no-regret", help="Leave regret for a later resume or report.")]
 NoReport = Annotated[bool, Option("--no-report", help="Do not make the report at the end.")]
-_NOT_OF_THE_STUDY = ("study", "folder", "out", "sets", "no_regret", "no_report", "dry_run")
+_NOT_OF_THE_STUDY = (
+    "study",
+    "folder",
+    "out",
+    "sets",
+    "accept_edits",
+    "accept_loss",
+    "no_regret",
+    "no_report",
+    "dry_run",
+)
 
 
 def run(
@@ -48,8 +75,10 @@ def run(
         Path | None, Option(metavar="DIR", help="The run folder. Default: one under runs/.")
     ] = None,
     base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
     max_cost: MaxCost = None,
     max_trial_cost: MaxTrialCost = None,
+    uncapped: Uncapped = None,
     max_turns: Annotated[int | None, Option(metavar="N", help="A model's replies in one wake.")] = None,
     max_wake_tokens: Annotated[int | None, Option(metavar="N", help="A model's tokens in one wake.")] = None,
     max_wake_seconds: Annotated[
@@ -62,6 +91,8 @@ def run(
     cron: Cron = None,
     timezone: Timezone = None,
     hook: Hook = None,
+    accept_edits: AcceptEdits = False,
+    accept_loss: AcceptLoss = False,
     no_regret: NoRegret = False,
     no_report: NoReport = False,
     dry_run: Annotated[
@@ -72,13 +103,13 @@ def run(
     flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
     from trials.cli import running
     from trials.running import loading
+    from trials.running.session import Session
 
-    plan, folder = loading.from_file(study, {**flags, "settings": settings_from(sets)})
+    plan, folder = loading.from_file(study, {**flags, "settings": settings_from(sets)}, out)
     if dry_run:
         return running.show_estimate(plan)
-    raise Exit(
-        running.run_study(plan, (out or folder).expanduser(), regret=not no_regret, report=not no_report)
-    )
+    session = Session(plan, folder, regret=not no_regret, accept_edits=accept_edits, accept_loss=accept_loss)
+    raise Exit(running.run_study(session, report=not no_report))
 
 
 def resume(
@@ -86,8 +117,10 @@ def resume(
     seeds: Seeds = None,
     repeats: Repeats = None,
     base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
     max_cost: MaxCost = None,
     max_trial_cost: MaxTrialCost = None,
+    uncapped: Uncapped = None,
     concurrency: Concurrency = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
@@ -95,6 +128,8 @@ def resume(
     cron: Cron = None,
     timezone: Timezone = None,
     hook: Hook = None,
+    accept_edits: AcceptEdits = False,
+    accept_loss: AcceptLoss = False,
     no_regret: NoRegret = False,
     no_report: NoReport = False,
 ) -> None:
@@ -102,6 +137,8 @@ def resume(
     flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
     from trials.cli import running
     from trials.running import loading
+    from trials.running.session import Session
 
     plan, folder = loading.from_folder(folder, flags)
-    raise Exit(running.run_study(plan, folder, regret=not no_regret, report=not no_report))
+    session = Session(plan, folder, regret=not no_regret, accept_edits=accept_edits, accept_loss=accept_loss)
+    raise Exit(running.run_study(session, report=not no_report))

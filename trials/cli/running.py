@@ -17,9 +17,10 @@ from rich.progress import Progress as Bars
 
 from reports.text import printable
 from trials.cli.display import dollars, print_table
-from trials.errors import MissingKey
+from trials.errors import BadInput, MissingKey, Unpriced
 from trials.play.spec import Progress, TrialSpec
-from trials.running.session import Ending, Session, Watcher, connect
+from trials.running.providers import Providers
+from trials.running.session import Ending, Session, Watcher
 from trials.running.status import causes
 from trials.study.estimate import ASSUMPTIONS, estimate
 from trials.study.expand import Plan
@@ -30,23 +31,31 @@ MOST_BARS = 20
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    with suppress(OSError):  # The terminal may have been closed.
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def say_changes(session: Session) -> None:
+    for part, was, became in sorted(session.changes):
+        moved = f"the server has moved from {was or 'the provider'} to {became or 'the provider'}"
+        say(f"Recorded in the ledger: {moved if part == 'server' else f'the {part} has been edited'}.")
 
 
 class _Saying(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):
-            say(record.getMessage())
+        say(record.getMessage())
 
 
 _WARNINGS = _Saying(logging.WARNING)
 
 
-def run_study(plan: Plan, folder: Path, *, regret: bool, report: bool) -> int:
-    with Session(plan, folder, regret=regret) as session:
+def run_study(session: Session, *, report: bool) -> int:
+    plan, folder = session.plan, session.folder
+    with session:
         say(f"{len(plan.trials):,} trial{'s' * (len(plan.trials) != 1)} in {folder}")
         if any(spec.agent.kind == "scripted" and "prompt" in spec.memory.options for spec in plan.trials):
             say("A scripted agent ignores prompts. To compare them, give a model with --agent.")
+        say_changes(session)
         ending = attend(session)
     if report and not ending.stopped and ending.status.counts.get("finished") and not ending.notices:
         from trials.cli.report import show_report
@@ -64,25 +73,34 @@ def attend(session: Session, only: Sequence[str] | None = None) -> Ending:
 
 
 def until_stopped(session: Session, work: Awaitable[T]) -> T:
-    """Do the session's work, which Ctrl-C or SIGTERM asks to stop."""
+    """Do the session's work, which Ctrl-C, SIGTERM or SIGHUP asks to stop."""
 
     async def run() -> T:
-        for stop in (signal.SIGINT, signal.SIGTERM):
+        under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        for stop in (signal.SIGINT, signal.SIGTERM, *(() if under_nohup else (signal.SIGHUP,))):
             asyncio.get_running_loop().add_signal_handler(stop, session.stop.set)
         return await work
 
     return asyncio.run(run())
 
 
-def advise(ending: Ending, folder: Path) -> None:
+def advise(ending: Ending, folder: Path, fork: str | None = None) -> None:
+    """What to do next, about the study or about one fork."""
     where = shlex.quote(str(folder))
-    for line in [*causes(ending.status), *ending.notices]:
+    mine = [t for t in ending.status.trials if (t.trial_id == fork if fork else t.kind == "trial")]
+    for line in [*causes(ending.status, [fork] if fork else None), *ending.notices]:
         say(line)
-    if any(trial.agent_kind == "outside" and trial.status != "finished" for trial in ending.status.trials):
-        say(f"Waiting for the agent. It starts with: daybook wake {where}")
+    if any(trial.agent_kind == "outside" and trial.status != "finished" for trial in mine):
+        say(
+            f"Waiting for the agent. It starts with: daybook wake {where}{f' --trial {fork}' if fork else ''}"
+        )
     if ending.exit_code:
-        capped = any("--max-cost" in (trial.cause or "") for trial in ending.status.trials)
-        say(f"To go on: daybook resume {where}{' --max-cost USD' * capped}")
+        raised = " --max-cost USD" * any("--max-cost" in (trial.cause or "") for trial in mine)
+        say(
+            f"To go on, repeat the command{raised and f' with{raised}'}."
+            if fork
+            else f"To go on: daybook resume {where}{raised}"
+        )
 
 
 @contextmanager
@@ -139,12 +157,16 @@ def _watching(session: Session, only: Sequence[str] | None) -> Iterator[Watcher]
                 f"day {progress.days_done} ({overall} wakes)"
             )
 
-    with bars:
+    bars.start()
+    try:
         yield watch
+    finally:
+        with suppress(OSError):
+            bars.stop()
 
 
 def show_estimate(plan: Plan) -> None:
-    obstacle = _missing_key(plan)
+    obstacle = _obstacle(plan)
     arms = estimate(plan)
     rows: list[Sequence[object]] = [
         (
@@ -174,10 +196,12 @@ def show_estimate(plan: Plan) -> None:
         say(f"Before it can run: {obstacle}")
 
 
-def _missing_key(plan: Plan) -> MissingKey | None:
-    """Refuse what a real run would, except that an estimate needs no key."""
+def _obstacle(plan: Plan) -> BadInput | None:
+    """Refuse what a real run would, except that an estimate needs no key and no price."""
     try:
-        connect(plan, list(plan.agents.values()))
-    except MissingKey as missing:
+        for agent in plan.agents.values():
+            if agent.kind == "model":
+                Providers(plan.study).of(agent)
+    except (MissingKey, Unpriced) as missing:
         return missing
     return None

@@ -14,8 +14,9 @@ from trials.play.playout import blind_wake, play_on
 from trials.play.scripted import expert, idle
 from trials.play.spec import MemorySpec, Moves, TrialSpec
 from trials.play.trial import build_notes, build_world
+from trials.replay.past import read_pasts
 from trials.replay.regret import horizon
-from trials.replay.verify import read_past, read_specs, repeat_wake
+from trials.replay.verify import repeat_wake
 from trials.running.session import Session
 from trials.study.expand import digest
 
@@ -46,7 +47,7 @@ def possible_changes(memory: MemorySpec, notes: Notes, earlier: Sequence[Notes])
     reversals = [
         change._replace(was=was) for change in removals if (was := _displaced(change, [notes, *earlier]))
     ]
-    return [change for change in (*removals, *reversals) if _usable(memory, changed(notes, [change]))]
+    return [change for change in (*removals, *reversals) if _usable(memory, notes, [change])]
 
 
 def _displaced(line: Change, versions: Sequence[Notes]) -> str | None:
@@ -63,10 +64,14 @@ def _displaced(line: Change, versions: Sequence[Notes]) -> str | None:
     return None
 
 
-def _usable(memory: MemorySpec, notes: dict[str, str]) -> bool:
-    """A strategy may refuse notes that are too long, or a skill without its front matter."""
+def _usable(memory: MemorySpec, notes: Notes, changes: Sequence[Change]) -> bool:
+    """A change must not make notes that a strategy refuses: too long, or a skill without its front matter."""
+    return _adoptable(memory, changed(notes, changes)) or not _adoptable(memory, notes)
+
+
+def _adoptable(memory: MemorySpec, notes: Notes) -> bool:
     try:
-        build_notes(replace(memory, notes=notes), None, Waking(0))
+        build_notes(replace(memory, notes=dict(notes), notes_are_own=False), None, Waking(0))
     except NotesRefusal:
         return False
     return True
@@ -84,8 +89,9 @@ def changed(notes: Notes, changes: Sequence[Change]) -> dict[str, str]:
 
 def usable_variant(memory: MemorySpec, notes: Notes, changes: Sequence[Change]) -> dict[str, str]:
     """The changed notes. Lines that each fit when put back may not fit together, and are then left out."""
-    variant = changed(notes, changes)
-    return variant if _usable(memory, variant) else changed(notes, [c._replace(was=None) for c in changes])
+    return changed(
+        notes, changes if _usable(memory, notes, changes) else [c._replace(was=None) for c in changes]
+    )
 
 
 def unmended_regret(spec: TrialSpec, state: bytes, moves: Moves) -> float:
@@ -99,9 +105,8 @@ def unmended_regret(spec: TrialSpec, state: bytes, moves: Moves) -> float:
 
 def _unmended_regrets(session: Session, morning: Morning, ids: Iterable[str]) -> dict[str, float]:
     with read(session.folder) as reader:
-        specs = read_specs(reader.connection)
-        moves = {each: read_past(reader.connection, specs, each).moves[-1] for each in ids}
-    return {each: unmended_regret(specs[each], morning.state, moves[each]) for each in moves}
+        pasts = read_pasts(reader.connection, session.store.specs(), list(ids))
+    return {past.spec.trial_id: unmended_regret(past.spec, morning.state, past.moves[-1]) for past in pasts}
 
 
 async def blame(

@@ -11,14 +11,15 @@ from ledger.files import LedgerHeld
 from ledger.reading import read
 from memory import Waking
 from trials.errors import BadInput, Pause, TrialFailed
-from trials.play import catalog
-from trials.play.spec import AgentSpec, Progress, Snapshot, TrialSpec
-from trials.play.trial import build_notes, build_world
-from trials.replay.regret import Position
-from trials.replay.verify import Diverged, find_trial, read_notes, read_past, read_specs, repeat_wake
+from trials.play.spec import VERSION, Progress, Snapshot, TrialSpec
+from trials.play.trial import build_notes, business_of
+from trials.replay import places, regret
+from trials.replay.past import find_trial, read_notes, read_pasts, read_specs
+from trials.replay.verify import Diverged, replay
+from trials.running import enrolment
 from trials.running.session import Session
 from trials.running.status import causes
-from trials.study import resolve
+from trials.study import identity, resolve
 from trials.study.expand import digest
 
 
@@ -32,15 +33,16 @@ class Morning(NamedTuple):
 
 
 @dataclass
-class Record:
-    """A trial, and the day of each of its own closed wakes."""
+class RecordedTrial:
+    """A trial, the day of each of its own closed wakes, and the trials of its folder."""
 
     folder: Path
     spec: TrialSpec
     days: dict[int, int]
+    others: dict[str, TrialSpec]
 
     @classmethod
-    def find(cls, folder: Path, wanted: str) -> "Record":
+    def find(cls, folder: Path, wanted: str) -> "RecordedTrial":
         with read(folder) as reader:
             specs = {
                 key: spec
@@ -49,7 +51,8 @@ class Record:
             }
             spec = specs[find_trial(specs, wanted)]
             query = "SELECT wake, day FROM wakes WHERE trial_id = ? ORDER BY wake"
-            return cls(folder, spec, dict(reader.connection.execute(query, [spec.trial_id]).fetchall()))
+            days = dict(reader.connection.execute(query, [spec.trial_id]).fetchall())
+        return cls(folder, places.runnable(places.Finder(folder).spec(spec), folder), days, specs)
 
     def wakes_on(self, day: int) -> list[int]:
         if found := [wake for wake, its_day in self.days.items() if its_day == day]:
@@ -64,7 +67,9 @@ class Record:
             found = {wake: read_notes(reader.connection, self.spec, wake - 1) for wake in wakes}
         if found.get(self.spec.first_wake):
             # Given notes have the user's file names, which the strategy need not keep.
-            found[self.spec.first_wake] = build_notes(self.spec.memory, None, Waking(0)).files
+            found[self.spec.first_wake] = build_notes(
+                replace(self.spec.memory, source=""), None, Waking(0)
+            ).files
         return found
 
     def earlier_notes(self, wake: int, most: int) -> list[dict[str, str]]:
@@ -72,7 +77,7 @@ class Record:
         own = [each for each in self.days if each < wake][::-1][:most]
         found = list(self.notes_before(own).values())
         if self.spec.parent and len(found) < most:
-            parent = Record.find(self.folder, self.spec.parent)
+            parent = RecordedTrial.find(self.folder, self.spec.parent)
             found += parent.earlier_notes(self.spec.first_wake + 1, most - len(found))
         return found
 
@@ -84,44 +89,66 @@ class Record:
 
     def morning(self, day: int, shift: int) -> Morning:
         # A fork may begin in the middle of a day, so its first wake need not be that day's first shift.
-        shifts = catalog.business(self.spec.business).shifts
+        shifts = business_of(self.spec).shifts
         if not (wakes := [wake for wake in self.wakes_on(day) if (wake - 1) % shifts + 1 == shift]):
             raise BadInput(f"{self.spec.trial_id} has no closed wake in shift {shift} of day {day}.")
         return self.mornings(wakes)[0]
 
     def mornings(self, wakes: Sequence[int]) -> list[Morning]:
         with read(self.folder) as reader:
-            past = read_past(reader.connection, read_specs(reader.connection), self.spec.trial_id)
-        world, notes, found = build_world(self.spec), self.notes_before(wakes), []
-        for moves in past.moves[: max(wakes)]:
-            if moves.wake in wakes:
-                found.append(Morning(moves.wake, world.day, world.save(), notes[moves.wake]))
-            try:
-                repeat_wake(world, moves)
-            except Diverged as difference:
-                raise BadInput(f"{self.spec.trial_id} cannot be replayed: {difference}.") from None
-        return found
+            (past,) = read_pasts(
+                reader.connection, self.others | {self.spec.trial_id: self.spec}, [self.spec.trial_id]
+            )
+        notes = self.notes_before(wakes)
+        try:
+            return [
+                Morning(done + 1, world.day, world.save(), notes[done + 1])
+                for done, world in replay(past)
+                if done + 1 in wakes
+            ]
+        except Diverged as difference:
+            raise BadInput(f"{self.spec.trial_id} cannot be replayed: {difference}.") from None
 
 
 def add_branch(session: Session, parent: TrialSpec, morning: Morning, **changes: Any) -> str:
-    """Enrol a trial that starts from a morning of its parent's, unless it is there already. Gives its id."""
-    spec = replace(parent, parent=parent.trial_id, first_wake=morning.wake, **changes)
-    spec = replace(spec, agent=resolve.storable(spec.agent))
+    """Enrol a trial that starts from a morning of its parent's, unless it is there already. Gives its id.
+
+    An id goes by labels, which unlike agents can share. So a branch that is another thing gets another id.
+    """
     store = session.store
-    with store.spool.transaction():
-        # An id goes by the agent's label, which two commands or two sets of options can share.
-        if (there := store.spec(spec.trial_id)) and _mark(there.agent) != _mark(spec.agent):
-            spec = replace(spec, trial_id=f"{spec.trial_id}-{_mark(spec.agent)}")
-        if not store.spec(spec.trial_id):
-            store.enrol(spec, Progress(wakes_done=morning.wake - 1, days_done=morning.day - 1))
-            store.keep("snapshot", spec.trial_id, Snapshot(morning.state, None))
-            store.keep("position", spec.trial_id, Position(morning.state))
+    spec = replace(parent, parent=parent.trial_id, first_wake=morning.wake, release=VERSION, **changes)
+    spec = identity.as_it_stands(replace(spec, agent=resolve.storable(spec.agent)))
+    spec = places.placed(identity.identified(spec, parent.identity.business), store.folder)
+    with store.transaction():
+        for trial_id in (
+            spec.trial_id,
+            f"{spec.trial_id}-{digest(spec.identity.agent, spec.identity.memory)}",
+        ):
+            spec = replace(spec, trial_id=trial_id)
+            if not (there := store.spec(trial_id)):
+                store.enrol(spec, Progress(wakes_done=morning.wake - 1, days_done=morning.day - 1))
+                store.replace_state(trial_id, Snapshot(morning.state, None), ())
+                regret.start_from(store, spec, morning.state)
+                enrolment.store_sources(store, spec)
+                break
+            if identity.key(there) == identity.key(spec) and _take_up(session, there, spec):
+                break
     return spec.trial_id
 
 
-def _mark(agent: AgentSpec) -> str:
-    """Tells apart agents that may play differently."""
-    return digest(agent.name, resolve.fixed_options(agent))
+def _take_up(session: Session, there: TrialSpec, asked: TrialSpec) -> bool:
+    """Whether a branch that is there can stand for the one asked for, with its mend or its new server."""
+    progress = session.store.progress(there.trial_id)
+    parts = {change.part for change in identity.changes(there, asked)}
+    if parts and progress.status == "finished":
+        return False
+    if parts - {"server"} and progress.has_begun(there) and progress.status != "failed":
+        return False
+    if "server" in parts and not session.names_server:
+        return True
+    session.changes |= enrolment.respecify(session.store, there, asked, progress)
+    enrolment.store_sources(session.store, asked)
+    return True
 
 
 def add_single_wakes(
@@ -144,7 +171,7 @@ def add_single_wakes(
             arm=f"{parent.arm}/{kind}/{variant}",
             repeat=repeat,
             last_wake=morning.wake,
-            memory=replace(parent.memory, notes=dict(notes)),
+            memory=replace(parent.memory, notes=dict(notes), notes_are_own=True),
         )
         for repeat in repeats
     ]
@@ -156,7 +183,7 @@ def require_replayable(spec: TrialSpec) -> None:
         raise BadInput(f"{spec.trial_id} was played from outside, so name an --agent to replay its mornings.")
     if spec.memory.name in ("none", "coached"):
         raise BadInput(f"{spec.trial_id} has the strategy {spec.memory.name}, so it has no notes of its own.")
-    if not catalog.business(spec.business).expert:
+    if not business_of(spec).expert:
         raise BadInput(f"{spec.business_name} has no expert, and regret needs one.")
 
 

@@ -8,14 +8,18 @@ from trials.experiments.branch import Morning, add_branch
 from trials.play.spec import AgentSpec, MemorySpec, TrialSpec
 from trials.play.trial import build_notes
 from trials.running.session import Session
+from trials.study import identity
 from trials.study.expand import digest, slug
 
 
-def starting_memory(chosen: MemorySpec, morning: Morning, notes: dict[str, str] | None) -> MemorySpec:
+def starting_memory(
+    chosen: MemorySpec, former: MemorySpec, morning: Morning, notes: dict[str, str] | None
+) -> MemorySpec:
     """The strategy with the given notes, or else with those that the trial had that morning."""
+    own = notes is None and chosen.name == former.name
     if notes is None:
         notes = {} if chosen.name in ("none", "coached") else morning.notes
-    memory = replace(chosen, notes=notes)
+    memory = replace(chosen, notes=notes, notes_are_own=own)
     try:
         build_notes(memory, None, Waking(0))
     except NotesRefusal as refusal:
@@ -29,18 +33,23 @@ def add_fork(
     session: Session, parent: TrialSpec, morning: Morning, agent: AgentSpec, memory: MemorySpec
 ) -> str:
     """The same fork has the same id, so asking for it again resumes it."""
-    mark = digest(morning.wake, agent.name, agent.label, memory)
+    asked = identity.key(replace(parent, agent=agent, memory=memory))
+    for spec in session.store.specs().values():
+        place = (spec.kind, spec.parent, spec.first_wake)
+        if place == ("fork", parent.trial_id, morning.wake) and identity.key(spec) == asked:
+            trial_id = spec.trial_id
+            break
+    else:
+        trial_id = _new_id(parent, morning, agent, digest(morning.wake, asked))
+    arm = f"{parent.arm}/fork/day={morning.day}/{agent.label}/{memory.label}"
+    return add_branch(
+        session, parent, morning, trial_id=trial_id, kind="fork", arm=arm, agent=agent, memory=memory
+    )
+
+
+def _new_id(parent: TrialSpec, morning: Morning, agent: AgentSpec, mark: str) -> str:
     stem = parent.trial_id
     if agent.kind == "outside":
         # An outside agent is told its trial's id, and the parent's may have the seed in it.
         stem = f"{slug(parent.arm)}-{digest(parent.trial_id)}"
-    return add_branch(
-        session,
-        parent,
-        morning,
-        trial_id=f"{stem}-fork-d{morning.day}-{mark}",
-        kind="fork",
-        arm=f"{parent.arm}/fork/day={morning.day}/{agent.label}/{memory.label}",
-        agent=agent,
-        memory=memory,
-    )
+    return f"{stem}-fork-d{morning.day}-{mark}"

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from trials.errors import BadInput
-from trials.experiments.branch import Record, add_single_wakes, regrets
+from trials.experiments.branch import RecordedTrial, add_single_wakes, regrets
 from trials.running.session import Session
 
 LEVEL = 0.05
@@ -42,7 +42,7 @@ class Probe(NamedTuple):
     worth: list[Worth]
 
 
-def choose_wakes(record: Record, days: Sequence[int], count: int) -> list[int]:
+def choose_wakes(record: RecordedTrial, days: Sequence[int], count: int) -> list[int]:
     """The wakes of the given days, or else so many wakes, evenly spread over those that had notes."""
     if days:
         return sorted({wake for day in days for wake in record.wakes_on(day)})
@@ -53,7 +53,7 @@ def choose_wakes(record: Record, days: Sequence[int], count: int) -> list[int]:
     return [eligible[(2 * step + 1) * len(eligible) // (2 * count)] for step in range(count)]
 
 
-def conditions(record: Record, wakes: Sequence[int], *, week_old: bool) -> Conditions:
+def conditions(record: RecordedTrial, wakes: Sequence[int], *, week_old: bool) -> Conditions:
     """The notes to try on each morning. A morning in the trial's first week has no week-old ones."""
     kept = record.notes_before(wakes)
     found: Conditions = {(wake, "kept"): kept[wake] for wake in wakes}
@@ -69,7 +69,9 @@ def to_play(tried: Conditions, repeats: int, *, reuse: bool) -> dict[tuple[int, 
     return {(wake, name): range(1 + (reuse and name == "kept"), repeats + 1) for wake, name in tried}
 
 
-async def probe(session: Session, record: Record, tried: Conditions, repeats: int, *, reuse: bool) -> Probe:
+async def probe(
+    session: Session, record: RecordedTrial, tried: Conditions, repeats: int, *, reuse: bool
+) -> Probe:
     spec = record.spec
     mornings = {morning.wake: morning for morning in record.mornings([wake for wake, _ in tried])}
     ids = {

@@ -1,12 +1,14 @@
-"""Finds businesses, strategies and agents: by built-in name, as `file.py:Name`, or by entry point."""
+"""Finds businesses, strategies and agents: by built-in name, as `file.py:Name`, or by entry point.
+
+A `source` is the id of the code that a trial was set up with. Given one, no other code is taken for it.
+"""
 
 import importlib
-import importlib.util
 import inspect
 import pkgutil
-import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
-from hashlib import blake2b
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,21 +17,29 @@ import businesses
 import memory
 from businesses import Business
 from memory import Strategy
-from trials.errors import BadInput, unknown
+from trials.errors import BadInput, Pause, unknown
+from trials.play import classes
 from trials.play.agent import Agent
+from trials.play.importing import imported, imported_afresh
+from trials.play.source import Source, read_source
 
 BUSINESSES, STRATEGIES, AGENTS = "daybook.businesses", "daybook.memory", "daybook.agents"
 
 registered_agents: dict[str, type[Agent]] = {}
+_read: dict[tuple[str, str], Source] = {}
 
 
 def built_in_businesses() -> list[str]:
-    folders = (module.name for module in pkgutil.iter_modules(businesses.__path__) if module.ispkg)
-    return [name for name in folders if name != "lessons"]
+    return [name for name, is_package in _modules(businesses) if is_package and name != "lessons"]
 
 
 def built_in_strategies() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(memory.__path__) if module.name != "contract"]
+    return [name for name, _ in _modules(memory) if name != "contract"]
+
+
+@cache
+def _modules(package: ModuleType) -> list[tuple[str, bool]]:
+    return [(module.name, module.ispkg) for module in pkgutil.iter_modules(package.__path__)]
 
 
 @cache
@@ -47,19 +57,26 @@ def split_file(reference: str) -> tuple[str, str] | None:
     return (path, name) if path.lower().endswith(".py") else None
 
 
-@cache
-def business(reference: str) -> type[Business[Any]]:
-    found = _find("business", reference, Business, "businesses", built_in_businesses(), BUSINESSES)
+def reference_to(file: Path, name: str) -> str:
+    """How to find a class again. One of Daybook's own goes by its name, however it was given."""
+    if file.parent == Path(memory.__file__).resolve().parent and file.stem in built_in_strategies():
+        return file.stem
+    if file.name == "__init__.py" and file.parent.parent == Path(businesses.__file__).resolve().parent:
+        return file.parent.name
+    return f"{file}:{name}".removesuffix(":")
+
+
+def business(reference: str, source: str = "") -> type[Business[Any]]:
+    found = _find("business", reference, source, Business, "businesses", built_in_businesses(), BUSINESSES)
     return _complete(found, "name", "state_type", "default_days", "presets", "tools")
 
 
-@cache
-def strategy(reference: str) -> type[Strategy]:
-    found = _find("strategy", reference, Strategy, "memory", built_in_strategies(), STRATEGIES)
+def strategy(reference: str, source: str = "") -> type[Strategy]:
+    found = _find("strategy", reference, source, Strategy, "memory", built_in_strategies(), STRATEGIES)
     return _complete(found, "instructions")
 
 
-def _complete(found: type[Any], *required: str) -> type[Any]:
+def _require_complete(found: type[Any], *required: str) -> type[Any]:
     """The class, unless it lacks something or has a tool that cannot be offered."""
     if missing := [name for name in required if not hasattr(found, name)]:
         raise BadInput(f"{found.__name__} must set {', '.join(missing)}")
@@ -73,7 +90,17 @@ def _complete(found: type[Any], *required: str) -> type[Any]:
 
 
 def agent(reference: str) -> type[Agent]:
-    return registered_agents.get(reference) or _find("agent", reference, Agent, "", [], AGENTS)
+    return registered_agents.get(reference) or _find("agent", reference, "", Agent, "", [], AGENTS)
+
+
+@contextmanager
+def fresh_agent(reference: str, source: str) -> Iterator[type[Agent]]:
+    """The class for one wake. Whatever it leaves in itself or its module is gone at the next."""
+    if file := split_file(reference):
+        with imported_afresh(_file_source(file[0], Agent, source)) as module:
+            yield _class_in(module, file[1], Agent, file[0])
+    else:
+        yield classes.twin_of(agent(reference))
 
 
 def register_agent(given: type[Agent]) -> str:
@@ -83,51 +110,71 @@ def register_agent(given: type[Agent]) -> str:
     return name
 
 
-def _find(what: str, reference: str, base: type, package: str, built_in: list[str], group: str) -> type[Any]:
+def business_source(reference: str, source: str = "") -> Source:
+    file = split_file(reference)
+    return _file_source(file[0] if file else inspect.getfile(business(reference)), Business, source)
+
+
+def strategy_source(reference: str) -> Source:
+    file = split_file(reference)
+    return _file_source(file[0] if file else inspect.getfile(strategy(reference)), Strategy)
+
+
+def agent_source(reference: str) -> Source:
+    if reference in registered_agents:
+        return classes.source_of(registered_agents[reference])
+    file = split_file(reference)
+    return _file_source(file[0] if file else inspect.getfile(agent(reference)), Agent)
+
+
+def edited(path: object) -> Pause:
+    return Pause(
+        f"{path} has been edited since this trial was last set up. `daybook resume` checks the edit."
+    )
+
+
+def _file_source(path: str, base: type, wanted: str = "") -> Source:
+    """The file as it is now or, if this process has read it as it is `wanted`, as it was then."""
+    if (path, wanted) in _read:
+        return _read[path, wanted]
+    found = read_source(Path(path).resolve(), with_data=base is Business)
+    if wanted not in ("", found.id):
+        raise edited(path)
+    _read[path, found.id] = found
+    return found
+
+
+def _find(
+    what: str, reference: str, source: str, base: type, package: str, built_in: list[str], group: str
+) -> type[Any]:
     name = reference.casefold()
     if name in built_in:
-        return _class_in(importlib.import_module(f"{package}.{name}"), "", base, reference)
+        return _shared_class(importlib.import_module(f"{package}.{name}"), "", base, reference)
     if file := split_file(reference):
-        return from_file(*file, base)
+        return _shared_class(imported(_file_source(file[0], base, source)), file[1], base, file[0])
     if name not in (points := installed(group)):
         raise BadInput(unknown(what, reference, [*built_in, *points]))
     found: type[Any] = points[name].load()
     return found
 
 
-def from_file(path: str, name: str, base: type) -> type[Any]:
-    return _class_in(_import_file(Path(path).resolve()), name, base, path)
-
-
-@cache
-def _import_file(path: Path) -> ModuleType:
-    name = f"daybook_user_{blake2b(bytes(path), digest_size=6).hexdigest()}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if not (path.is_file() and spec and spec.loader):
-        raise BadInput(f"there is no file {path}")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # As for a script, the modules beside the file can be imported.
-    sys.path.append(str(path.parent))
-    try:
-        spec.loader.exec_module(module)
-    except Exception as error:
-        raise BadInput(f"{path} cannot be imported: {type(error).__name__}: {error}") from error
-    return module
-
-
 def _class_in(module: ModuleType, name: str, base: type, where: str) -> type[Any]:
-    classes = {
+    found = {
         key: value
         for key, value in vars(module).items()
         if inspect.isclass(value)
         and issubclass(value, base)
         and (name or value.__module__ == module.__name__)
     }
-    if name and name not in classes:
-        raise BadInput(f"{where}: {unknown(f'{base.__name__} class', name, classes)}")
-    if not name and len(classes) != 1:
-        raise BadInput(f"{where} defines {len(classes)} {base.__name__} classes. Name one, as {where}:Name.")
-    found: type[Any] = classes[name] if name else next(iter(classes.values()))
-    if inspect.isabstract(found):
-        raise BadInput(f"{where}: {found.__name__} lacks {', '.join(sorted(found.__abstractmethods__))}")
-    return found
+    if name and name not in found:
+        raise BadInput(f"{where}: {unknown(f'{base.__name__} class', name, found)}")
+    if not name and len(found) != 1:
+        raise BadInput(f"{where} defines {len(found)} {base.__name__} classes. Name one, as {where}:Name.")
+    chosen: type[Any] = found[name] if name else next(iter(found.values()))
+    if inspect.isabstract(chosen):
+        raise BadInput(f"{where}: {chosen.__name__} lacks {', '.join(sorted(chosen.__abstractmethods__))}")
+    return chosen
+
+
+_shared_class = cache(_class_in)
+_complete: Callable[..., type[Any]] = cache(_require_complete)

@@ -10,7 +10,7 @@ from typing import Any
 from businesses import money
 from businesses.record import Log
 from trials.play.playout import state_hash
-from trials.play.spec import VERSION, Progress, TrialSpec
+from trials.play.spec import Progress, TrialSpec
 from trials.play.tools import Tool, to_json
 from trials.play.wake import Action, Wake
 
@@ -57,11 +57,11 @@ def trial_row(spec: TrialSpec, progress: Progress) -> Row:
         "outcome": amount(outcome),
         "idle_outcome": amount(scale.idle) if scale else None,
         "expert_outcome": amount(scale.expert) if scale else None,
-        "score": scale.score(outcome) if scale and outcome is not None else None,
-        "perfect": progress.perfect,
-        "cost_usd": progress.cost,
+        "score": progress.score,
+        "perfect": None if scale and scale.are_too_close else progress.perfect,
+        "cost_usd": progress.whole_cost,
         "business_version": spec.business_version,
-        "daybook_version": VERSION,
+        "daybook_version": progress.release or spec.release,
         "updated_at": now(),
     }
 

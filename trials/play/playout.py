@@ -6,6 +6,7 @@ from typing import Any
 
 from businesses import Business, Settings
 from memory import Options, Strategy, Waking
+from memory.coached import Coached
 from memory.none import NoNotes
 from trials.play import scripted
 from trials.play.scripted import STEADY, Character, Player, take_wake
@@ -19,10 +20,15 @@ def state_hash(saved: bytes) -> str:
     return blake2b(saved, digest_size=8).hexdigest()
 
 
+def waking(world: Business[Any], strategy: type[Strategy]) -> Waking:
+    """The true lessons are the answers, so no strategy but the coach's is told them."""
+    return Waking(world.day, world.lessons.coaching() if strategy is Coached else ())
+
+
 def open_notes(
     world: Business[Any], strategy: type[Strategy], options: Options, files: dict[str, str]
 ) -> Strategy:
-    return strategy(options, files, Waking(world.day, world.lessons.coaching()))
+    return strategy(options, files, waking(world, strategy))
 
 
 def wakes(

@@ -1,30 +1,38 @@
-"""What a trial is, and how far it has got."""
+"""What a trial is, and how far it has got. Defaults fill in what an earlier release did not record."""
 
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
+FIRST_RELEASE = "0.1.0"
 
 AgentKind = Literal["scripted", "model", "python", "command", "outside"]
 Status = Literal["pending", "running", "paused", "finished", "failed"]
 
 
 class AgentSpec(Struct, frozen=True):
+    """`source` is the id of a class's or a command's code. `server` is where a model's requests go, with no
+    key in it, and is empty for its provider's own address."""
+
     kind: AgentKind
     name: str
     label: str
     options: dict[str, Any] = field(default_factory=dict)
+    source: str = ""
+    server: str | None = None
 
 
 class MemorySpec(Struct, frozen=True):
-    """`notes` holds the files that the trial starts with."""
+    """`notes` holds the files that the trial starts with. The strategy adopts any that are not its own."""
 
     name: str
     label: str
     options: dict[str, Any] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
+    notes_are_own: bool = False
+    source: str = ""
 
 
 class Limits(Struct, frozen=True):
@@ -35,8 +43,19 @@ class Limits(Struct, frozen=True):
     max_wake_seconds: float | None = None
 
 
+class Identity(Struct, frozen=True):
+    """Hashes by which a report tells whether two folders' arms are the same thing. Empty where unknown."""
+
+    business: str = ""
+    agent: str = ""
+    memory: str = ""
+
+
 class TrialSpec(Struct, frozen=True):
-    """`business` is how to find the business, and `business_name` what it calls itself."""
+    """`business` is how to find the business, and `business_name` what it calls itself.
+
+    `folder` is where the run was when the paths here were last true, and `release` the Daybook that ran it.
+    """
 
     trial_id: str
     arm: str
@@ -54,6 +73,18 @@ class TrialSpec(Struct, frozen=True):
     first_wake: int = 1
     kind: Literal["trial", "fork", "probe", "blame"] = "trial"
     parent: str | None = None
+    business_source: str = ""
+    identity: Identity = Identity()
+    folder: str = ""
+    release: str = FIRST_RELEASE
+
+
+class Change(NamedTuple):
+    """Something that decides a trial's play, and is not as it was."""
+
+    part: Literal["business", "agent", "strategy", "server"]
+    was: str
+    became: str
 
 
 class Baselines(Struct, frozen=True):
@@ -63,23 +94,38 @@ class Baselines(Struct, frozen=True):
     expert: int | None
     least_lead: int
 
+    @property
+    def are_too_close(self) -> bool:
+        return self.expert is not None and self.expert - self.idle < max(self.least_lead, 1)
+
     def score(self, outcome: int) -> float | None:
-        if self.expert is None or self.expert - self.idle < max(self.least_lead, 1):
+        if self.expert is None or self.are_too_close:
             return None
         return (outcome - self.idle) / (self.expert - self.idle)
 
 
-class Progress(Struct):
-    """Times are seconds since the epoch."""
+class Played(Struct):
+    """Where its closed wakes have left a trial."""
 
-    status: Status = "pending"
-    cause: str | None = None
     wakes_done: int = 0
     days_done: int = 0
     outcome: int | None = None
     perfect: bool | None = None
+    text_ids: tuple[str, ...] = ()
+    release: str = ""
+    """The Daybook that closed the latest."""
+
+
+class Progress(Played):
+    """Only the store changes it. Times are seconds since the epoch."""
+
+    status: Status = "pending"
+    cause: str | None = None
     baselines: Baselines | None = None
     cost: Decimal | None = None
+    """Of the replies whose cost is known."""
+    unpriced: int = 0
+    """Replies whose cost is not."""
     unanswered: Decimal = Decimal(0)
     """Estimated cost of requests that may have been billed without a reply that says how much."""
     in_flight: Decimal = Decimal(0)
@@ -88,12 +134,22 @@ class Progress(Struct):
     progressed_at: float | None = None
     woke_at: float | None = None
     next_wake_at: float | None = None
-    text_ids: tuple[str, ...] = ()
 
     @property
     def spent(self) -> Decimal:
         """All that counts against a cost cap."""
         return (self.cost or Decimal(0)) + self.unanswered
+
+    @property
+    def whole_cost(self) -> Decimal | None:
+        return None if self.unpriced else self.cost
+
+    @property
+    def score(self) -> float | None:
+        return self.baselines.score(self.outcome) if self.baselines and self.outcome is not None else None
+
+    def has_begun(self, spec: TrialSpec) -> bool:
+        return self.wakes_done >= spec.first_wake or self.progressed_at is not None
 
 
 class Snapshot(Struct, frozen=True):
@@ -104,8 +160,16 @@ class Snapshot(Struct, frozen=True):
 
 
 class Moves(Struct, frozen=True):
-    """The calls of one wake that reached the business, and the hash of the state that they led to."""
+    """The calls of one wake that reached the business."""
 
     wake: int
     calls: list[tuple[str, str]]
-    state_hash: str
+
+
+class Commit(NamedTuple):
+    """One or more closed wakes, and where they leave the trial."""
+
+    played: Played
+    snapshot: Snapshot
+    rows: list[bytes]
+    moves: list[Moves]

@@ -11,7 +11,7 @@ from trials.play.scripted import expert
 from trials.play.spec import Moves, TrialSpec
 from trials.play.trial import build_world
 from trials.replay.verify import repeat_wake
-from trials.storage.store import Store
+from trials.storage.store import Kept, Store
 
 WAKES_A_TASK = 40
 
@@ -22,6 +22,9 @@ class Position(Struct, frozen=True):
     state: bytes
     horizon: int = 0
     value: int = 0
+
+
+_POSITION = Kept("position", Position)
 
 
 def horizon(day: int, days: int, default_days: int) -> int:
@@ -42,7 +45,9 @@ def grade(spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]) -> tu
         day, until = world.day, horizon(world.day, world.settings.days, world.default_days)
         ideal = build_world(spec, position.state)
         advice = blind_wake(ideal, expert).actions
-        _, saved = repeat_wake(world, moves)
+        repeat_wake(world, moves)
+        world.log.collect()
+        saved = world.save()
         same = ideal.save() == saved
         before = position.value if position.horizon == until else play_on(ideal, expert, until)
         after = before if same else play_on(build_world(spec, saved), expert, until)
@@ -55,21 +60,28 @@ def grade(spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]) -> tu
     return position, encode({"regret": found})
 
 
+def start_from(store: Store, spec: TrialSpec, state: bytes | None) -> None:
+    """Set the state before the trial's first ungraded wake, or None if it will have none."""
+    if state is None:
+        _POSITION.drop(store, spec.trial_id)
+    else:
+        _POSITION.put(store, spec.trial_id, Position(state))
+
+
 def next_task(store: Store, spec: TrialSpec) -> tuple[TrialSpec, Position | None, list[Moves]] | None:
     """The arguments for `grade`, if the trial has wakes that wait for it."""
-    with store.spool.transaction():
-        wakes = store.ungraded(spec.trial_id, WAKES_A_TASK)
-        start = store.read("position", spec.trial_id, Position)
-    return (spec, start[0] if start else None, wakes) if wakes else None
+    with store.transaction():
+        wakes, start = store.ungraded(spec.trial_id, WAKES_A_TASK), _POSITION.get(store, spec.trial_id)
+    return (spec, start, wakes) if wakes else None
 
 
 def record(store: Store, spec: TrialSpec, wakes: Sequence[Moves], graded: tuple[Position, bytes]) -> None:
-    with store.spool.transaction():
+    with store.transaction():
         if store.ungraded(spec.trial_id, 1) != wakes[:1]:
             return  # Another process has graded these meanwhile.
-        store.spool.append(graded[1])
-        store.spool.drop("moves", spec.trial_id, wakes[-1].wake)
+        store.add_rows(graded[1])
+        store.mark_graded(spec.trial_id, wakes[-1].wake)
         if wakes[-1].wake == spec.last_wake:
-            store.spool.drop("position", spec.trial_id)
+            _POSITION.drop(store, spec.trial_id)
         else:
-            store.keep("position", spec.trial_id, graded[0])
+            _POSITION.put(store, spec.trial_id, graded[0])

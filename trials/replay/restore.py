@@ -1,117 +1,160 @@
-"""Rebuilds working state from the ledger: a whole spool that was not kept, or a failed trial's world."""
+"""Opens a folder's working state for a runner, once it is known to be the same history as the ledger.
 
+A spool that is missing or older than the ledger is rebuilt from it. That runs no business's code.
+"""
+
+import os
 import shutil
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ledger.files import LEDGER, WORKING, LedgerError, LedgerHeld, spool_path
-from trials.play import catalog, ledger_rows
-from trials.play.spec import Baselines, Progress, Snapshot, TrialSpec
-from trials.play.trial import describe
+from ledger import history, locks
+from ledger.conditions import UNPRICED
+from ledger.files import FORMAT, LEDGER, WORKING, LedgerHeld, has_spool, spool_path
+from ledger.history import Mark, WorkLost
+from ledger.spool import Spool
+from trials.play import ledger_rows
+from trials.play.spec import Baselines, Progress
 from trials.play.wake import Action
-from trials.replay.regret import Position
-from trials.replay.verify import Diverged, read_notes, read_past, read_specs, replay
+from trials.replay.past import read_specs
+from trials.storage import definition
 from trials.storage.store import Store
 
 if TYPE_CHECKING:
     from ledger.connection import Connection
 
 
-def restore(folder: Path) -> None:
-    """Give a ledger that was copied without its spool a new one, from which its trials can go on."""
-    if spool_path(folder).exists() or not (folder / LEDGER).exists():
-        return
-    from ledger.connection import read_meta
-    from ledger.reading import read
+def open_store(folder: Path, *, accept_loss: bool = False) -> Store:
+    """For the holder of the runner's lock."""
+    from ledger.fold import fold
 
+    if not (has_spool(folder) or (folder / LEDGER).exists() or (folder / definition.STUDY).exists()):
+        (folder / history.REACHED).unlink(missing_ok=True)
+        with closing(Spool(folder)) as spool:
+            # As the first batch, this makes the run's seals unlike those of any other.
+            spool.append({"meta": [{"name": "run", "value": os.urandom(8).hex()}]})
+    try:
+        if has_spool(folder):
+            with closing(Spool(folder)) as spool:
+                spool.require_sound()
+        carries_on = fold(folder, patience=1, by_runner=True)
+    except WorkLost:
+        if not accept_loss:
+            raise
+        carries_on = False
+    except LedgerHeld:
+        # A run does not need its ledger, so long as the spool has all that the folder is known to have had.
+        if not has_usable_spool(folder):
+            raise
+        carries_on = True
+    if not carries_on:
+        _restore(folder)
+    return Store(folder)
+
+
+def has_usable_spool(folder: Path) -> bool:
+    """As far as can be told without opening the ledger."""
+    if not (has_spool(folder) and (folder / LEDGER).exists()):
+        return False
+    with closing(Spool(folder)) as spool:
+        return spool.format == FORMAT and spool.last_id() > 0 and not spool.is_behind
+
+
+@contextmanager
+def store_to_read(folder: Path) -> Iterator[tuple[Store, list[str]]]:
+    """The folder's store or, if its spool will not do, one made from the ledger, with any warnings."""
+    with ExitStack() as stack:
+        store = None
+        if has_spool(folder) and os.access(spool_path(folder), os.W_OK):
+            with suppress(WorkLost):
+                store = stack.enter_context(Store(folder))
+        if store and store.spool.last_id() and not store.spool.is_behind:
+            yield store, []
+            return
+        from ledger.reading import read
+
+        store = stack.enter_context(Store(Path(stack.enter_context(TemporaryDirectory()))))
+        with read(folder) as reader:
+            _fill(store, reader.connection, Mark())
+        yield store, reader.warnings
+
+
+def _restore(folder: Path) -> None:
+    from ledger.connection import connect, header_of
+    from ledger.fold import fold
+
+    folded = header_of(folder / LEDGER, patience=5).folded
+    with locks.locked(folder, "fold", patience=120):
+        # The spool is set aside and not deleted, in case it is the ledger that was the wrong file.
+        (aside := folder / WORKING / "set-aside").mkdir(exist_ok=True)
+        for ending in ("-shm", "-wal", ""):
+            if (file := Path(f"{spool_path(folder)}{ending}")).exists():
+                file.replace(aside / file.name)
+        history.note_reached(folder, folded.batch)
+    fold(folder, by_runner=True)
     draft = folder / WORKING / "restoring"
     shutil.rmtree(draft, ignore_errors=True)
-    with read(folder) as reader, closing((store := Store(draft)).spool), store.spool.transaction():
-        ledger = reader.connection
-        store.spool.start_after(int(read_meta(ledger)["folded"]))
-        specs = read_specs(ledger)
-        for spec in specs.values():
-            try:
-                _restore_trial(store, ledger, specs, spec)
-            except Diverged as difference:
-                raise LedgerError(f"{spec.trial_id} cannot be taken up, because {difference}.") from None
-    for ending in ("-wal", "-shm"):
-        # SQLite would apply what a lost spool left behind to the new one.
-        Path(f"{spool_path(folder)}{ending}").unlink(missing_ok=True)
+    with connect(folder / LEDGER) as ledger, Store(draft) as store:
+        _fill(store, ledger, folded)
     spool_path(draft).replace(spool_path(folder))
     shutil.rmtree(draft)
 
 
-def _records(ledger: "Connection", query: str, *values: Any) -> list[dict[str, Any]]:
-    result = ledger.execute(query, values)
-    names = [column[0] for column in result.description]
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-
-def _restore_trial(store: Store, ledger: "Connection", specs: dict[str, TrialSpec], spec: TrialSpec) -> None:
-    trial_id = spec.trial_id
-    (row,) = _records(
-        ledger,
-        """SELECT *, (SELECT max(wake) FROM regret WHERE trial_id = $1) AS graded,
-                  (SELECT coalesce(sum(reserved_usd), 0) FROM model_calls WHERE trial_id = $1) AS unanswered
-           FROM trials WHERE trial_id = $1""",
-        trial_id,
+def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
+    """Give an empty store all that the ledger knows. Saved states come later, when the worlds are checked."""
+    open_wake = "SEMI JOIN (SELECT trial_id, wakes_done + 1 AS wake FROM trials) USING (trial_id, wake)"
+    calls = _by_trial(ledger, f"FROM actions {open_wake} ORDER BY seq")
+    settled = "reply IS NOT NULL OR finish_reason IS NOT NULL"
+    turns = _by_trial(
+        ledger, f"SELECT * EXCLUDE (called_at) FROM model_calls {open_wake} WHERE {settled} ORDER BY turn"
     )
+    rows = _by_trial(
+        ledger,
+        f"""SELECT trials.* EXCLUDE (updated_at), epoch(updated_at) AS updated_at, known_cost,
+               coalesce(unpriced, 0) AS unpriced, coalesce(unanswered, 0) AS unanswered
+           FROM trials LEFT JOIN (
+               SELECT trial_id, sum(cost_usd) AS known_cost, sum(reserved_usd) AS unanswered,
+                   count(*) FILTER ({UNPRICED}) AS unpriced
+               FROM model_calls GROUP BY ALL
+           ) USING (trial_id)""",
+    )
+    with store.transaction():
+        store.spool.start_after(folded)
+        definition.take_from_ledger(store, ledger)
+        for key, spec in read_specs(ledger).items():
+            made = [Action(**{name: row[name] for name in Action._fields}) for row in calls[key]]
+            store.take_from_ledger(
+                spec, _progress(rows[key][0], busy=bool(made or turns[key])), made, turns[key]
+            )
+
+
+def _by_trial(ledger: "Connection", query: str) -> dict[str, list[dict[str, Any]]]:
+    result, found = ledger.execute(query), defaultdict(list)
+    names = [column[0] for column in result.description]
+    for values in result.fetchall():
+        row = dict(zip(names, values, strict=True))
+        found[row["trial_id"]].append(row)
+    return found
+
+
+def _progress(row: dict[str, Any], *, busy: bool) -> Progress:
     idle, expert, outcome = (
         None if row[name] is None else ledger_rows.hundredths(row[name])
         for name in ("idle_outcome", "expert_outcome", "outcome")
     )
-    done = row["wakes_done"]
-    progress = Progress(row["status"], row["cause"], done, row["days_done"], outcome, row["perfect"])
-    progress.cost, progress.unanswered = row["cost_usd"], row["unanswered"]
-    if idle is not None:
-        progress.baselines = Baselines(idle, expert, catalog.business(spec.business).least_lead)
-    store.keep_spec(spec)
-    store.keep("progress", trial_id, progress)
-
-    graded = row["graded"] or spec.first_wake - 1
-    if graded == spec.last_wake:
-        return
-    past = read_past(ledger, specs, trial_id)
-    store.keep("position", trial_id, Position(replay(past, graded).save()))
-    for moves in past.moves[graded:]:
-        store.keep("moves", trial_id, moves, moves.wake)
-    if 0 < done < spec.last_wake:
-        files = read_notes(ledger, spec, done) if done >= spec.first_wake else None
-        store.keep("snapshot", trial_id, Snapshot(replay(past).save(), files))
-
-    open_wake = "WHERE trial_id = ? AND wake = ?"
-    if spec.agent.kind == "model":
-        settled = "(reply IS NOT NULL OR finish_reason IS NOT NULL)"
-        query = f"SELECT * EXCLUDE (called_at) FROM model_calls {open_wake} AND {settled} ORDER BY turn"
-        entries: list[Any] = _records(ledger, query, trial_id, done + 1)
-    else:
-        query = f"SELECT {', '.join(Action._fields)} FROM actions {open_wake} ORDER BY seq"
-        entries = [Action(**action) for action in _records(ledger, query, trial_id, done + 1)]
-    for seq, entry in enumerate(entries, 1):
-        store.keep("journal", trial_id, entry, seq)
-
-
-def retry_failed(store: Store) -> None:
-    """Let each failed trial go on, if the business as it is now gives the same past."""
-    failed = [trial_id for trial_id, progress in store.all_progress().items() if progress.status == "failed"]
-    if not failed:
-        return
-    from ledger.reading import read
-
-    try:
-        with read(store.folder) as reader:
-            specs = read_specs(reader.connection) | store.specs()
-            pasts = [] if reader.warnings else [read_past(reader.connection, specs, each) for each in failed]
-    except LedgerHeld:
-        return
-    for past in pasts:
-        try:
-            replay(past)
-        except Diverged as difference:
-            store.set_status(past.spec, "failed", f"It cannot resume, because {difference}.")
-        except Exception as error:
-            store.set_status(past.spec, "failed", describe(error))
-        else:
-            store.set_status(past.spec, "pending")
+    # The least lead is the business's to say. Until it is asked, any will do that gives the recorded score.
+    least_lead = 1 if row["score"] is not None else 10**18
+    return Progress(
+        **{name: row[name] for name in ("status", "cause", "wakes_done", "days_done", "perfect")},
+        outcome=outcome,
+        release=row["daybook_version"],
+        baselines=None if idle is None else Baselines(idle, expert, least_lead),
+        cost=row["known_cost"],
+        unpriced=row["unpriced"],
+        unanswered=row["unanswered"],
+        progressed_at=row["updated_at"] if busy or row["wakes_done"] >= row["first_wake"] else None,
+    )

@@ -1,131 +1,140 @@
-"""Rebuilds a trial's past from the ledger, and proves that it still comes out the same."""
+"""Plays a trial's past again, and proves that all that could be seen of it comes out the same.
+
+The world's state is never compared, so its layout is free to change.
+"""
 
 import json
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any
 
-import msgspec
-
-from businesses import Business
-from trials.errors import BadInput, unknown
-from trials.play.playout import NO_NOTES, state_hash
-from trials.play.spec import Moves, TrialSpec
+from businesses import Business, Settings, money
+from trials.play import catalog, ledger_rows, playout
+from trials.play.playout import NO_NOTES
+from trials.play.spec import Baselines, Moves, TrialSpec
+from trials.play.tools import as_tool, signature
 from trials.play.trial import build_world
 from trials.play.wake import Wake
-
-if TYPE_CHECKING:
-    from ledger.connection import Connection
+from trials.replay.past import COMPARED, DAILY, Past, Row, SeenWake
 
 
 class Diverged(Exception):
     """The business no longer does what the ledger says it did."""
 
 
-class Past(NamedTuple):
-    """A trial's wakes from the very first, with those that it inherits, and what each call was told."""
-
-    spec: TrialSpec
-    moves: list[Moves]
-    results: list[list[str]]
-
-
-def read_specs(ledger: "Connection") -> dict[str, TrialSpec]:
-    query = "SELECT spec, arm FROM specs JOIN trials USING (trial_id) ORDER BY seed, repeat, trial_id"
-    specs = (
-        msgspec.structs.replace(msgspec.json.decode(text, type=TrialSpec), arm=arm)
-        for text, arm in ledger.execute(query).fetchall()
-    )
-    return {spec.trial_id: spec for spec in specs}
-
-
-def find_trial(known: Iterable[str], wanted: str) -> str:
-    """The trial that `wanted` names, in full or by any part that only it has."""
-    ids = list(known)
-    found = [i for i in ids if i == wanted.casefold()] or [i for i in ids if wanted.casefold() in i]
-    if len(found) != 1:
-        raise BadInput(
-            f"{wanted!r} fits {len(found)} trials: {', '.join(found[:10])}"
-            if found
-            else unknown("trial", wanted, ids)
-        )
-    return found[0]
-
-
-def read_past(ledger: "Connection", specs: dict[str, TrialSpec], trial_id: str) -> Past:
-    spec = specs[trial_id]
-    past = Past(spec, [], [])
-    if spec.parent:
-        inherited = read_past(ledger, specs, spec.parent)
-        past = Past(spec, inherited.moves[: spec.first_wake - 1], inherited.results[: spec.first_wake - 1])
-    query = """
-        SELECT wake, state_hash, calls
-        FROM (SELECT wake, state_hash FROM wakes WHERE trial_id = $trial)
-        LEFT JOIN (
-            SELECT wake, list([tool, args::VARCHAR, result] ORDER BY seq) AS calls
-            FROM actions WHERE trial_id = $trial AND handled_by = 'business' GROUP BY wake
-        ) USING (wake)
-        ORDER BY wake
-    """
-    for wake, hashed, calls in ledger.execute(query, {"trial": trial_id}).fetchall():
-        past.moves.append(Moves(wake, [(tool, args) for tool, args, _ in calls or ()], hashed))
-        past.results.append([result for _, _, result in calls or ()])
-    return past
-
-
-def read_notes(ledger: "Connection", spec: TrialSpec, wake: int) -> dict[str, str]:
-    """The notes' files as that wake left them, or before the trial's first wake as they were given."""
-    if wake < spec.first_wake:
-        return spec.memory.notes
-    query = "SELECT text, files FROM notes WHERE trial_id = ? AND wake = ?"
-    ((text, sizes),) = ledger.execute(query, [spec.trial_id, wake]).fetchall()
-    lengths: dict[str, int] = json.loads(sizes)
-    if sum(lengths.values()) == len(text):
-        return dict.fromkeys(lengths, text)
-    files, position = {}, 0
-    for path, length in sorted(lengths.items()):
-        position += len(f"==> {path} <==\n")
-        files[path] = text[position : position + length]
-        position += length + len("\n\n")
-    return files
-
-
-def repeat_wake(world: Business[Any], moves: Moves) -> tuple[Wake, bytes]:
-    """Make a recorded wake's calls again. Gives the wake, and the state that it led to."""
-    wake = Wake(world, NO_NOTES, unseen=True)
+def repeat_wake(world: Business[Any], moves: Moves, *, unseen: bool = True) -> Wake:
+    """Make a recorded wake's calls again. What they lead to is left in the world's log."""
+    wake = Wake(world, NO_NOTES, unseen=unseen)
     for tool, arguments in moves.calls:
         wake.send(tool, arguments)
     wake.close()
-    world.log.collect()
-    saved = world.save()
-    if state_hash(saved) != moves.state_hash:
-        raise Diverged(f"wake {moves.wake}, on day {wake.day}, no longer leads to the recorded state")
-    return wake, saved
+    return wake
 
 
-def replay(past: Past, wakes: int | None = None) -> Business[Any]:
-    """The world after the first `wakes` wakes, or after all that are recorded."""
-    world = build_world(past.spec)
-    for number, (moves, results) in enumerate(zip(past.moves[:wakes], past.results, strict=False), 1):
-        if moves.wake != number:
+def replay(past: Past) -> Iterator[tuple[int, Business[Any]]]:
+    """The world after no wake, after one, and so on, with that number. The proof is whole at its end."""
+    spec, world = past.spec, build_world(past.spec)
+    entries = _Entries(past)
+    if spec.parent:
+        world.log.collect()  # A branch starts from a saved state, which has no opening entries.
+    yield 0, world
+    for number, seen in enumerate(past.wakes, 1):
+        if seen.moves.wake != number:
             raise Diverged(f"wake {number} is missing or doubled")
-        wake, _ = repeat_wake(world, moves)
-        if [action.result for action in wake.actions] != results:
-            raise Diverged(
-                f"a call in wake {moves.wake}, on day {wake.day}, no longer gets the recorded result"
-            )
-    return world
+        when = f"wake {number}, on day {world.day},"
+        _repeat_and_compare(world, seen, spec, when)
+        log = world.log.collect()
+        if number >= spec.first_wake:
+            entries.tick_off(ledger_rows.world_rows({"trial_id": spec.trial_id}, log))
+            entries.require_settled(world.day, when)
+        yield number, world
+    if len(past.wakes) != past.wakes_done:
+        raise Diverged(f"the ledger holds {len(past.wakes)} of its {past.wakes_done} wakes")
+    entries.require_settled(world.day + 1, "its latest wake")
+    if past.outcome is not None:
+        if (outcome := round(world.outcome())) != past.outcome:
+            raise Diverged(f"the outcome is now {money(outcome)}, not {money(past.outcome)}")
+        if odd := {(check.name, check.passed) for check in world.all_checks()} ^ set(past.rows["checks"]):
+            raise Diverged(f"the check {min(name for name, _ in odd)} no longer gives the recorded verdict")
 
 
-def verify(past: Past, wakes_done: int, outcome: int | None) -> str | None:
+class _Entries:
+    """The recorded postings and lesson steps, by day, less those that the replay has given again."""
+
+    def __init__(self, past: Past) -> None:
+        self._left: dict[tuple[int, str], Counter[Row]] = defaultdict(Counter)
+        for table in DAILY:
+            for row in past.rows[table]:
+                self._left[row[0], table][row] += 1
+
+    def tick_off(self, rows: dict[str, list[ledger_rows.Row]]) -> None:
+        for table in DAILY:
+            for row in rows[table]:
+                self._left[row["day"], table][tuple(row[name] for name in COMPARED[table])] -= 1
+
+    def require_settled(self, before_day: int, when: str) -> None:
+        for day, table in sorted(key for key in self._left if key[0] < before_day):
+            if any(self._left.pop((day, table)).values()):
+                raise Diverged(f"{when} no longer leads to the recorded {table} of day {day}")
+
+
+def _repeat_and_compare(world: Business[Any], seen: SeenWake, spec: TrialSpec, when: str) -> None:
+    if not _same_brief(world.brief(), seen.brief, spec):
+        raise Diverged(f"{when} no longer has the recorded brief")
+    if changed := _changed_tools(type(world), seen.tools):
+        raise Diverged(f"{when} no longer has the recorded tools: {', '.join(changed)}")
+    wake = repeat_wake(world, seen.moves, unseen=False)
+    if wake.situation != seen.situation:
+        raise Diverged(f"{when} no longer has the recorded situation")
+    for action, result in zip(wake.actions, seen.results, strict=True):
+        if action.result != result:
+            raise Diverged(f"{when} no longer gets the recorded result from {action.tool}")
+
+
+def _same_brief(own: str, recorded: str, spec: TrialSpec) -> bool:
+    """The business's own part comes first, and the strategy's instructions straight after it."""
+    rest = recorded.removeprefix(f"{own}\n\n")
+    if rest == recorded or spec.memory.name not in catalog.built_in_strategies():
+        return rest != recorded
+    return rest.find(catalog.strategy(spec.memory.name).instructions.partition("{")[0]) <= 0
+
+
+@lru_cache(maxsize=64)
+def _changed_tools(business: type[Business[Any]], recorded: str) -> list[str]:
+    own = takewhile(lambda tool: tool["name"] != "end_wake", json.loads(recorded))
+    then = {(tool["name"], tool["description"], signature(tool["parameters"])) for tool in own}
+    now = {(tool.name, tool.description, signature(tool.schema)) for tool in map(as_tool, business.tools)}
+    return sorted({name for name, _, _ in then ^ now})
+
+
+def scale_now(world: Business[Any]) -> Baselines:
+    return _scale(type(world), world.seed, world.settings.model_dump_json())
+
+
+@lru_cache(maxsize=64)
+def _scale(business: type[Business[Any]], seed: int, settings: str) -> Baselines:
+    """Worked out once for all the arms on a seed."""
+    configured: Settings = business.configure(json.loads(settings))
+    return playout.baselines(business, seed, configured)
+
+
+def scale_change(past: Past, now: Baselines) -> str | None:
+    ends = (("doing nothing", past.idle_outcome, now.idle), ("the expert", past.expert_outcome, now.expert))
+    for who, was, is_now in ends:
+        if was != is_now:
+            shown = ["no outcome" if end is None else money(end) for end in (is_now, was)]
+            return f"the score's scale has moved: {who} now makes {shown[0]}, not {shown[1]}"
+    return None
+
+
+def verify(past: Past) -> str | None:
     """What differs between a trial's record and its replay, if anything does."""
     try:
-        world = replay(past)
+        *_, (_, world) = replay(past)
+        return None if past.idle_outcome is None else scale_change(past, scale_now(world))
     except Diverged as difference:
         return str(difference)
     except Exception as error:
         return f"the replay raised {error!r}"
-    if len(past.moves) != wakes_done:
-        return f"the ledger holds {len(past.moves)} of its {wakes_done} wakes"
-    if outcome is not None and round(world.outcome()) != outcome:
-        return f"the outcome is now {world.outcome() / 100:.2f}, not {outcome / 100:.2f}"
-    return None

@@ -3,17 +3,22 @@
 import asyncio
 import logging
 import os
+from collections.abc import Container
 from pathlib import Path
 
-from ledger.files import spool_path
-from trials.errors import Pause, disk_trouble
+from ledger import locks
+from ledger.files import WORKING, LedgerError, has_spool, spool_path
+from trials.errors import BadInput, Pause, disk_trouble
+from trials.play import catalog
 from trials.play.spec import TrialSpec
-from trials.replay import regret
+from trials.replay import regret, worlds
+from trials.replay.restore import has_usable_spool
 from trials.running.workers import Workers
-from trials.storage import locks
-from trials.storage.store import Store
+from trials.storage.store import Kept, Store
 
 log = logging.getLogger("daybook")
+_HOME = Kept("home", tuple[str, int])
+"""By business, the working folder in which the user last had it run. A copy of the folder is not that."""
 
 
 class Grader:
@@ -30,10 +35,10 @@ class Grader:
         if spec.trial_id not in self._tasks and spec.trial_id not in self._faults:
             self._tasks[spec.trial_id] = asyncio.create_task(self._grade(spec))
 
-    def start_waiting(self) -> None:
-        waiting = self._store.spool.counts("moves")
+    def start_waiting(self, businesses: Container[str]) -> None:
+        waiting = self._store.count_ungraded()
         for spec in self._store.specs().values():
-            if spec.trial_id in waiting:
+            if spec.trial_id in waiting and spec.business_name in businesses:
                 self.start(spec)
 
     async def _grade(self, spec: TrialSpec) -> None:
@@ -53,7 +58,7 @@ class Grader:
     async def finish(self) -> list[str]:
         while self._tasks:
             await asyncio.gather(*self._tasks.values())
-        if self._pause and self._store.spool.counts("moves"):
+        if self._pause and self._store.count_ungraded():
             raise self._pause
         return list(self._faults.values())
 
@@ -62,16 +67,53 @@ class Grader:
             task.cancel()
 
 
+def note_home(store: Store, business: str) -> None:
+    _HOME.put(store, business, _whereabouts(store.folder))
+
+
+def _whereabouts(folder: Path) -> tuple[str, int]:
+    return str(folder.resolve()), (folder / WORKING).stat().st_ino
+
+
 def catch_up(folder: Path) -> list[str]:
-    """Grade whatever has not been, unless a runner is at work. Gives what could not be graded, and why."""
-    if not (spool_path(folder).exists() and os.access(spool_path(folder), os.W_OK)) or locks.runner(folder):
+    """Grade whatever has not been, unless a runner is at work. Gives what could not be graded, and why.
+
+    This is for `report`, so a user's code is run only where it was run before, and only if it is unchanged.
+    """
+    from ledger.fold import fold
+
+    if not (has_spool(folder) and os.access(spool_path(folder), os.W_OK)) or locks.runner(folder):
         return []
 
-    async def grade_all(store: Store) -> list[str]:
+    async def grade_all(store: Store, businesses: set[str]) -> list[str]:
         with Workers.local() as workers:
             grader = Grader(store, workers)
-            grader.start_waiting()
+            grader.start_waiting(businesses)
             return await grader.finish()
 
-    with Store(folder) as store:
-        return asyncio.run(grade_all(store)) if store.spool.counts("moves") else []
+    try:
+        if not (has_usable_spool(folder) or fold(folder)):
+            return []
+        with Store(folder) as store:
+            waiting = {
+                spec.business_name: spec for key in store.count_ungraded() if (spec := store.spec(key))
+            }
+            obstacles = {name: why for name, spec in waiting.items() if (why := _obstacle(store, spec))}
+            ready = waiting.keys() - obstacles.keys()
+            faults = asyncio.run(grade_all(store, ready)) if ready else []
+    except LedgerError:
+        return []  # The report will say what is wrong with the folder.
+    return [*(f"Regret for {name} was not filled in: {why}" for name, why in obstacles.items()), *faults]
+
+
+def _obstacle(store: Store, spec: TrialSpec) -> str | None:
+    try:
+        if not catalog.split_file(spec.business):
+            worlds.take_up_alone(store, spec)
+        elif _HOME.get(store, spec.business_name) != _whereabouts(store.folder) or not worlds.is_checked(
+            store, spec
+        ):
+            return "a report runs no code that has moved or changed. `daybook resume` fills it in."
+    except (BadInput, LedgerError) as error:
+        return str(error)
+    return None

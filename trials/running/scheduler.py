@@ -5,30 +5,30 @@ import logging
 import sqlite3
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+from ledger.history import Broken
 from trials.agents import python
 from trials.agents.live import LiveWake
 from trials.errors import Pause, disk_trouble
 from trials.models.budget import Budget
-from trials.play.spec import Baselines, Progress, Status, TrialSpec
+from trials.play import catalog
+from trials.play.spec import Baselines, Commit, Progress, Status, TrialSpec
 from trials.play.tools import to_json
-from trials.play.trial import Commit, Trial, baselines, describe, play_scripted
+from trials.play.trial import Trial, baselines, describe, play_scripted
 from trials.running.grader import Grader
-from trials.running.status import Pace
+from trials.running.providers import Providers
+from trials.running.status import Pace, note_pace
 from trials.running.workers import Workers
-from trials.secrets import hide, secrets_of
 from trials.storage.store import Store
+from trials.study.identity import agent_source
 from trials.study.schema import Study
-
-if TYPE_CHECKING:
-    from trials.models.provider import Provider
 
 SCRIPTED_WAKES_A_TASK = 100
 TICK = 5
@@ -39,17 +39,21 @@ log = logging.getLogger("daybook")
 
 
 class Runner:
-    """`on_change` hears of each trial that has closed a wake or has stopped."""
+    """`on_change` hears of each trial that has closed a wake or has stopped.
+
+    `businesses` are those whose saved states can be trusted, and so whose waiting wakes can be graded.
+    """
 
     def __init__(
         self,
         store: Store,
         study: Study,
-        providers: Mapping[str, "Provider"],
+        providers: Providers,
         workers: Workers,
         on_change: Callable[[TrialSpec, Progress], None],
         *,
         regret: bool,
+        businesses: Container[str],
     ) -> None:
         self._store, self._providers, self._workers, self._on_change = store, providers, workers, on_change
         self._timetable = study.timetable()
@@ -63,32 +67,30 @@ class Runner:
         self._admitted: dict[str, dict[str, TrialSpec]] = defaultdict(dict)
         self._waking: set[asyncio.Task[Any]] = set()
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._study = study
+        self._study, self._businesses = study, businesses
         self.trouble: str | None = None
+        self.why_stopped = STOPPED
 
     async def run(self, specs: Sequence[TrialSpec]) -> list[str]:
         """Run these trials as far as they go. Gives the faults met in working out regret."""
         everything, progress = self._store.specs(), self._store.all_progress()
-        cap = self._study.cap
-        self._budget = Budget(cap, self._study.max_trial_cost, self._guesses(), everything, progress)
+        cap, guesses = self._study.cap, self._guesses()
+        self._budget = Budget(cap, self._study.max_trial_cost, guesses, everything, progress)
         for trial_id in everything.keys() - {spec.trial_id for spec in specs}:
             self._budget.note(everything[trial_id], progress[trial_id], going=False)
         done = sum(progress[key].wakes_done - spec.first_wake + 1 for key, spec in everything.items())
-        priced_cap = cap if self._guesses() else None
-        with self._store.spool.transaction():
-            self._store.keep("pace", "", Pace(time.time(), done, self._timetable.mean_period(), priced_cap))
-            for spec in specs:
-                if spec.agent.kind != "outside" and progress[spec.trial_id].status != "pending":
-                    self._store.set_status(spec, "pending")  # Whatever paused it before is past.
+        note_pace(
+            self._store, Pace(time.time(), done, self._timetable.mean_period(), cap if guesses else None)
+        )
         async with AsyncExitStack() as stack:
-            for provider in self._providers.values():
+            for _, provider in self._providers.connected:
                 await stack.enter_async_context(provider)
             self._scheduler.start()
             stack.push_async_callback(self._wind_down)
             # The event loop's timers stand still while the machine sleeps. This makes it look at the clock.
             self._scheduler.add_job(_tick, "interval", seconds=TICK, coalesce=True)
             if self._grader:
-                self._grader.start_waiting()
+                self._grader.start_waiting(self._businesses)
             for spec in specs:
                 if spec.agent.kind != "outside":
                     self._waiting[_lane(spec)].append(spec)
@@ -99,9 +101,10 @@ class Runner:
             return await self._grader.finish() if self._grader else []
 
     def _guesses(self) -> dict[str, Decimal]:
+        """For each priced model, what a wake may cost."""
         return {
-            label: provider.prices.estimate(fresh=30_000, cached=60_000, output=3_000)
-            for label, provider in self._providers.items()
+            agent.label: provider.prices.estimate(fresh=30_000, cached=60_000, output=3_000)
+            for agent, provider in self._providers.connected
             if provider.prices.known
         }
 
@@ -118,19 +121,14 @@ class Runner:
         await asyncio.gather(*unfinished, return_exceptions=True)
         for admitted in self._admitted.values():
             for spec in list(admitted.values()):
-                self._stop(spec, "paused", STOPPED)
+                self._stop(spec, "paused", self.why_stopped)
 
     async def _prepare_outside(self, spec: TrialSpec) -> None:
         """An outside trial finishes in a `call`, which has no time to work out the ends of its scale."""
         try:
-            found = await self._scale(spec)
+            self._store.set_baselines(spec, await self._scale(spec))
         except Exception as error:
             self._store.set_status(spec, "failed", describe(error))
-            return
-        with self._store.spool.transaction():
-            progress = self._store.progress(spec.trial_id)
-            progress.baselines = found
-            self._store.announce(spec, progress)
 
     def _admit(self) -> None:
         """Start waiting trials, seed by seed, while there is room. By the wall clock all start at once."""
@@ -145,11 +143,11 @@ class Runner:
     def _schedule(self, spec: TrialSpec, progress: Progress, *, first: bool = False) -> None:
         due = self._timetable.due(progress.woke_at, time.time())
         if first or self._timetable.paced:
-            progress.status, progress.cause, progress.waiting = "running", None, None
-            progress.next_wake_at = due if self._timetable.paced else None
-            with suppress(sqlite3.OperationalError), self._store.spool.transaction():
+            with suppress(sqlite3.OperationalError):
                 # If the disk is full, the wake itself will find that out and pause.
-                self._store.announce(spec, progress)
+                progress = self._store.set_status(
+                    spec, "running", next_wake_at=due if self._timetable.paced else None
+                )
         when = datetime.fromtimestamp(due, UTC)
         self._scheduler.add_job(self._attend, "date", run_date=when, args=(spec, progress, due))
 
@@ -172,7 +170,7 @@ class Runner:
     async def _wake(self, spec: TrialSpec, progress: Progress, due: float) -> None:
         try:
             progress, fault = await self._advance(spec, progress, due)
-        except Pause as pause:
+        except (Pause, Broken) as pause:
             return self._stop(spec, "paused", str(pause))
         except (Exception, asyncio.CancelledError, SystemExit) as error:
             if self._ended.done():
@@ -198,16 +196,18 @@ class Runner:
             scale = None if progress.baselines or spec.kind in ("probe", "blame") else self._scale(spec)
             commit, fault = await self._play(spec, progress)
             if commit:
-                progress = commit.progress
-                progress.woke_at, progress.next_wake_at = woke_at, None
-                if scale and (scale.done() or progress.status == "finished"):
-                    progress.baselines = await asyncio.shield(scale)
-                self._store.commit(spec, commit)
+                is_last = commit.played.wakes_done == spec.last_wake
+                found = await asyncio.shield(scale) if scale and (scale.done() or is_last) else None
+                with self._store.transaction():
+                    if found:
+                        self._store.set_baselines(spec, found)
+                    progress = self._store.commit(spec, commit, woke_at)
                 if self._grader:
                     self._grader.start(spec)
         return progress, fault
 
     async def _play(self, spec: TrialSpec, progress: Progress) -> tuple[Commit | None, str | None]:
+        self._store.require_files()
         snapshot = self._store.snapshot(spec.trial_id)
         if spec.agent.kind == "scripted":
             wakes = 1 if self._timetable.paced else SCRIPTED_WAKES_A_TASK
@@ -221,13 +221,15 @@ class Runner:
         elif not live.wake.ended_by:
             from trials.agents import command
 
+            if spec.agent.source != agent_source(spec.agent):
+                raise catalog.edited(f"A script of {spec.agent.label}")
             reason = await command.take_wake(live, spec)
         return live.close(reason), None
 
     async def _play_model(self, trial: Trial) -> Commit:
         from trials.models import durable, turns
 
-        provider, wake = self._providers[trial.spec.agent.label], trial.open_wake()
+        provider, wake = self._providers.of(trial.spec.agent), trial.open_wake()
         server = self._servers.setdefault(provider.server, durable.Server())
         paid = durable.PaidTurns(self._store, trial, wake, provider, server, self._budget)
         await turns.take_wake(wake, trial.spec.limits, paid)
@@ -241,14 +243,13 @@ class Runner:
         return self._baselines[key]
 
     def _stop(self, spec: TrialSpec, status: Status, cause: str) -> None:
-        cause = hide(cause, secrets_of(None, None))
-        for provider in self._providers.values():
+        for _, provider in self._providers.connected:
             cause = provider.hide(cause)
         try:
             progress = self._store.set_status(spec, status, cause)
         except sqlite3.Error as error:
             self.trouble = disk_trouble(error) or describe(error)
-            progress = Progress("paused", self.trouble)
+            progress = Progress(status="paused", cause=self.trouble)
         self._leave(spec, progress)
 
     def _leave(self, spec: TrialSpec, progress: Progress) -> None:
@@ -263,4 +264,4 @@ def _lane(spec: TrialSpec) -> str:
 
 
 async def _tick() -> None:
-    """Nothing: being due is its whole job."""
+    """Does nothing. The scheduler looks at the clock whenever a job is due, which is all that is wanted."""

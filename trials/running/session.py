@@ -1,46 +1,34 @@
-"""One run of a study, from a valid plan to a folded ledger: the lock, the log, the folds and the hook."""
+"""One run of a study, from a valid plan to a folded ledger."""
 
 import asyncio
 import logging
-import os
-import re
-import shutil
-import signal
 import sqlite3
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from io import StringIO
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from dotenv import find_dotenv, load_dotenv
-
-from ledger.files import LedgerError
+from ledger import locks
+from ledger.files import Unwritable
 from reports.text import printable
 from trials.errors import BadInput, Pause, disk_trouble
-from trials.inputs import read_text
-from trials.play.spec import AgentSpec, Progress, TrialSpec
-from trials.replay.restore import retry_failed
+from trials.play import catalog
+from trials.play.spec import Change, Progress, TrialSpec
+from trials.replay import places, worlds
+from trials.replay.restore import open_store
+from trials.running import enrolment, folding
 from trials.running import folder as run_folder
-from trials.running.identity import require_same_worlds
+from trials.running.grader import note_home
+from trials.running.hook import Hook
+from trials.running.providers import Providers
 from trials.running.scheduler import STOPPED, Runner
 from trials.running.status import RunStatus, gather
 from trials.running.workers import Workers
-from trials.storage import locks
+from trials.storage import definition
+from trials.study import identity
 from trials.study.expand import Plan
-
-if TYPE_CHECKING:
-    from trials.models.provider import Provider
-
-FOLD_EVERY = 15
-FOLD_BATCHES = 1500
-LOG_BYTES = 1_000_000
-HOOK_SECONDS = 60
-MOST_HOOK_CALLS = 10
-"""For each event in one run, so that a thousand failed trials do not send a thousand messages."""
+from trials.study.schema import LASTING
 
 log = logging.getLogger("daybook")
 Watcher = Callable[[TrialSpec, Progress], None]
@@ -55,28 +43,11 @@ class Ending(NamedTuple):
     stopped: bool
 
 
-def connect(plan: Plan, agents: Sequence[AgentSpec]) -> dict[str, "Provider"]:
-    """A client for each model, by label. No request is made."""
-    if keys := find_dotenv(usecwd=True):
-        load_dotenv(stream=StringIO(read_text(Path(keys))))
-    models = [agent for agent in agents if agent.kind == "model"]
-    if not models:
-        return {}
-    from trials.models.provider import Provider
-
-    providers = {agent.label: Provider(agent) for agent in models}
-    capped = plan.study.max_cost is not None or plan.study.max_trial_cost is not None
-    for provider in providers.values():
-        if capped and not provider.prices.known:
-            raise BadInput(
-                f"the price of {provider.name} is unknown, so a cost cap could not hold. In the study "
-                "file, give the agent prices = {input = 3, output = 15}, in dollars for a million tokens."
-            )
-    return providers
-
-
 class Session:
-    """Holds a run folder from `with` to its end. Nothing is created unless the plan can be run."""
+    """Holds a run folder from `with` to its end. Nothing is created unless the plan can be run.
+
+    `changes` are those that it recorded in taking the folder up.
+    """
 
     def __init__(
         self,
@@ -84,176 +55,190 @@ class Session:
         folder: Path,
         *,
         regret: bool = True,
-        paced: bool = True,
-        guest: AgentSpec | None = None,
+        accept_edits: bool = False,
+        accept_loss: bool = False,
+        experiment: TrialSpec | None = None,
+        names_server: bool = False,
     ) -> None:
-        """An experiment is not `paced` by the study's timetable, and may bring a `guest` agent."""
-        self._study = plan.study if paced else plan.study.model_copy(update={"every": None, "cron": None})
-        self._guests = [guest] if guest else []
-        self.plan, self.folder, self._regret = plan, folder, regret
+        """An `experiment` plays branches like the given trial, at once, and leaves the study's own alone.
+
+        If it `names_server`, its unfinished branches move to the given trial's.
+        """
+        self._study = (
+            plan.study.model_copy(update={"every": None, "cron": None}) if experiment else plan.study
+        )
+        self.plan, self.folder, self._regret, self._experiment = plan, folder, regret, experiment
+        self._accept_edits, self._accept_loss = accept_edits, accept_loss
+        self.names_server = names_server
         self.stop = asyncio.Event()
-        self._hooks: dict[tuple[str, str], asyncio.Task[str | None]] = {}
+        self.changes: set[Change] = set()
+        self._new: set[str] = set()
+        self._businesses: set[str] = set()
 
     def __enter__(self) -> "Session":
-        plan, study = self.plan, self.plan.study
+        study = self._study
+        agents = [self._experiment.agent] if self._experiment else list(self.plan.agents.values())
         run_folder.require_usable(self.folder)
-        script = re.match(r"\s*([\w.-]*/[\w./-]+)(?:\s|$)", study.hook or "")
-        if script and not shutil.which(script[1]):
-            raise BadInput(f"the hook {script[1]} is not an executable file, seen from {Path.cwd()}.")
-        self._providers = connect(plan, [*plan.agents.values(), *self._guests])
+        self._hook, self._providers = Hook(study.hook, self.folder), Providers(study)
+        for agent in agents:
+            if agent.kind == "model":
+                self._providers.of(agent)
         # Baselines alone are too little work to be worth the memory of more processes.
-        light = not self._regret and all(agent.kind != "scripted" for agent in plan.agents.values())
+        light = not self._regret and all(agent.kind != "scripted" for agent in agents)
         with _pausing_if_full(), ExitStack() as stack:
             count = 0 if light and study.workers is None else study.workers
             self._workers = stack.enter_context(Workers.choose(count, study.cluster))
+            self._last_word = locks.last_word(self.folder)
             stack.enter_context(locks.as_runner(self.folder))
-            self.store = stack.enter_context(run_folder.open_store(self.folder))
-            require_same_worlds(self.store, plan)
-            run_folder.enrol(self.store, plan)
-            stack.enter_context(_logging_to(self.folder / run_folder.LOG))
+            self.store = stack.enter_context(open_store(self.folder, accept_loss=self._accept_loss))
+            if self._experiment:
+                self._take_up_for(self._experiment)
+            else:
+                self._take_up_study()
+            stack.enter_context(run_folder.logging_to(self.folder))
             self._held = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
+    def _take_up_study(self) -> None:
+        store, plan = self.store, self.plan
+        enrolment.require_same_study(store, plan, accept_edits=self._accept_edits)
+        for reference in plan.businesses:
+            self._take_up_world(catalog.business(reference).name, reference)
+        with store.transaction():
+            self._new, changes = enrolment.enrol(store, plan)
+            where = str(self.folder.resolve()) if any(map(places.uses_files, plan.trials)) else ""
+            definition.record(store, definition.Definition(plan.definition(), plan.caps_in_file, where))
+        self.changes |= changes
+
+    def _take_up_for(self, experiment: TrialSpec) -> None:
+        self._take_up_world(experiment.business_name, experiment.business)
+        lasting = self._study.model_dump(mode="json", include=set(LASTING), exclude_none=True)
+        if (old := definition.recorded(self.store)) and old.study | lasting != old.study:
+            definition.record(self.store, old._replace(study=old.study | lasting))
+
+    def _take_up_world(self, name: str, reference: str) -> None:
+        self.changes |= worlds.take_up(
+            self.store, name, reference, accept_edits=self._accept_edits, map=self._workers.executor.map
+        )
+        note_home(self.store, name)
+        self._businesses.add(name)
+
     async def run(self, watcher: Watcher | None = None, only: Sequence[str] | None = None) -> Ending:
         """Run the unfinished trials, or those named, until none can go further or `stop` is set."""
-        store = self.store
-        retry_failed(store)
-        progress = store.all_progress()
-        specs = [
-            spec
-            for key, spec in store.specs().items()
-            if progress[key].status not in ("finished", "failed") and (only is None or key in only)
-        ]
-        forks_agents = {
-            spec.agent.label: spec.agent for spec in specs if spec.agent.label not in self._providers
-        }
-        self._providers |= connect(self.plan, list(forks_agents.values()))
 
         def on_change(spec: TrialSpec, progress: Progress) -> None:
-            self._tell(spec, progress)
+            self._tell(spec, progress, hook=only is not None or spec.kind == "trial")
             if watcher:
                 with suppress(OSError):  # A closed terminal or pipe is no reason to stop.
                     watcher(spec, progress)
 
-        log.debug("Running %d of %d trials.", len(specs), len(progress))
-        runner = Runner(store, self._study, self._providers, self._workers, on_change, regret=self._regret)
+        with _pausing_if_full():
+            specs = self._line_up(only)
+        log.debug("Running %d trials.", len(specs))
+        runner = Runner(
+            self.store,
+            self._study,
+            self._providers,
+            self._workers,
+            on_change,
+            regret=self._regret,
+            businesses=self._businesses,
+        )
         work, stop = asyncio.create_task(runner.run(specs)), asyncio.create_task(self.stop.wait())
-        folding = asyncio.create_task(self._keep_folding())
+        broken = asyncio.create_task(folding.fold_until_broken(self.store))
         try:
-            await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([work, stop, broken], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in (work, stop, folding):
+            runner.why_stopped = broken.result() if broken.done() else STOPPED
+            for task in (work, stop, broken):
                 task.cancel()
-            await asyncio.wait([work, stop, folding])
-        faults, trouble = [], runner.trouble
+            await asyncio.wait([work, stop, broken])
+        faults, trouble = [], runner.trouble if broken.cancelled() else broken.result()
         try:
             with _pausing_if_full():
                 faults = [] if work.cancelled() else work.result()
         except Pause as pause:
             trouble = str(pause)
         if trouble:
-            locks.leave_word(self.folder, trouble)
-            self._call_hook("paused", trouble)
+            self._hook.tell("paused", trouble)
         return await self._end(faults, trouble, only, stopped=work.cancelled())
+
+    def _line_up(self, only: Sequence[str] | None) -> list[TrialSpec]:
+        """Make pending the trials that are to run, and pause any others that a dead runner left waiting.
+
+        Branches are taken up only once the study has finished, so that they hold up neither it nor its money.
+        """
+        store, specs, progress = self.store, self.store.specs(), self.store.all_progress()
+        wanted = [key for key in (specs if only is None else only) if progress[key].status != "finished"]
+        if only is None:
+            wanted = [key for key in wanted if specs[key].kind == "trial"] or wanted
+        worlds.retry_failed(store, [key for key in wanted if progress[key].status == "failed"])
+        progress, ready = store.all_progress(), {}
+        with store.transaction():
+            for key in wanted:
+                if progress[key].status != "failed" and (spec := self._ready(specs[key])):
+                    ready[key] = spec
+            for key, spec in specs.items():
+                if spec.agent.kind == "outside" or key in self._new:
+                    continue
+                if key in ready:
+                    store.set_status(ready[key], "pending")
+                elif progress[key].status in ("pending", "running") and key not in wanted:
+                    store.set_status(spec, "paused", self._last_word)
+        self._new = set()
+        return list(ready.values())
+
+    def _ready(self, spec: TrialSpec) -> TrialSpec | None:
+        """A branch is not in the plan, so nothing has yet checked that it can be played."""
+        if spec.kind == "trial":
+            return spec
+        try:
+            now = identity.as_it_stands(spec)
+            if not self._accept_edits:
+                enrolment.require_unedited(spec, now)
+            if spec.agent.kind == "model":
+                self._providers.of(spec.agent)
+        except BadInput as error:
+            self.store.set_status(spec, "paused", str(error))
+            return None
+        self.changes |= enrolment.respecify(self.store, spec, now, self.store.progress(spec.trial_id))
+        return now
 
     async def _end(
         self, faults: list[str], trouble: str | None, only: Sequence[str] | None, *, stopped: bool
     ) -> Ending:
+        if trouble or stopped:
+            locks.leave_word(self.folder, trouble or STOPPED)
         # A stop must be quick, and whatever reads the ledger next will fold first.
-        unfolded = None if stopped else await self._fold(patience=2)
-        status = gather(self.store, running=False)
-        mine = [trial for trial in status.trials if only is None or trial.trial_id in only]
-        counts = Counter(
-            trial.status for trial in mine if trial.agent_kind != "outside" or trial.status == "failed"
-        )
+        unfolded = await folding.fold_at_last(self.store, trouble or STOPPED, patience=0 if stopped else 2)
+        status = gather(self.store, ended=trouble or STOPPED)
+        mine = [t for t in status.trials if (t.kind == "trial" if only is None else t.trial_id in only)]
+        counts = Counter(t.status for t in mine if t.agent_kind != "outside" or t.status == "failed")
         unfinished = stopped or trouble or counts.keys() - {"finished", "failed"}
         code = 1 if counts["failed"] or faults else 3 if unfinished else 0
-        finished = code == 0 and only is None and all(trial.status == "finished" for trial in mine)
-        if finished and self.store.read("announced", "", int) != [len(mine)]:
-            self._call_hook("finished", "")
-        failed_hooks = set(await asyncio.gather(*self._hooks.values()))
-        if ("finished", "") in self._hooks and not self._hooks["finished", ""].result():
-            self.store.keep("announced", "", len(mine))
-        return Ending(status, code, [*faults, *filter(None, [trouble, unfolded, *failed_hooks])], stopped)
+        if code == 0 and only is None and all(trial.status == "finished" for trial in mine):
+            await self._hook.tell_of_finish(self.store, len(mine))
+        notices = dict.fromkeys(filter(None, [*faults, trouble, unfolded, *await self._hook.failures()]))
+        return Ending(status, code, list(notices), stopped)
 
-    async def _keep_folding(self) -> None:
-        while True:
-            mark, due = self.store.spool.last_id(), time.monotonic() + FOLD_EVERY
-            await self._fold(patience=0)
-            # A fast run is folded sooner, so that little is left to wait for at its end.
-            await asyncio.sleep(min(FOLD_EVERY, 0.5))
-            while time.monotonic() < due and self.store.spool.last_id() < mark + FOLD_BATCHES:
-                await asyncio.sleep(0.5)
-
-    async def _fold(self, patience: float) -> str | None:
-        from ledger.fold import fold
-
-        try:
-            await asyncio.to_thread(fold, self.folder, patience)
-        except (LedgerError, OSError, sqlite3.Error) as error:
-            log.debug("The fold is put off: %s", error)
-            return f"{error} Nothing is lost: the next command that can will bring the ledger up to date."
-        return None
-
-    def _tell(self, spec: TrialSpec, progress: Progress) -> None:
+    def _tell(self, spec: TrialSpec, progress: Progress, *, hook: bool) -> None:
         if progress.status == "running":
             log.debug("%s: day %d of %d done", spec.trial_id, progress.days_done, spec.settings["days"])
             return
         cause = printable(progress.cause or "").strip()
         log.debug("%s: %s. %s", spec.trial_id, progress.status, cause)
-        if progress.status != "finished" and cause != STOPPED:
-            self._call_hook(progress.status, cause.rpartition("\n")[2])
-
-    def _call_hook(self, event: str, cause: str) -> None:
-        """Run the user's command, once for each cause. The end of a cause often has a request's id in it."""
-        command, key = self.plan.study.hook, (event, cause[:100])
-        called = sum(earlier == event for earlier, _ in self._hooks)
-        if command and key not in self._hooks and called < MOST_HOOK_CALLS:
-            self._hooks[key] = asyncio.create_task(_run_hook(command, event, cause[:2000], self.folder))
-
-
-async def _run_hook(command: str, event: str, cause: str, folder: Path) -> str | None:
-    """Gives what went wrong, if anything did. The command learns of the event only by its environment."""
-    told = {"DAYBOOK_EVENT": event, "DAYBOOK_CAUSE": cause, "DAYBOOK_DIR": str(folder.resolve())}
-    process = await asyncio.create_subprocess_shell(
-        command, env=os.environ | told, stdin=asyncio.subprocess.DEVNULL, start_new_session=True
-    )
-    try:
-        code = await asyncio.wait_for(process.wait(), HOOK_SECONDS)
-        failure = f"The hook failed, with exit code {code}." if code else None
-    except TimeoutError:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        await process.wait()
-        failure = f"The hook was ended after {HOOK_SECONDS} s."
-    log.debug("%s", failure or f"The hook was told: {event}.")
-    return failure
+        if hook and progress.status != "finished" and cause != STOPPED:
+            self._hook.tell(progress.status, cause.rpartition("\n")[2])
 
 
 @contextmanager
 def _pausing_if_full() -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, Unwritable) as error:
         if cause := disk_trouble(error):
             raise Pause(cause) from error
         raise
-
-
-@contextmanager
-def _logging_to(path: Path) -> Iterator[None]:
-    handler = RotatingFileHandler(path, maxBytes=LOG_BYTES, backupCount=2, encoding="utf-8")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    handler.handleError = lambda record: None  # type: ignore[method-assign]  # A full disk is reported elsewhere.
-    log.addHandler(handler)
-    log.setLevel(logging.DEBUG)
-    log.propagate = False
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
-        with suppress(OSError):
-            handler.close()

@@ -6,16 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from ledger.files import LEDGER, spool_path
+from ledger import locks
+from ledger.files import LedgerError
 from trials.play.spec import Progress, TrialSpec
-from trials.storage import locks
-from trials.storage.store import Store
-
-VANISHED = "The runner ended without warning."
+from trials.replay.restore import store_to_read
+from trials.storage.store import Kept, Store
 
 
 class TrialStatus(Struct):
@@ -30,6 +28,7 @@ class TrialStatus(Struct):
     wakes: int
     score: float | None
     cost_usd: Decimal | None
+    cost_is_unknown: bool
     cause: str | None
     waiting_on_provider: str | None
 
@@ -42,6 +41,7 @@ class RunStatus(Struct):
     wakes_done: int
     wakes: int
     cost_usd: Decimal | None
+    cost_is_unknown: bool
     counted_usd: Decimal
     max_cost_usd: Decimal | None
     seconds_since_progress: float | None
@@ -60,35 +60,35 @@ class Pace(Struct):
     cap: Decimal | None
 
 
+_PACE = Kept("pace", Pace)
+
+
+def note_pace(store: Store, pace: Pace) -> None:
+    _PACE.put(store, "", pace)
+
+
 def status_of(folder: Path) -> RunStatus:
-    if not os.access(spool_path(folder), os.W_OK):
-        return _from_ledger_alone(folder)
+    """Nothing is added to the folder. One that has lost its ledger or part of its history is refused."""
     runner = locks.runner(folder)
-    with Store(folder) as store:
-        status = gather(store, running=bool(runner))
+    with store_to_read(folder) as (store, warnings):
+        if warnings and os.access(folder, os.W_OK):
+            raise LedgerError(warnings[0])
+        if store.folder == folder and store.spool.trimmed.batch:
+            store.require_files()
+        status = gather(store, ended=None if runner else locks.last_word(folder))
     status.runner = runner
     return status
 
 
-def _from_ledger_alone(folder: Path) -> RunStatus:
-    """For a folder that has no spool or cannot be written. Nothing is added to it."""
-    from trials.replay.restore import restore
-
-    with TemporaryDirectory() as scratch:
-        Path(scratch, LEDGER).symlink_to((folder / LEDGER).resolve())
-        restore(Path(scratch))
-        with Store(Path(scratch)) as store:
-            return gather(store, running=False)
-
-
-def gather(store: Store, *, running: bool) -> RunStatus:
+def gather(store: Store, *, ended: str | None) -> RunStatus:
+    """`ended` is why there is no runner, if there is none."""
     specs, progress, now = store.specs(), store.all_progress(), time.time()
-    ended = None if running else locks.last_word(store.folder) or VANISHED
     trials = [_trial(spec, progress[key], ended) for key, spec in specs.items()]
     costs = [each.cost for each in progress.values() if each.cost is not None]
+    unknown = any(trial.cost_is_unknown for trial in trials)
     latest = max((each.progressed_at or 0 for each in progress.values()), default=0)
     due = [each.next_wake_at for each in progress.values() if each.next_wake_at and each.status == "running"]
-    pace = next(iter(store.read("pace", "", Pace)), None)
+    pace = _PACE.get(store)
     done = sum(trial.wakes_done for trial in trials)
     left = [
         t.wakes - t.wakes_done
@@ -96,7 +96,7 @@ def gather(store: Store, *, running: bool) -> RunStatus:
         if t.status in ("pending", "running") and t.agent_kind != "outside"
     ]
     seconds_left = None
-    if running and pace and left:
+    if not ended and pace and left:
         if pace.period and due:
             seconds_left = max(0, max(due) - now) + (max(left) - 1) * pace.period
         elif done > pace.wakes_done:
@@ -106,24 +106,24 @@ def gather(store: Store, *, running: bool) -> RunStatus:
         counts=dict(Counter(trial.status for trial in trials)),
         wakes_done=done,
         wakes=sum(trial.wakes for trial in trials),
-        cost_usd=sum(costs, Decimal(0)) if costs else None,
+        cost_usd=sum(costs, Decimal(0)) if costs and not unknown else None,
+        cost_is_unknown=unknown,
         counted_usd=sum((each.spent + each.in_flight for each in progress.values()), Decimal(0)),
         max_cost_usd=pace.cap if pace else None,
         seconds_since_progress=now - latest if latest else None,
-        next_wake_at=min(due) if running and due else None,
+        next_wake_at=min(due) if due and not ended else None,
         seconds_left=seconds_left,
-        wakes_without_regret=sum(store.spool.counts("moves").values()),
+        wakes_without_regret=sum(store.count_ungraded().values()),
         trials=trials,
     )
 
 
 def _trial(spec: TrialSpec, progress: Progress, ended: str | None) -> TrialStatus:
-    """`ended` is why there is no runner, if there is none."""
     status, cause = progress.status, progress.cause
-    cut_short = status == "running" or (status == "pending" and ended != VANISHED)
-    if ended and cut_short and spec.agent.kind != "outside":
+    if ended and status in ("pending", "running") and spec.agent.kind != "outside":
         status, cause = "paused", ended
-    scale, outcome, inherited = progress.baselines, progress.outcome, spec.first_wake - 1
+    inherited = spec.first_wake - 1
+    replied = spec.agent.kind == "model" and progress.has_begun(spec)
     return TrialStatus(
         trial_id=spec.trial_id,
         kind=spec.kind,
@@ -134,8 +134,9 @@ def _trial(spec: TrialSpec, progress: Progress, ended: str | None) -> TrialStatu
         days=spec.settings["days"],
         wakes_done=progress.wakes_done - inherited,
         wakes=spec.last_wake - inherited,
-        score=scale.score(outcome) if scale and outcome is not None else None,
-        cost_usd=progress.cost,
+        score=progress.score,
+        cost_usd=progress.whole_cost,
+        cost_is_unknown=replied and progress.whole_cost is None,
         cause=cause,
         waiting_on_provider=None if ended else progress.waiting,
     )

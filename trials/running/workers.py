@@ -16,14 +16,15 @@ T = TypeVar("T")
 
 
 def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the coordinator, and do not outlive it."""
+    """Leave Ctrl-C and a closed terminal to the coordinator, and do not outlive it."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for stop in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 

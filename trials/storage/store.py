@@ -1,31 +1,70 @@
-"""A run folder's working state, kept in the spool so that it commits together with the ledger's rows."""
+"""A run folder's working state, kept in the spool so that it commits together with the ledger's rows.
+
+The store owns each trial's spec, progress, saved state and open wake, and every change to them is a method
+here. Any other piece of state is a `Kept` that is private to the one module that owns it.
+"""
 
 import shutil
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import msgspec
 from msgspec import msgpack
+from msgspec.structs import asdict, replace
 
-from ledger import files as layout
+from ledger.files import LEDGER, spool_path
+from ledger.history import Broken
 from ledger.spool import Rows, Spool
-from trials.play.ledger_rows import trial_row
-from trials.play.spec import Moves, Progress, Snapshot, Status, TrialSpec
-
-if TYPE_CHECKING:
-    from trials.play.trial import Commit
+from trials.play import ledger_rows
+from trials.play.spec import Baselines, Change, Commit, Moves, Progress, Snapshot, Status, TrialSpec
+from trials.play.tools import valid_text
+from trials.play.wake import Action
+from trials.secrets import hide, secrets_of
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Kept(Generic[T]):
+    """One kind of state. A key, often a trial's id, has one value or a numbered series of them."""
+
+    kind: str
+    shape: type[T]
+
+    def get(self, store: "Store", key: str = "") -> T | None:
+        return next(iter(self.series(store, key, 1)), None)
+
+    def series(self, store: "Store", key: str, limit: int = -1) -> list[T]:
+        return [msgpack.decode(value, type=self.shape) for value in store.spool.get(self.kind, key, limit)]
+
+    def every(self, store: "Store") -> dict[str, T]:
+        return {
+            key: msgpack.decode(value, type=self.shape) for key, value in store.spool.every(self.kind).items()
+        }
+
+    def put(self, store: "Store", key: str, value: T, number: int = 0) -> None:
+        store.spool.put(self.kind, key, msgpack.encode(value), number)
+
+    def drop(self, store: "Store", key: str, up_to: int = 2**62) -> None:
+        store.spool.drop(self.kind, key, up_to)
+
+
+_PROGRESS = Kept("progress", Progress)
+_SNAPSHOT = Kept("snapshot", Snapshot)
+_UNGRADED = Kept("moves", Moves)
+# A trial's open wake holds the one or the other, by the kind of its agent.
+_CALLS = Kept("journal", Action)
+_TURNS = Kept("journal", dict[str, Any])
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.spool = Spool(folder)
-        if self.spool.format < layout.FORMAT:
-            from ledger.fold import fold
-
-            fold(folder)  # Migrates, so that rows of the new format never meet a ledger of the old.
 
     def __enter__(self) -> Self:
         return self
@@ -33,11 +72,22 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.spool.close()
 
-    def read(self, kind: str, trial_id: str, shape: type[T], limit: int = -1) -> list[T]:
-        return [msgpack.decode(value, type=shape) for value in self.spool.get(kind, trial_id, limit)]
+    def transaction(self) -> AbstractContextManager[None]:
+        return self.spool.transaction()
 
-    def keep(self, kind: str, trial_id: str, value: object, seq: int = 0) -> None:
-        self.spool.put(kind, trial_id, msgpack.encode(value), seq)
+    def add_rows(self, rows: Rows | bytes) -> None:
+        self.spool.append(rows)
+
+    def require_files(self) -> None:
+        """Quick enough to ask before each paid request."""
+        if not self.spool.is_in_place:
+            raise Broken(f"{spool_path(self.folder)} was deleted or replaced during the run.")
+        if not (self.folder / LEDGER).exists():
+            raise Broken(
+                f"{self.folder / LEDGER} is missing. Put it back, or start afresh in an empty folder."
+            )
+
+    # What each trial is.
 
     def specs(self) -> dict[str, TrialSpec]:
         """Seed by seed, across all arms."""
@@ -49,58 +99,127 @@ class Store:
         found = self.spool.get("spec", trial_id)
         return msgspec.json.decode(found[0], type=TrialSpec) if found else None
 
-    def keep_spec(self, spec: TrialSpec) -> None:
-        self.spool.put("spec", spec.trial_id, msgspec.json.encode(spec))
+    def enrol(self, spec: TrialSpec, progress: Progress, changes: Iterable[Change] = ()) -> None:
+        """Add a trial, or give one a new spec and record how that changes its play."""
+        text, key = msgspec.json.encode(spec), {"trial_id": spec.trial_id}
+        when = {"changed_at": ledger_rows.now(), "wakes_done": progress.wakes_done}
+        with self.transaction():
+            self.spool.put("spec", spec.trial_id, text)
+            rows: Rows = {
+                "specs": [key | {"spec": text.decode()}],
+                "changes": [key | when | c._asdict() for c in changes],
+            }
+            self._announce(spec, progress, rows)
 
-    def enrol(self, spec: TrialSpec, progress: Progress) -> None:
-        """Add a trial, inside the caller's transaction."""
-        self.keep_spec(spec)
-        described = {"trial_id": spec.trial_id, "spec": msgspec.json.encode(spec).decode()}
-        self.announce(spec, progress, {"specs": [described]})
+    def take_from_ledger(
+        self, spec: TrialSpec, progress: Progress, calls: Sequence[Action], turns: Sequence[dict[str, Any]]
+    ) -> None:
+        """Add a trial that the ledger already has, with its open wake."""
+        self.spool.put("spec", spec.trial_id, msgspec.json.encode(spec))
+        _PROGRESS.put(self, spec.trial_id, progress)
+        for number, call in enumerate(calls, 1):
+            _CALLS.put(self, spec.trial_id, call, number)
+        for number, turn in enumerate(turns, 1):
+            _TURNS.put(self, spec.trial_id, turn, number)
+
+    # How far it has got.
 
     def progress(self, trial_id: str) -> Progress:
-        return self.read("progress", trial_id, Progress)[0]
+        return _PROGRESS.series(self, trial_id)[0]
 
     def all_progress(self) -> dict[str, Progress]:
-        return {
-            key: msgpack.decode(value, type=Progress) for key, value in self.spool.every("progress").items()
-        }
+        return _PROGRESS.every(self)
 
-    def snapshot(self, trial_id: str) -> Snapshot | None:
-        return next(iter(self.read("snapshot", trial_id, Snapshot)), None)
+    def set_status(
+        self, spec: TrialSpec, status: Status, cause: str | None = None, *, next_wake_at: float | None = None
+    ) -> Progress:
+        cause = cause and valid_text(hide(cause, secrets_of(None, None)))
+        return self._change(spec, status=status, cause=cause, waiting=None, next_wake_at=next_wake_at)
 
-    def ungraded(self, trial_id: str, limit: int) -> list[Moves]:
-        return self.read("moves", trial_id, Moves, limit)
+    def set_baselines(self, spec: TrialSpec, baselines: Baselines | None) -> Progress:
+        return self._change(spec, baselines=baselines)
 
-    def announce(self, spec: TrialSpec, progress: Progress, rows: Rows | None = None) -> None:
-        """Keep the progress and tell the ledger of it, inside the caller's transaction."""
-        self.keep("progress", spec.trial_id, progress)
-        self.spool.append({**(rows or {}), "trials": [trial_row(spec, progress)]})
-
-    def set_status(self, spec: TrialSpec, status: Status, cause: str | None = None) -> Progress:
-        with self.spool.transaction():
-            progress = self.progress(spec.trial_id)
-            progress.status, progress.cause, progress.waiting = status, cause, None
-            self.announce(spec, progress)
+    def _change(self, spec: TrialSpec, rows: Rows | None = None, /, **fields: Any) -> Progress:
+        with self.transaction():
+            progress = replace(self.progress(spec.trial_id), **fields)
+            self._announce(spec, progress, rows)
         return progress
 
-    def commit(self, spec: TrialSpec, commit: "Commit") -> None:
-        trial_id = spec.trial_id
-        with self.spool.transaction():
-            for rows in commit.rows:
-                self.spool.append(rows)
-            for moves in commit.moves:
-                self.keep("moves", trial_id, moves, moves.wake)
-            self.announce(spec, commit.progress)
-            self.spool.drop("journal", trial_id)
-            if commit.progress.status == "finished":
-                self.spool.drop("snapshot", trial_id)
-            else:
-                self.keep("snapshot", trial_id, commit.snapshot)
-            # Written before the commit ends, so that a finished trial never lacks its last notes.
-            self.write_notes(trial_id, commit.snapshot.files or {})
+    def _announce(self, spec: TrialSpec, progress: Progress, rows: Rows | None = None) -> None:
+        _PROGRESS.put(self, spec.trial_id, progress)
+        self.add_rows({**(rows or {}), "trials": [ledger_rows.trial_row(spec, progress)]})
 
-    def write_notes(self, trial_id: str, files: dict[str, str]) -> None:
+    # Its open wake.
+
+    def calls(self, trial_id: str) -> list[Action]:
+        return _CALLS.series(self, trial_id)
+
+    def record_call(self, spec: TrialSpec, key: ledger_rows.Row, call: Action, number: int) -> None:
+        with self.spool.transaction(precious=True):
+            _CALLS.put(self, spec.trial_id, call, number)
+            rows = {"actions": [{**key, "seq": number, **call._asdict()}]}
+            self._change(spec, rows, status="running", cause=None, progressed_at=time.time())
+
+    # TEMPORARY
+    def read(self, kind: str, trial_id: str, shape: Any) -> list[Any]:
+        return Kept(kind, shape).series(self, trial_id)
+
+    def keep(self, kind: str, trial_id: str, value: object, seq: int = 0) -> None:
+        with self.spool.transaction(precious=kind == "journal"):
+            self.spool.put(kind, trial_id, msgpack.encode(value), seq)
+
+    announce = _announce
+    # END TEMPORARY
+
+    # Its closed wakes.
+
+    def snapshot(self, trial_id: str) -> Snapshot | None:
+        return _SNAPSHOT.get(self, trial_id)
+
+    def commit(self, spec: TrialSpec, commit: Commit, woke_at: float | None = None) -> Progress:
+        trial_id, finished = spec.trial_id, commit.played.wakes_done == spec.last_wake
+        with self.spool.transaction(precious=spec.agent.kind != "scripted"):
+            for rows in commit.rows:
+                self.add_rows(rows)
+            self._save_state(trial_id, None if finished else commit.snapshot, commit.moves)
+            _CALLS.drop(self, trial_id)
+            progress = self._change(
+                spec,
+                **asdict(commit.played),
+                status="finished" if finished else "running",
+                cause=None,
+                progressed_at=time.time(),
+                woke_at=woke_at,
+                next_wake_at=None,
+            )
+            # Written before the commit ends, so that a finished trial never lacks its last notes.
+            self._write_notes(trial_id, commit.snapshot.files or {})
+        return progress
+
+    def replace_state(self, trial_id: str, snapshot: Snapshot | None, ungraded: Iterable[Moves]) -> None:
+        """Take what a replay has rebuilt, in place of what was saved."""
+        with self.transaction():
+            _UNGRADED.drop(self, trial_id)
+            self._save_state(trial_id, snapshot, ungraded)
+
+    def _save_state(self, trial_id: str, snapshot: Snapshot | None, ungraded: Iterable[Moves]) -> None:
+        for moves in ungraded:
+            _UNGRADED.put(self, trial_id, moves, moves.wake)
+        if snapshot:
+            _SNAPSHOT.put(self, trial_id, snapshot)
+        else:
+            _SNAPSHOT.drop(self, trial_id)
+
+    def ungraded(self, trial_id: str, limit: int) -> list[Moves]:
+        return _UNGRADED.series(self, trial_id, limit)
+
+    def count_ungraded(self) -> dict[str, int]:
+        return self.spool.counts(_UNGRADED.kind)
+
+    def mark_graded(self, trial_id: str, up_to: int) -> None:
+        _UNGRADED.drop(self, trial_id, up_to)
+
+    def _write_notes(self, trial_id: str, files: dict[str, str]) -> None:
         """Make the notes folder a copy of what is recorded. It is never read back."""
         root = self.folder / "notes" / trial_id
         if root.exists():

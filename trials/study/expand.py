@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from businesses import Business
 from trials.errors import BadInput, unknown
 from trials.inputs import explained
 from trials.play import catalog
 from trials.play.scripted import can_play
-from trials.play.spec import AgentSpec, Limits, MemorySpec, TrialSpec
+from trials.play.spec import VERSION, AgentSpec, Limits, MemorySpec, TrialSpec
 from trials.study import resolve
 from trials.study.schema import MAX_TRIALS, Study
 
@@ -30,11 +31,12 @@ class Plan(NamedTuple):
     agents: dict[str, AgentSpec]
     memory: dict[str, MemorySpec]
     trials: list[TrialSpec]
+    caps_in_file: dict[str, str]
 
     def definition(self) -> dict[str, Any]:
         """The study as a file that means the same from any folder, with no key in it."""
         agents = [resolve.storable(agent) for agent in self.agents.values()]
-        written = self.study.model_dump(mode="json", exclude_none=True, exclude={"base_url"})
+        written = self.study.model_dump(mode="json", exclude_none=True)
         return written | {
             "businesses": self.businesses,
             "agents": [{"name": agent.name, "label": agent.label, **agent.options} for agent in agents],
@@ -69,9 +71,7 @@ def lay_out(study: Study, bases: Mapping[str, Path], where: str) -> Plan:
         businesses = [catalog.business(reference) for reference in references]
     except BadInput as error:
         raise BadInput(f"{where}: businesses: {error}") from None
-    agents = [
-        resolve.agent(table, bases["agents"], study.base_url, f"{where}: agents") for table in study.agents
-    ]
+    agents = [resolve.agent(table, bases["agents"], f"{where}: agents") for table in study.agents]
     strategies = [resolve.memory(table, bases["memory"], f"{where}: memory") for table in study.memory]
     _require_distinct((business.name for business in businesses), f"{where}: two businesses are called")
     _require_distinct(
@@ -100,7 +100,9 @@ def lay_out(study: Study, bases: Mapping[str, Path], where: str) -> Plan:
         TrialSpec(trial_id=_trial_id(arm, stems, seed, repeat), seed=seed, repeat=repeat, **arm)
         for seed, repeat, arm in itertools.product(study.seeds, range(1, study.repeats + 1), arms)
     ]
-    return Plan(study, references, {a.label: a for a in agents}, {m.label: m for m in strategies}, trials)
+    plan = Plan(study, references, {a.label: a for a in agents}, {m.label: m for m in strategies}, trials, {})
+    resolve.require_no_key(plan.definition(), where, (a.options.get("api_key_env", "") for a in agents))
+    return plan
 
 
 def _require_distinct(labels: Iterable[str], complaint: str) -> None:
@@ -117,6 +119,7 @@ def _arms(
     if agent.kind == "scripted" and not can_play(business, agent.name):
         raise BadInput(f"{where}: agents: {business.name} has no {agent.name}")
     own = {key: values for key, values in axes.items() if key in business.settings_type.model_fields}
+    source = catalog.business_source(reference).id if catalog.split_file(reference) else ""
     arms = {}
     for values in itertools.product(*own.values()):
         settings = _settings(reference, dict(zip(own, values, strict=True)), where)
@@ -127,6 +130,8 @@ def _arms(
             "business": reference,
             "business_name": business.name,
             "business_version": business.version,
+            "business_source": source,
+            "release": VERSION,
             "unit": business.unit,
             "settings": settings,
             "agent": agent,
@@ -134,7 +139,7 @@ def _arms(
             "limits": Limits(
                 study.max_turns or business.max_turns, study.max_wake_tokens, study.max_wake_seconds
             ),
-            "last_wake": _wakes(reference, settings["days"]),
+            "last_wake": _wakes(business, settings["days"]),
         }
     return list(arms.values())
 
@@ -152,8 +157,7 @@ def _settings(reference: str, chosen: dict[str, Any], where: str) -> dict[str, A
 
 
 @cache
-def _wakes(reference: str, days: int) -> int:
-    business = catalog.business(reference)
+def _wakes(business: type[Business[Any]], days: int) -> int:
     if not business.wakes_on(1):
         raise BadInput(f"{business.name} must wake its agent on day 1")
     return business.count_wakes(days)

@@ -6,21 +6,26 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import tomli_w
+from msgspec.structs import replace
 
 from memory import NotesRefusal, Waking
 from trials.errors import BadInput, unknown
 from trials.inputs import Strict, read_text, validated
-from trials.models.options import CONNECTION, ModelOptions
+from trials.keys import keys_in_environment, looks_like_a_key
+from trials.models.options import ModelOptions
 from trials.play import catalog
 from trials.play.scripted import PLAYERS, Character
 from trials.play.spec import AgentSpec, MemorySpec
 from trials.play.trial import build_notes
-from trials.secrets import HIDDEN, key_variable_in, storable_url
+from trials.secrets import HIDDEN, storable_url
+from trials.study import servers
+from trials.study.identity import agent_source, short
 from trials.study.schema import plain_keys
 from trials.study.starting_notes import read_notes
 
@@ -30,12 +35,7 @@ def located(reference: str, base: Path) -> str:
     file = catalog.split_file(reference.strip())
     if file is None:
         return reference.strip().casefold()
-    return f"{(base / Path(file[0]).expanduser()).resolve()}:{file[1]}".removesuffix(":")
-
-
-def short(reference: str) -> str:
-    file = catalog.split_file(reference)
-    return (file[1] or Path(file[0]).stem) if file else reference.removesuffix("-class")
+    return catalog.reference_to((base / Path(file[0]).expanduser()).resolve(), file[1])
 
 
 def _name_and_label(table: dict[str, Any], where: str) -> tuple[str, str, dict[str, Any]]:
@@ -46,7 +46,12 @@ def _name_and_label(table: dict[str, Any], where: str) -> tuple[str, str, dict[s
     return name.strip(), label.strip(), options
 
 
-def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -> AgentSpec:
+def agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
+    spec = _agent(table, base, where)
+    return replace(spec, source=agent_source(spec))
+
+
+def _agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
     name, label, options = _name_and_label(table, where)
     # A command may end in a Python file's name, and is still not that file.
     reference = "command" if name.casefold().startswith("command:") else located(name, base)
@@ -60,9 +65,8 @@ def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -
     if reference == "command":
         words = _command(options.pop("command", name[len("command:") :]), base, where)
         validated(Strict, options, where)
-        _require_storable({"the command": words}, where)
         return AgentSpec("command", "command", label or Path(words[0]).name, {"command": words})
-    if catalog.split_file(reference) or not re.search("[:/]", name):
+    if not (model := servers.model_name(table)):
         points = [*catalog.registered_agents, *catalog.installed(catalog.AGENTS)]
         if not catalog.split_file(reference) and reference not in points:
             known = unknown("agent", name, [*PLAYERS, "outside", *points])
@@ -75,12 +79,9 @@ def agent(table: dict[str, Any], base: Path, base_url: str | None, where: str) -
             raise BadInput(f"{where}: {error}") from None
         _require_storable(options, where)
         return AgentSpec("python", reference, label or short(reference), options)
-    provider, model = re.split("[:/]", name, maxsplit=1)
-    chosen = validated(ModelOptions, {"base_url": base_url, **options}, where)
-    if chosen.base_url:
-        _check_url(chosen.base_url, where)
-    name = f"{provider.strip().lower()}:{model.strip()}"
-    return AgentSpec("model", name, label or name, chosen.model_dump(mode="json", exclude_defaults=True))
+    chosen = validated(ModelOptions, options, where).model_dump(mode="json", exclude_defaults=True)
+    check_url(chosen.get("base_url"), where)
+    return AgentSpec("model", model, label or model, chosen, server=servers.address(model, chosen))
 
 
 def _require_storable(options: dict[str, Any], where: str) -> None:
@@ -88,19 +89,43 @@ def _require_storable(options: dict[str, Any], where: str) -> None:
     for key, value in options.items():
         try:
             tomli_w.dumps({key: value})
-            text = json.dumps(value)
+            json.dumps(value)
         except TypeError:
             raise BadInput(
                 f"{where}: {key} must be text, a number, true or false, or a list or table of those."
             ) from None
-        if variable := key_variable_in(text):
+
+
+def require_no_key(stored: Mapping[str, Any], where: str, variables: Iterable[str] = ()) -> None:
+    """Refuse what would put a key in the ledger. `variables` are known to hold keys, whatever their names."""
+    known = keys_in_environment(variables)
+    for name, value in stored.items():
+        texts = list(_texts(value))
+        held = next((variable for variable, key in known.items() if any(key in text for text in texts)), None)
+        # Instructions and notes may well show what a key looks like.
+        if held or (name != "memory" and any(map(looks_like_a_key, texts))):
+            what = f"the value of {held}" if held else "a key"
             raise BadInput(
-                f"{where}: {key} is stored, so it cannot hold the value of {variable}. "
-                "Have the agent read that variable itself."
+                f"{where}: {name} is stored, so it cannot hold {what}. "
+                + (
+                    f"Write ${held or 'VARIABLE'} in it, in single quotes, and the shell will fill that in."
+                    if name == "hook"
+                    else "Have the key read from the environment."
+                )
             )
 
 
-def _check_url(url: str, where: str) -> None:
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def check_url(url: str | None, where: str) -> None:
+    if url is None:
+        return
     if HIDDEN in url:
         raise BadInput(
             f"{where}: the base URL held a key, which is never stored. Give --base-url again, "
@@ -132,17 +157,12 @@ def _command(given: Any, base: Path, where: str) -> list[str]:
     return words
 
 
-def fixed_options(spec: AgentSpec) -> dict[str, Any]:
-    """The options that decide how the agent plays. Where its model's server is does not."""
-    return {k: v for k, v in sorted(spec.options.items()) if spec.kind != "model" or k not in CONNECTION}
-
-
 def storable(spec: AgentSpec) -> AgentSpec:
     """The agent with no key in it."""
     if spec.kind != "model" or "base_url" not in spec.options:
         return spec
     url = storable_url(spec.options["base_url"], spec.options.get("api_key_env"))
-    return AgentSpec(spec.kind, spec.name, spec.label, {**spec.options, "base_url": url})
+    return replace(spec, options={**spec.options, "base_url": url})
 
 
 def memory(table: dict[str, Any], base: Path, where: str) -> MemorySpec:
@@ -165,7 +185,9 @@ def memory(table: dict[str, Any], base: Path, where: str) -> MemorySpec:
     except BadInput as error:
         raise BadInput(f"{where.rpartition(': ')[0]}: {error}") from None
     chosen = validated(strategy.options_type, options, where).model_dump(mode="json", exclude_defaults=True)
-    spec = MemorySpec(reference, label or short(reference), chosen, notes)
+    spec = MemorySpec(
+        reference, label or short(reference), chosen, notes, source=catalog.strategy_source(reference).id
+    )
     try:
         build_notes(spec, None, Waking(0))
     except NotesRefusal as refusal:

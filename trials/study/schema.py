@@ -16,6 +16,8 @@ from trials.study.timetable import Timetable
 MAX_TRIALS = 100_000
 MAX_SEED = 2**62
 DEFAULT_CAP = Decimal(10)
+LASTING = ("max_cost", "max_trial_cost", "uncapped")
+"""These stay with a folder until they are changed by name."""
 
 _SINGULARS = {"business": "businesses", "agent": "agents", "seed": "seeds", "memories": "memory"}
 
@@ -85,8 +87,10 @@ class Study(Strict):
 
     # The rest may change from one run of a study to the next.
     base_url: str | None = None
+    api_key_env: str | None = None
     max_cost: Dollars | None = None
     max_trial_cost: Dollars | None = None
+    uncapped: bool | None = None
     concurrency: int = Field(default=8, ge=1, le=1000)
     workers: int | None = Field(default=None, ge=0, le=256)
     cluster: str | None = None

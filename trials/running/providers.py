@@ -1,0 +1,47 @@
+"""A client for each model on each server, and whether the study's caps can hold it."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from trials.errors import Unpriced
+from trials.play.spec import AgentSpec
+from trials.study import resolve, servers
+from trials.study.schema import Study
+
+if TYPE_CHECKING:
+    from trials.models.provider import Provider
+
+
+def _key(agent: AgentSpec) -> bytes:
+    return msgspec.json.encode([agent.name, agent.label, agent.options], order="sorted")
+
+
+class Providers:
+    """Agents that share a label may be on different servers, so each is found by all that is stored of it."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._found: dict[bytes, Provider] = {}
+        self.connected: list[tuple[AgentSpec, Provider]] = []
+
+    def of(self, agent: AgentSpec) -> "Provider":
+        """No request is made. An agent whose URL holds a key must be met whole before it is met as stored."""
+        if _key(agent) not in self._found:
+            from trials.models.provider import Provider
+
+            resolve.check_url(agent.options.get("base_url"), agent.label)
+            self._require_capped(agent, provider := Provider(agent))
+            self._found[_key(agent)] = self._found[_key(resolve.storable(agent))] = provider
+            self.connected.append((agent, provider))
+        return self._found[_key(agent)]
+
+    def _require_capped(self, agent: AgentSpec, provider: "Provider") -> None:
+        study = self._study
+        capped = study.max_cost is not None or study.max_trial_cost is not None
+        if not (provider.prices.known or study.uncapped) and (capped or servers.is_hosted(agent)):
+            raise Unpriced(
+                f"the price of {provider.name} is unknown, so no cost cap could hold. In the study file, "
+                "give the agent prices = {input = 3, output = 15}, in dollars for a million tokens. Or let "
+                "it spend without limit, with --uncapped."
+            )

@@ -1,0 +1,112 @@
+"""What makes two trials the same thing: all that decides their play, and nothing else."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from trials.models.options import CONNECTION
+from trials.play import catalog
+from trials.play.source import Source, fingerprint, read_source
+from trials.play.spec import AgentSpec, Change, Identity, MemorySpec, TrialSpec
+from trials.study import servers
+
+_SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".r", ".jl")
+
+
+def short(reference: str) -> str:
+    file = catalog.split_file(reference)
+    return (file[1] or Path(file[0]).stem) if file else reference.removesuffix("-class")
+
+
+def agent_sources(agent: AgentSpec) -> list[Source]:
+    """A class's code as it is now, or that of the scripts which a command names by their paths."""
+    if agent.kind == "python":
+        return [catalog.agent_source(agent.name)]
+    words = agent.options["command"] if agent.kind == "command" else ()
+    return [read_source(Path(word)) for word in words if _is_script(word)]
+
+
+def agent_source(agent: AgentSpec) -> str:
+    ids = [source.id for source in agent_sources(agent)]
+    return fingerprint(ids) if ids[1:] else "".join(ids)
+
+
+def _is_script(word: str) -> bool:
+    if not (word.startswith("/") and len(word) < 250 and Path(word).is_file()):
+        return False
+    with Path(word).open("rb") as file:
+        return word.lower().endswith(_SCRIPTS) or file.read(2) == b"#!"
+
+
+def _agent_traits(agent: AgentSpec) -> dict[str, Any]:
+    options = {k: v for k, v in sorted(agent.options.items()) if agent.kind != "model" or k not in CONNECTION}
+    if agent.kind == "command":
+        options["command"] = [
+            Path(word).name if word.lower().endswith(_SCRIPTS) else word for word in options["command"]
+        ]
+    return {"agents": short(agent.name), **{f"the agent's {key}": value for key, value in options.items()}}
+
+
+def _memory_traits(memory: MemorySpec) -> dict[str, Any]:
+    options = {f"the strategy's {key}": value for key, value in sorted(memory.options.items())}
+    return {"memory": short(memory.name), **options, "the starting notes": memory.notes}
+
+
+def traits(spec: TrialSpec) -> dict[str, Any]:
+    """What can never change in a trial, by the names that a user knows. `changes` has what can."""
+    return {
+        "businesses": spec.business_name,
+        "the business's version": spec.business_version,
+        **_agent_traits(spec.agent),
+        "the agent's label": spec.agent.label,
+        **_memory_traits(spec.memory),
+        "the strategy's label": spec.memory.label,
+        **dict(sorted(spec.settings.items())),
+        **asdict(spec.limits),
+        "seeds": spec.seed,
+        "repeats": spec.repeat,
+    }
+
+
+def key(spec: TrialSpec) -> bytes:
+    return _encoded(traits(spec))
+
+
+def changes(old: TrialSpec, new: TrialSpec) -> list[Change]:
+    """How two trials with the same `key` differ in source or server. What was not recorded cannot."""
+    found = [
+        Change("agent", old.agent.source or new.agent.source, new.agent.source),
+        Change("strategy", old.memory.source or new.memory.source, new.memory.source),
+    ]
+    if new.agent.kind == "model":
+        unmoved = old.agent.server is None and old.agent.options.get("base_url") == new.agent.options.get(
+            "base_url"
+        )
+        was = new.agent.server if unmoved else old.agent.server or old.agent.options.get("base_url")
+        found.append(Change("server", was or "", new.agent.server or ""))
+    return [change for change in found if change.was != change.became]
+
+
+def as_it_stands(spec: TrialSpec) -> TrialSpec:
+    """The trial with the source and the server that it would be played with now."""
+    agent, memory = spec.agent, spec.memory
+    server = servers.address(agent.name, agent.options) if agent.kind == "model" else None
+    return replace(
+        spec,
+        agent=replace(agent, source=agent_source(agent), server=server),
+        memory=replace(memory, source=catalog.strategy_source(memory.name).id),
+    )
+
+
+def identified(spec: TrialSpec, behaviour: str) -> TrialSpec:
+    """The trial with its `identity`, given the hash of its business's behaviour."""
+    agent, memory = spec.agent, spec.memory
+    of_agent = _encoded([_agent_traits(agent), agent.source, agent.server, spec.limits])
+    of_memory = _encoded([_memory_traits(memory), memory.source])
+    return replace(spec, identity=Identity(behaviour, fingerprint([of_agent]), fingerprint([of_memory])))
+
+
+def _encoded(value: object) -> bytes:
+    return msgspec.json.encode(value, order="sorted")

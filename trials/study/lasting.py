@@ -1,0 +1,52 @@
+"""What belongs to a folder and not to one command: its caps, and each model's server, key and prices."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from trials.storage.definition import Definition
+from trials.study import servers
+from trials.study.schema import LASTING, Study, plain_keys
+from trials.study.servers import Table
+
+
+def caps_in(written: Mapping[str, Any]) -> dict[str, str]:
+    return {key: str(value) for key, value in plain_keys(written).items() if key in LASTING}
+
+
+def carried_over(
+    study: Study, flags: Mapping[str, Any], earlier: Definition, caps_in_file: Mapping[str, str] | None
+) -> Study:
+    """The study with all that the folder had and that nobody has changed by name.
+
+    A flag names a cap, and so does an edit to the study file. Running the same file again does not.
+    `caps_in_file` is None for the folder's own study.toml.
+    """
+    named = flags.keys() | {
+        key
+        for key in LASTING
+        if getattr(study, key) is not None
+        and (caps_in_file is None or caps_in_file.get(key) != earlier.caps_in_file.get(key))
+    }
+    before = Study.model_validate({key: earlier.study[key] for key in LASTING if key in earlier.study})
+    caps = {key: getattr(before, key) for key in before.model_fields_set - named}
+    tables = [table for table in earlier.study.get("agents", ()) if isinstance(table, dict)]
+    agents = [_as_before(table, tables) for table in study.agents]
+    return study.model_copy(update={**caps, "agents": agents})
+
+
+def _as_before(table: Table, earlier: list[Table]) -> Table:
+    name = servers.model_name(table)
+    for old in earlier if name else ():
+        if (servers.model_name(old), old.get("label") or name) == (
+            name,
+            str(table.get("label") or name).strip(),
+        ):
+            return inheriting(table, old, ("prices",))
+    return table
+
+
+def inheriting(table: Table, old: Mapping[str, Any], options: tuple[str, ...]) -> Table:
+    """The table with these options of `old`, and with its server and key unless it names another server."""
+    moved = table.get("base_url", old.get("base_url")) != old.get("base_url")
+    kept = {*options, *servers.OF_THE_SERVER} - set(servers.OF_THE_SERVER if moved else ())
+    return {key: value for key, value in old.items() if key in kept} | table
