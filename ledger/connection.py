@@ -23,6 +23,7 @@ MIGRATIONS: Mapping[int, str] = {
     2: """
         ALTER TABLE actions ADD COLUMN as_sent VARCHAR;
         ALTER TABLE model_calls ADD COLUMN as_received VARCHAR;
+        ALTER TABLE trials ADD COLUMN open_turns INTEGER;
         ALTER TABLE studies ADD COLUMN caps_in_file JSON;
         ALTER TABLE studies ADD COLUMN folder VARCHAR;
         CREATE TABLE sources (source_id VARCHAR, path VARCHAR, text VARCHAR);

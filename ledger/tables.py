@@ -88,6 +88,7 @@ class Trials(OfTrial, table=True):
     business_version: int = Field(description="Version of the business that ran it.")
     daybook_version: str = column("Version of Daybook that last advanced it.")
     updated_at: datetime = column("When it last changed.", MOMENT)
+    open_turns: int | None = Field(description="How many of a model's latest replies stand in its open wake.")
 
 
 class Specs(OfTrial, table=True):
@@ -107,13 +108,13 @@ class Sources(Table, table=True):
 
 
 class Changes(OfTrial, table=True):
-    """A server that moved, or source that was mended, after a trial had begun."""
+    """A server that moved, or source or options that were edited, after a trial had begun."""
 
     __tablename__ = "changes"
     changed_at: datetime = column("When the run went on with the change.", MOMENT)
     wakes_done: int = Field(description="The trial's wakes up to this one were played before it.")
     part: str = column("business, agent, strategy or server.")
-    was: str = column("The server's address, or an id in sources.")
+    was: str = column("The server's address, an id in sources, or the agent's options.")
     became: str = column("The same, after the change.")
 
 
@@ -147,8 +148,8 @@ class Actions(OfWake, table=True):
     __tablename__ = "actions"
     seq: int = Field(description="Order in the wake, from 1.")
     turn: int | None = Field(description="For a model, the reply that made the call.")
-    tool: str = column("Name of the tool, as the agent gave it.")
-    args: Any = column("The arguments. If they could not be read, the start of their text under `raw`.", JSON)
+    tool: str = column("Name of the tool, as it was understood.")
+    args: Any = column("The arguments, as understood. If unreadable, their start under `raw`.", JSON)
     result: str = column("What the agent was told.")
     ok: bool = Field(description="False if the call was refused.")
     handled_by: str = column("business, notes, or wake for a call that was refused before it reached either.")

@@ -101,20 +101,22 @@ COMMENT ON COLUMN daily_scores.score IS 'The final score if the expert took over
 
 CREATE OR REPLACE VIEW tool_errors AS
 WITH counted AS (
-    SELECT trial_id, tool, count(*) AS calls, count(*) FILTER (NOT ok) AS refused FROM actions GROUP BY ALL
+    SELECT trial_id, tool, count(*) AS calls, count(*) FILTER (NOT ok) AS refused, count(as_sent) AS recovered
+    FROM actions GROUP BY ALL
 )
 SELECT arm, tool, sum(calls)::BIGINT AS calls, sum(refused)::BIGINT AS refused,
-    sum(refused) / sum(calls) AS refused_share
+    sum(refused) / sum(calls) AS refused_share, sum(recovered)::BIGINT AS recovered
 FROM counted JOIN trials USING (trial_id)
 WHERE kind = 'trial'
 GROUP BY ALL
 ORDER BY refused DESC, arm, tool;
 COMMENT ON VIEW tool_errors IS 'Calls and refusals for each arm and tool, in all of its trials.';
 COMMENT ON COLUMN tool_errors.arm IS 'Shared by the trials that differ only in seed and repeat.';
-COMMENT ON COLUMN tool_errors.tool IS 'Name of the tool, as the agent gave it.';
+COMMENT ON COLUMN tool_errors.tool IS 'Name of the tool, as it was understood.';
 COMMENT ON COLUMN tool_errors.calls IS 'All calls.';
 COMMENT ON COLUMN tool_errors.refused IS 'Calls that were refused.';
 COMMENT ON COLUMN tool_errors.refused_share IS 'refused / calls.';
+COMMENT ON COLUMN tool_errors.recovered IS 'Calls that were understood although they were written otherwise.';
 
 CREATE OR REPLACE VIEW costs AS
 SELECT arm, count(*) AS calls, count(error) AS errors, sum(input_tokens)::BIGINT AS input_tokens,

@@ -3,13 +3,26 @@
 import os
 import re
 from base64 import b64encode
+from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
 HIDDEN = "***"
 _KEY_LIKE = re.compile(r"\b(?:sk-|sk_|gsk_|xai-|hf_|AIza)[\w-]{8,}")
-_KEY_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_KEY_WORDS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
+_KEY_VARIABLE = re.compile("|".join(_KEY_WORDS))
 _VARIABLE = re.compile(r"\$\{?(\w+)")
 _RANDOM_LOOKING = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{20}")
+# These two decide what is refused or cut from a user's own text, so they ask for more than `_KEY_LIKE` does.
+_RANDOM = r"(?=[\w.~+/-]*\d)[\w.~+/-]{16,}=*"
+_WRITTEN_OUT = re.compile(
+    rf"""\b(?:sk-|sk_|gsk_|xai-|hf_|AIza|ghp_|xox[bp]-){_RANDOM}
+    | (?<=Bearer\ ){_RANDOM}
+    | (?<=://)[^/\s:@$*]*:[^/\s@$*{{]+(?=@)""",
+    re.VERBOSE,
+)
+_ASSIGNED = re.compile(
+    rf"""((?:key|token|secret|password)["']?\s*[=:]\s*["']?)(?![/.~]){_RANDOM}(?![\w(])""", re.IGNORECASE
+)
 
 
 def secrets_of(url: str | None, key_variable: str | None) -> list[str]:
@@ -31,12 +44,26 @@ def secrets_of(url: str | None, key_variable: str | None) -> list[str]:
     return sorted((form for form in forms if len(form.strip()) >= 4), key=len)[::-1]
 
 
-def key_variable_in(text: str) -> str | None:
-    """A variable that is plainly a key, going by the end of its name, and whose value the text holds."""
-    for name, value in os.environ.items():
-        if _KEY_VARIABLE.fullmatch(name.rpartition("_")[2]) and len(value) >= 8 and value in text:
-            return name
-    return None
+def keys_in_environment(also: Iterable[str] = ()) -> dict[str, str]:
+    """By variable: those that are plainly keys, going by the end of their names, and those in `also`."""
+    names = {name for name in os.environ if name.rpartition("_")[2] in _KEY_WORDS}.union(also)
+    return {name: value for name in sorted(names) if len(value := os.environ.get(name, "").strip()) >= 8}
+
+
+def looks_like_a_key(text: str) -> bool:
+    return bool(_WRITTEN_OUT.search(text) or _ASSIGNED.search(text))
+
+
+def without_known_keys(text: str) -> str:
+    for key in keys_in_environment().values():
+        text = text.replace(key, HIDDEN)
+    return text
+
+
+def without_keys(text: str) -> str:
+    """For a user's source. It takes out less than `hide` does, since the rest must still run."""
+    quoted = _ASSIGNED.sub(lambda found: f"{found[1]}{HIDDEN}" if found[1][-1] in "\"'" else found[0], text)
+    return _WRITTEN_OUT.sub(HIDDEN, without_known_keys(quoted))
 
 
 def hide(text: str, secrets: list[str]) -> str:

@@ -45,7 +45,7 @@ def wake_endings(study: Study) -> pl.DataFrame:
 
 
 def tool_use(study: Study) -> pl.DataFrame:
-    """For each arm, its wakes and calls, the calls that were refused, and the skills that were opened."""
+    """For each arm, its wakes and calls, those refused or recovered, and the skills that were opened."""
     wakes = wake_endings(study).group_by("arm").agg(pl.col("wakes").sum())
     calls = _by_arm(study, study.actions).drop("trial").group_by("arm").sum()
     return wakes.join(calls, on="arm", how="left").fill_null(0).sort("arm")

@@ -14,6 +14,11 @@ class Call(NamedTuple):
     args: str
     result: str
     ok: bool
+    as_sent: str | None
+
+    def as_text(self) -> str:
+        recovered = f"\nRecovered from: {self.as_sent}" if self.as_sent else ""
+        return f"> {self.tool} {self.args}{recovered}\n{self.result}"
 
 
 class Remark(NamedTuple):
@@ -56,10 +61,14 @@ def read_day(ledger: Connection, trial_id: str, day: int) -> list[WakeRecord]:
     ).fetchall():
         key, where = [trial_id, wake], "WHERE trial_id = ? AND wake = ?"
         calls = ledger.execute(
-            f"SELECT turn, tool, args, result, ok FROM actions {where} ORDER BY seq", key
+            f"SELECT turn, tool, args, result, ok, as_sent FROM actions {where} ORDER BY seq", key
         ).fetchall()
+        # A first wake that was given up has left turns of the same numbers before these.
         said = ledger.execute(
-            f"SELECT turn, prompt, text FROM model_calls {where} AND error IS NULL ORDER BY turn", key
+            f"""SELECT DISTINCT ON (turn) turn, prompt, text FROM model_calls {where} AND error IS NULL
+                AND turn <= (SELECT arg_max(turn, rowid) FROM model_calls {where})
+                ORDER BY turn, rowid DESC""",
+            key * 2,
         )
         remarks = [Remark(*row) for row in said.fetchall()]
         before, after = (
@@ -78,7 +87,7 @@ def read_day(ledger: Connection, trial_id: str, day: int) -> list[WakeRecord]:
 
 
 def as_text(wake: WakeRecord, *, brief: bool = False) -> str:
-    exchange = [(call.turn or 0, 1, f"> {call.tool} {call.args}\n{call.result}") for call in wake.calls]
+    exchange = [(call.turn or 0, 1, call.as_text()) for call in wake.calls]
     for remark in wake.remarks:
         said = (("Daybook", remark.prompt), ("The model", remark.text))
         exchange += [(remark.turn, 0, f"{who}: {text}") for who, text in said if text]

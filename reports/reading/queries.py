@@ -132,8 +132,10 @@ FRAMES = {
             SELECT trial_id, count(*) AS skills_opened, count(DISTINCT wake) AS wakes_with_skill
             FROM {run}.actions WHERE tool = 'open_skill' AND ok GROUP BY ALL
         )
-        SELECT trial, actions, coalesce(COLUMNS('refused|skill'), 0)
-        FROM (SELECT trial_id, count(*) AS actions FROM {run}.actions GROUP BY ALL) {keyed}
+        SELECT trial, actions, recovered, coalesce(COLUMNS('refused|skill'), 0)
+        FROM (
+            SELECT trial_id, count(*) AS actions, count(as_sent) AS recovered FROM {run}.actions GROUP BY ALL
+        ) {keyed}
         LEFT JOIN refusals USING (trial_id) LEFT JOIN skills USING (trial_id)
     """,
     "endings": "SELECT trial, ended_by, count(*) AS wakes FROM {run}.wakes {keyed} GROUP BY ALL",

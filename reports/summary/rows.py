@@ -225,6 +225,7 @@ class ToolUse(Row, frozen=True):
     actions: int
     refused: int
     notes_refused: int
+    recovered: int
 
 
 class Ending(Row, frozen=True):

@@ -296,6 +296,9 @@ class _Report:
         )
         heads = ("arm", "calls", "errors", "tokens in", "cached", "out", "spent")
         yield from table(heads, body, most=len(self.summary.arms))
+        if recovered := [row for row in self.summary.tool_use if row.recovered]:
+            each = (f"{row.recovered:,} of {row.actions:,} in {self.label[row.arm]}" for row in recovered)
+            yield plain(f"Calls that were understood although written otherwise: {listed(each, 8)}.")
         cut_short: Counter[str] = Counter()
         for ending in self.summary.endings:
             if ending.ended_by not in ("end_wake", "no_call"):

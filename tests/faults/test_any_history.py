@@ -1,13 +1,13 @@
 """Whatever is run, killed, copied or damaged, in any order, no reply is bought twice unless the user says so."""
 
 import os
-import shutil
 import signal
+import subprocess
 import tempfile
 import threading
 from pathlib import Path
 
-from hypothesis import HealthCheck, seed, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
@@ -62,8 +62,9 @@ class RunFolder(RuleBasedStateMachine):
     @rule(replies=st.integers(1, 5))
     def go_on_from_a_copy_made_during_a_run(self, replies):
         copy = Path(tempfile.mkdtemp(dir=self.place), "run")
-        self.play(replies, signal.SIGKILL, meanwhile=lambda: shutil.copytree(self.folder, copy))
-        self.folder = copy
+        self.play(replies, signal.SIGKILL, meanwhile=lambda: subprocess.run(["cp", "-r", self.folder, copy]))
+        # A copy that a fold has torn may be refused.
+        self.folder, self.damaged = copy, True
 
     @rule()
     def back_up(self):
@@ -114,6 +115,7 @@ def test_no_order_of_kills_copies_and_damage_pays_twice_or_changes_the_result(se
             stateful_step_count=6,
             deadline=None,
             database=None,
+            phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         ),
     )

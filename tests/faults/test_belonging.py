@@ -114,6 +114,17 @@ def test_a_fork_whose_key_or_file_is_gone_never_blocks_the_study(server, study, 
     assert Path("told").read_text() == "finished\n"
 
 
+def test_a_model_that_has_finished_needs_no_key(server, study, monkeypatch):
+    monkeypatch.setenv("BORROWED", "for-the-stand-in")
+    model = server.agent(api_key_env="BORROWED")
+    run = study(model)
+    monkeypatch.delenv("BORROWED")
+
+    assert study([model, "idle"], run.folder).status().counts == {"finished": 2}
+    with pytest.raises(BadInput, match="BORROWED is not set"):
+        study([model, "idle"], run.folder, seeds="0-1")
+
+
 def test_a_server_moved_by_name_goes_on_and_is_recorded(server, other, study, daybook):
     server.script = [None] * 4 + [Fault("no_quota")]
     run = study(server.agent())

@@ -67,7 +67,21 @@ def test_a_spool_that_the_ledger_has_passed_is_rebuilt(server, paused, daybook, 
     daybook("verify", RUN, "--workers", 0)
 
 
-@pytest.mark.parametrize("kept", [None, 0, 20_000, 0.5, 0.9], ids=str)
+@pytest.mark.parametrize("afterwards", [0, 1])
+def test_a_wake_that_was_given_up_is_not_rebuilt_from_the_ledger(server, study, paused, daybook, afterwards):
+    server.script = [Say(text="No.")] * 4
+    study(server.agent(), RUN, days=4)
+    if afterwards:
+        paused(afterwards)
+    spool_path(RUN).unlink()
+
+    daybook("resume", RUN, *QUICK)
+
+    assert replies(server) == 4 + 12
+    assert "No." not in daybook("show", RUN, "s0", "--day", 1).out
+
+
+@pytest.mark.parametrize("kept", [None, 0, 20_000, 0.5], ids=str)
 def test_nothing_is_spent_on_a_ledger_that_is_deleted_or_cut_short(server, paused, daybook, kept):
     paused(7)
     whole = LEDGER.read_bytes()

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import trials
-from tests.standin.talk import Fault
+from tests.standin.clients import shell_call
+from tests.standin.talk import Fault, Say
 from trials import BadInput
 
 QUICK = ("--workers", 0, "--no-report")
@@ -84,7 +85,7 @@ def test_an_agent_whose_bug_is_mended_goes_on_and_that_is_recorded(study):
 
 
 def test_a_commands_script_is_its_source_and_may_be_mended_after_a_crash(study):
-    Path("agent.sh").write_text("grep -q 'Day 1 ' || exit 7\n")
+    Path("agent.sh").write_text(f"grep -q 'Day 1 ' || exit 7\n{shell_call('end_wake')}\n")
     run = study("command:sh agent.sh")
     Path("agent.sh").write_text("true\n")
     assert study("command:sh agent.sh", run.folder).status().counts == {"finished": 1}
@@ -93,6 +94,20 @@ def test_a_commands_script_is_its_source_and_may_be_mended_after_a_crash(study):
 
     with pytest.raises(BadInput, match=r"agent\.sh"):
         study("command:sh agent.sh", run.folder, seeds="0-1")
+
+
+def test_an_agents_options_can_be_mended_before_it_has_played_or_when_that_is_accepted(server, study):
+    server.script = [Say(text="No.")] * 4
+    run = study(server.agent(max_tokens=100))
+    server.script = [None] * 4 + [Fault("no_quota")]
+    study(server.agent(max_tokens=200), run.folder)
+
+    with pytest.raises(BadInput, match=r"200 for the agent's max_tokens.*--accept-edits"):
+        study(server.agent(), run.folder)
+    study(server.agent(), run.folder, accept_edits=True)
+
+    assert run.sql("SELECT wakes_done, was, became FROM changes").rows() == [(1, '{"max_tokens":200}', "{}")]
+    assert run.status().counts == {"finished": 1}
 
 
 def test_a_class_that_is_defined_anew_is_another_agent(study):

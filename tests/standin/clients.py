@@ -1,5 +1,7 @@
 """Other processes that a run has to live with."""
 
+import json
+import shlex
 import subprocess
 import sys
 import time
@@ -32,3 +34,17 @@ def until(condition, patience=120):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
+
+
+_CALL = """
+import json, os, sys, urllib.request
+call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": sys.argv[1], "arguments": json.loads(sys.argv[2])}}
+headers = {"Authorization": "Bearer " + os.environ["DAYBOOK_MCP_TOKEN"], "Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+request = urllib.request.Request(os.environ["DAYBOOK_MCP_URL"], json.dumps(call).encode(), headers)
+urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read()
+"""
+
+
+def shell_call(tool, **args):
+    """A shell command with which a `command` agent makes one call."""
+    return shlex.join([sys.executable, "-S", "-c", _CALL, tool, json.dumps(args)])

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import trials
+from trials.play import catalog
 
 ROOT = Path(__file__).parents[2]
 ROW = r"`daybook run examples/([\w-]+)\.toml[^`]*` \| ([\d,]+) \| \$(\d+) \| `(.+)` \|"
@@ -27,7 +28,14 @@ def test_a_ready_study_is_the_size_that_the_docs_say_and_its_sql_answers(daybook
     assert answer[:, 1].null_count() < answer.height
 
 
-def test_the_model_played_ledger_is_reported_whatever_todays_worlds_are(daybook):
+def test_the_model_played_ledger_is_read_whatever_todays_worlds_are(daybook, monkeypatch):
     shutil.copytree(ROOT / "examples" / "model-played", "sample")
+    trial = trials.Run("sample").trials.row(0, named=True)
+    monkeypatch.setattr(catalog.business(trial["business"]), "version", trial["business_version"] + 1)
+
     summary = daybook("report", "sample", "--json").json()
+
     assert summary["finished"] == summary["trials"] > 0
+    assert "## Calls" in daybook("show", "sample", trial["trial_id"]).out
+    said = daybook("verify", "sample", "--workers", 0, code=2).err
+    assert f"Daybook {trial['daybook_version']} can run them" in said

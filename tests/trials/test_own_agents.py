@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 import trials
+from tests.standin.clients import shell_call
 
 
 @pytest.fixture
@@ -148,7 +149,15 @@ def test_a_command_starts_afresh_in_an_empty_folder_and_learns_nothing_of_the_ru
 
 def test_a_command_past_its_deadline_is_ended_with_its_children(run, tmp_path):
     done = run(
-        {"command": ["sh", "-c", f"sleep 300 & echo $! > '{tmp_path}/pid'; wait"]}, days=1, max_wake_seconds=1
+        {
+            "command": [
+                "sh",
+                "-c",
+                f"{shell_call('bake', loaves={})}; sleep 300 & echo $! > '{tmp_path}/pid'; wait",
+            ]
+        },
+        days=1,
+        max_wake_seconds=3,
     )
     assert done.sql("SELECT ended_by FROM wakes").item() == "time_limit"
     pid = int((tmp_path / "pid").read_text())

@@ -1,9 +1,9 @@
 """A wake whose every call is committed before it is answered, for agents that cannot be replayed."""
 
 from businesses import Reply
-from trials.keys import without_known_keys
 from trials.play.spec import Commit
 from trials.play.trial import Trial
+from trials.secrets import without_known_keys
 from trials.storage.store import Store
 
 

@@ -199,9 +199,7 @@ def show_estimate(plan: Plan) -> None:
 def _obstacle(plan: Plan) -> BadInput | None:
     """Refuse what a real run would, except that an estimate needs no key and no price."""
     try:
-        for agent in plan.agents.values():
-            if agent.kind == "model":
-                Providers(plan.study).of(agent)
+        Providers(plan.study, plan.agents.values()).connect(plan.agents.values())
     except (MissingKey, Unpriced) as missing:
         return missing
     return None

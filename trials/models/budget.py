@@ -8,7 +8,6 @@ from decimal import Decimal
 
 from trials.errors import Pause
 from trials.play.spec import Progress, TrialSpec
-from trials.play.trial import Trial
 
 CAUTION = Decimal("1.15")
 
@@ -75,9 +74,9 @@ class Budget:
         return self._means[spec.arm]
 
     @asynccontextmanager
-    async def reserving(self, trial: Trial, cost: Decimal) -> AsyncIterator[None]:
+    async def reserving(self, cost: Decimal, spent_by_trial: Decimal) -> AsyncIterator[None]:
         """Hold money for one request. It waits for others in flight, and pauses if there can be no room."""
-        if cost and self._trial_cap is not None and trial.progress.spent + cost > self._trial_cap:
+        if cost and self._trial_cap is not None and spent_by_trial + cost > self._trial_cap:
             raise Pause(f"{_too_dear(cost)} the trial's cap of ${self._trial_cap}. Raise --max-trial-cost.")
         while cost and (self._reached or self.spent + self._reserved + cost > self.cap):
             if self._reached or not self._reserved:

@@ -21,8 +21,6 @@ from trials.play.trial import Trial
 from trials.play.wake import Wake
 from trials.storage.store import Store
 
-__all__ = ["PaidTurns", "Server"]
-
 STOPPED_IN_FLIGHT = "The runner stopped before the reply came."
 
 log = logging.getLogger("daybook")
@@ -34,14 +32,15 @@ class PaidTurns:
     def __init__(
         self, store: Store, trial: Trial, wake: Wake, provider: Provider, server: Server, budget: Budget
     ) -> None:
-        self._store, self._trial, self._key = store, trial, trial.key(wake)
+        self._store, self._spec, self._key = store, trial.spec, trial.key(wake)
         self._provider, self._server, self._budget = provider, server, budget
-        self._committed = store.read("journal", trial.spec.trial_id, Attempt)
+        self._committed = store.turns(trial.spec.trial_id, Attempt)
+        self._progress = store.progress(trial.spec.trial_id)
 
     async def take(self, conversation: Conversation, turn: int, prompt: str | None) -> Attempt:
         if turn <= len(self._committed):
             return self._committed[turn - 1]
-        if lost := self._trial.progress.in_flight:
+        if lost := self._progress.in_flight:
             # The budget has counted this since the runner started.
             self._budget.spend(-lost)
             self._commit(Attempt(turn, prompt, error=STOPPED_IN_FLIGHT, reserved_usd=lost))
@@ -54,15 +53,14 @@ class PaidTurns:
         """No first wake closes without a call, so any closed wake of this agent's is proof."""
         if self._provider in self._server.has_called:
             return True
-        progress, agent = self._store.all_progress(), self._trial.spec.agent
+        progress, agent = self._store.all_progress(), self._spec.agent
         return any(
             spec.agent == agent and progress[key].wakes_done >= spec.first_wake
             for key, spec in self._store.specs().items()
         )
 
     def give_up(self, cause: str) -> NoReturn:
-        with self._store.spool.transaction():
-            self._store.spool.drop("journal", self._trial.spec.trial_id)
+        self._store.forget_turns(self._spec)
         raise Pause(self._server.broken.setdefault(self._provider, f"{self._provider.name}: {cause}"))
 
     async def _persist(self, conversation: Conversation, turn: int, prompt: str | None) -> Attempt:
@@ -103,13 +101,11 @@ class PaidTurns:
             raise Pause(cause)
 
     async def _attempt(self, conversation: Conversation, turn: int, prompt: str | None) -> Attempt:
-        trial, provider = self._trial, self._provider
+        provider = self._provider
         limit = provider.window.limit(conversation.prompt)
         reserve = provider.most_it_can_cost(conversation.prompt, limit)
-        async with self._budget.reserving(trial, reserve):
-            if reserve:
-                trial.progress.in_flight = reserve
-                self._store.keep("progress", trial.spec.trial_id, trial.progress)
+        async with self._budget.reserving(reserve, self._progress.spent):
+            self._store.hold(self._spec, reserve)
             began = time.monotonic()
             try:
                 attempt = await provider.request(conversation, limit)
@@ -124,18 +120,7 @@ class PaidTurns:
 
     def _commit(self, attempt: Attempt) -> Attempt:
         """Record an attempt. One that settles its turn is never made again."""
-        store, trial, progress = self._store, self._trial, self._trial.progress
-        cost, unseen = attempt.cost_usd, attempt.reserved_usd or Decimal(0)
-        if cost is not None:
-            progress.cost = (progress.cost or 0) + cost
-        progress.unanswered += unseen
-        progress.in_flight, progress.waiting = Decimal(0), None if attempt.settled else attempt.error
-        if attempt.settled:
-            progress.progressed_at = time.time()
-        self._budget.spend((cost or 0) + unseen)
+        self._budget.spend((attempt.cost_usd or 0) + (attempt.reserved_usd or Decimal(0)))
         row = {**self._key, **asdict(attempt), "called_at": ledger_rows.now()}
-        with store.spool.transaction():
-            if attempt.settled:
-                store.keep("journal", trial.spec.trial_id, attempt, attempt.turn)
-            store.announce(trial.spec, progress, {"model_calls": [row]})
+        self._progress = self._store.record_attempt(self._spec, attempt, row)
         return attempt

@@ -52,6 +52,7 @@ def trial_row(spec: TrialSpec, progress: Progress) -> Row:
         "days_done": progress.days_done,
         "first_wake": spec.first_wake,
         "wakes_done": progress.wakes_done,
+        "open_turns": progress.open_turns,
         "last_wake": spec.last_wake,
         "unit": spec.unit,
         "outcome": amount(outcome),

@@ -104,7 +104,7 @@ class Baselines(Struct, frozen=True):
         return (outcome - self.idle) / (self.expert - self.idle)
 
 
-class Played(Struct):
+class Played(Struct, frozen=True):
     """Where its closed wakes have left a trial."""
 
     wakes_done: int = 0
@@ -116,7 +116,7 @@ class Played(Struct):
     """The Daybook that closed the latest."""
 
 
-class Progress(Played):
+class Progress(Played, frozen=True):
     """Only the store changes it. Times are seconds since the epoch."""
 
     status: Status = "pending"
@@ -129,6 +129,8 @@ class Progress(Played):
     unanswered: Decimal = Decimal(0)
     """Estimated cost of requests that may have been billed without a reply that says how much."""
     in_flight: Decimal = Decimal(0)
+    open_turns: int | None = None
+    """How many of a model's latest settled turns stand in the open wake, if it has had any."""
     waiting: str | None = None
     """The provider's trouble, while a request is being retried."""
     progressed_at: float | None = None

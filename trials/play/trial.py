@@ -50,7 +50,6 @@ def describe(error: BaseException) -> str:
 class Trial:
     def __init__(self, spec: TrialSpec, played: Played, snapshot: Snapshot | None) -> None:
         self.spec, self.played = spec, played
-        self.progress: Any = played  # TEMPORARY
         self.world = build_world(spec, snapshot.state if snapshot else None)
         self.files = snapshot.files if snapshot else None
 

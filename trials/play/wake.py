@@ -5,7 +5,7 @@
     wake.end(reason)            on end_wake or at a limit: the business runs on, and only notes tools work
     wake.close()                the strategy has the last word on the notes
 
-A wake stores nothing. `trials/trial.py` turns a closed one into the ledger's rows.
+A wake stores nothing. `trial.py` turns a closed one into the ledger's rows.
 """
 
 from collections.abc import Callable, Sequence

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from ledger.files import former_folder
 from trials.errors import BadInput
-from trials.keys import without_keys
 from trials.play import catalog
 from trials.play.source import Source
 from trials.play.spec import FIRST_RELEASE, TrialSpec
+from trials.secrets import without_keys
 from trials.storage.store import Kept, Store
 
 if TYPE_CHECKING:

@@ -108,9 +108,10 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
     """Give an empty store all that the ledger knows. Saved states come later, when the worlds are checked."""
     open_wake = "SEMI JOIN (SELECT trial_id, wakes_done + 1 AS wake FROM trials) USING (trial_id, wake)"
     calls = _by_trial(ledger, f"FROM actions {open_wake} ORDER BY seq")
-    settled = "reply IS NOT NULL OR finish_reason IS NOT NULL"
+    settled = "WHERE reply IS NOT NULL OR finish_reason IS NOT NULL ORDER BY model_calls.rowid"
     turns = _by_trial(
-        ledger, f"SELECT * EXCLUDE (called_at) FROM model_calls {open_wake} WHERE {settled} ORDER BY turn"
+        ledger,
+        f"SELECT * EXCLUDE (called_at) FROM model_calls {open_wake} {settled}",
     )
     rows = _by_trial(
         ledger,
@@ -126,10 +127,13 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
         store.spool.start_after(folded)
         definition.take_from_ledger(store, ledger)
         for key, spec in read_specs(ledger).items():
-            made = [Action(**{name: row[name] for name in Action._fields}) for row in calls[key]]
-            store.take_from_ledger(
-                spec, _progress(rows[key][0], busy=bool(made or turns[key])), made, turns[key]
+            (row,), made = (
+                rows[key],
+                [Action(**{name: call[name] for name in Action._fields}) for call in calls[key]],
             )
+            # Any earlier ones are of a first wake that was given up.
+            standing = turns[key][::-1][: row["open_turns"]][::-1]
+            store.take_from_ledger(spec, _progress(row, busy=bool(made or standing)), made, standing)
 
 
 def _by_trial(ledger: "Connection", query: str) -> dict[str, list[dict[str, Any]]]:
@@ -149,7 +153,10 @@ def _progress(row: dict[str, Any], *, busy: bool) -> Progress:
     # The least lead is the business's to say. Until it is asked, any will do that gives the recorded score.
     least_lead = 1 if row["score"] is not None else 10**18
     return Progress(
-        **{name: row[name] for name in ("status", "cause", "wakes_done", "days_done", "perfect")},
+        **{
+            name: row[name]
+            for name in ("status", "cause", "wakes_done", "days_done", "perfect", "open_turns")
+        },
         outcome=outcome,
         release=row["daybook_version"],
         baselines=None if idle is None else Baselines(idle, expert, least_lead),

@@ -9,7 +9,7 @@ from ledger.locks import VANISHED
 from trials.errors import BadInput
 from trials.models.options import CONNECTION
 from trials.play import catalog
-from trials.play.spec import Change, Progress, TrialSpec
+from trials.play.spec import AgentSpec, Change, Progress, TrialSpec
 from trials.play.tools import to_json
 from trials.replay import places
 from trials.replay.behaviour import behaviour_of
@@ -31,12 +31,16 @@ def require_same_study(store: Store, plan: Plan, *, accept_edits: bool) -> None:
     now = {spec.business_name: spec.business for spec in plan.trials}
     for name, spec in {spec.business_name: spec for spec in recorded if spec.business_name in now}.items():
         places.runnable(replace(spec, business=now[name]), store.folder)
-    planned = {identity.key(spec): spec for spec in plan.trials}
+    planned = {identity.place(spec): spec for spec in plan.trials}
     broken = {part for spec in recorded for part in _perhaps_at_fault(spec, progress[spec.trial_id])}
     for old in recorded:
-        if not (new := planned.get(identity.key(old))):
+        new, fixed = (
+            planned.get(identity.place(old)),
+            progress[old.trial_id].has_begun(old) and not accept_edits,
+        )
+        if not new or (fixed and identity.key(new) != identity.key(old)):
             raise BadInput(_another_study(store, old, plan.trials))
-        if progress[old.trial_id].has_begun(old) and not accept_edits:
+        if fixed:
             require_unedited(old, replace(new, trial_id=old.trial_id), mending=broken)
 
 
@@ -92,17 +96,30 @@ def _another_study(store: Store, old: TrialSpec, planned: list[TrialSpec]) -> st
         return "the default" if value is None else repr(value)[:60]
 
     field, value = min(map(differences, planned), key=len)[0]
+    is_option = identity.place(old) in map(identity.place, planned)
     return (
         f"{store.folder} holds another study: its trial {old.trial_id} has {shown(had.get(field))} for "
         f"{field}, and this study has {shown(value)}. Seeds and arms can be added to a study, but none "
         "changed or left out. To start afresh, choose another --out."
+        + (" To go on with this change, and have it recorded, give --accept-edits." if is_option else "")
     )
+
+
+def agents_to_play(store: Store, plan: Plan) -> list[AgentSpec]:
+    progress = store.all_progress()
+    finished = {
+        identity.place(spec)
+        for key, spec in store.specs().items()
+        if progress[key].status == "finished" and spec.kind == "trial"
+    }
+    labels = {spec.agent.label for spec in plan.trials if identity.place(spec) not in finished}
+    return [agent for label, agent in plan.agents.items() if label in labels]
 
 
 def enrol(store: Store, plan: Plan) -> tuple[set[str], set[Change]]:
     """Gives the ids of the new trials, and the changes that were recorded for the others."""
     recorded, progress = store.specs(), store.all_progress()
-    known = {identity.key(spec): spec for spec in recorded.values() if spec.kind == "trial"}
+    known = {identity.place(spec): spec for spec in recorded.values() if spec.kind == "trial"}
     behaviours = {_world(spec): spec.identity.business for spec in known.values()}
     added, noted, successors = set(), set(), {}
     for spec in plan.trials:
@@ -111,7 +128,7 @@ def enrol(store: Store, plan: Plan) -> tuple[set[str], set[Change]]:
     with store.transaction():
         for spec in plan.trials:
             spec = places.placed(identity.identified(spec, behaviours[_world(spec)]), store.folder)
-            if old := known.get(key := identity.key(spec)):
+            if old := known.get(key := identity.place(spec)):
                 successors[old.arm] = (old, spec)
                 noted |= respecify(store, old, replace(spec, trial_id=old.trial_id), progress[old.trial_id])
                 continue

@@ -1,5 +1,6 @@
 """A client for each model on each server, and whether the study's caps can hold it."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -20,21 +21,31 @@ def _key(agent: AgentSpec) -> bytes:
 class Providers:
     """Agents that share a label may be on different servers, so each is found by all that is stored of it."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, agents: Iterable[AgentSpec]) -> None:
+        """`agents` are whole, with any key in their URLs, which the trials' own specs lack."""
         self._study = study
-        self._found: dict[bytes, Provider] = {}
-        self.connected: list[tuple[AgentSpec, Provider]] = []
+        self._whole = {_key(resolve.storable(agent)): agent for agent in agents}
+        self._found: dict[bytes, tuple[AgentSpec, Provider]] = {}
 
-    def of(self, agent: AgentSpec) -> "Provider":
-        """No request is made. An agent whose URL holds a key must be met whole before it is met as stored."""
-        if _key(agent) not in self._found:
+    @property
+    def connected(self) -> list[tuple[AgentSpec, "Provider"]]:
+        return list(self._found.values())
+
+    def connect(self, agents: Iterable[AgentSpec]) -> None:
+        """Refuse any of these that cannot be played. No request is made."""
+        for agent in agents:
+            if agent.kind == "model":
+                self.of(resolve.storable(agent))
+
+    def of(self, stored: AgentSpec) -> "Provider":
+        if (key := _key(stored)) not in self._found:
             from trials.models.provider import Provider
 
+            agent = self._whole.get(key, stored)
             resolve.check_url(agent.options.get("base_url"), agent.label)
             self._require_capped(agent, provider := Provider(agent))
-            self._found[_key(agent)] = self._found[_key(resolve.storable(agent))] = provider
-            self.connected.append((agent, provider))
-        return self._found[_key(agent)]
+            self._found[key] = (stored, provider)
+        return self._found[key][1]
 
     def _require_capped(self, agent: AgentSpec, provider: "Provider") -> None:
         study = self._study

@@ -79,8 +79,9 @@ class Runner:
         for trial_id in everything.keys() - {spec.trial_id for spec in specs}:
             self._budget.note(everything[trial_id], progress[trial_id], going=False)
         done = sum(progress[key].wakes_done - spec.first_wake + 1 for key, spec in everything.items())
+        priced = guesses or any(each.spent for each in progress.values())
         note_pace(
-            self._store, Pace(time.time(), done, self._timetable.mean_period(), cap if guesses else None)
+            self._store, Pace(time.time(), done, self._timetable.mean_period(), cap if priced else None)
         )
         async with AsyncExitStack() as stack:
             for _, provider in self._providers.connected:
@@ -228,9 +229,10 @@ class Runner:
 
     async def _play_model(self, trial: Trial) -> Commit:
         from trials.models import durable, turns
+        from trials.models.server import Server
 
         provider, wake = self._providers.of(trial.spec.agent), trial.open_wake()
-        server = self._servers.setdefault(provider.server, durable.Server())
+        server = self._servers.setdefault(provider.server, Server())
         paid = durable.PaidTurns(self._store, trial, wake, provider, server, self._budget)
         await turns.take_wake(wake, trial.spec.limits, paid)
         return trial.close_wake(wake)

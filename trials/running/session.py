@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger import locks
-from ledger.files import Unwritable
+from ledger.files import LEDGER, Unwritable
 from reports.text import printable
 from trials.errors import BadInput, Pause, disk_trouble
 from trials.play import catalog
@@ -79,10 +79,9 @@ class Session:
         study = self._study
         agents = [self._experiment.agent] if self._experiment else list(self.plan.agents.values())
         run_folder.require_usable(self.folder)
-        self._hook, self._providers = Hook(study.hook, self.folder), Providers(study)
-        for agent in agents:
-            if agent.kind == "model":
-                self._providers.of(agent)
+        self._hook, self._providers = Hook(study.hook, self.folder), Providers(study, agents)
+        if self._experiment or not (self.folder / LEDGER).exists():
+            self._providers.connect(agents)
         # Baselines alone are too little work to be worth the memory of more processes.
         light = not self._regret and all(agent.kind != "scripted" for agent in agents)
         with _pausing_if_full(), ExitStack() as stack:
@@ -105,6 +104,8 @@ class Session:
     def _take_up_study(self) -> None:
         store, plan = self.store, self.plan
         enrolment.require_same_study(store, plan, accept_edits=self._accept_edits)
+        # A model that has finished needs no key, and may have been retired since.
+        self._providers.connect(enrolment.agents_to_play(store, plan))
         for reference in plan.businesses:
             self._take_up_world(catalog.business(reference).name, reference)
         with store.transaction():
@@ -199,8 +200,7 @@ class Session:
             now = identity.as_it_stands(spec)
             if not self._accept_edits:
                 enrolment.require_unedited(spec, now)
-            if spec.agent.kind == "model":
-                self._providers.of(spec.agent)
+            self._providers.connect([spec.agent])
         except BadInput as error:
             self.store.set_status(spec, "paused", str(error))
             return None

@@ -136,7 +136,7 @@ def _trial(spec: TrialSpec, progress: Progress, ended: str | None) -> TrialStatu
         wakes=spec.last_wake - inherited,
         score=progress.score,
         cost_usd=progress.whole_cost,
-        cost_is_unknown=replied and progress.whole_cost is None,
+        cost_is_unknown=bool(progress.unpriced) or (replied and progress.cost is None),
         cause=cause,
         waiting_on_provider=None if ended else progress.waiting,
     )

@@ -9,8 +9,9 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import msgspec
 from msgspec import msgpack
@@ -53,12 +54,25 @@ class Kept(Generic[T]):
         store.spool.drop(self.kind, key, up_to)
 
 
+class ModelAttempt(Protocol):
+    """What the store must know of a request to a model."""
+
+    turn: int
+    cost_usd: Decimal | None
+    reserved_usd: Decimal | None
+    finish_reason: str | None
+    error: str | None
+
+    @property
+    def settled(self) -> bool: ...
+
+
 _PROGRESS = Kept("progress", Progress)
 _SNAPSHOT = Kept("snapshot", Snapshot)
 _UNGRADED = Kept("moves", Moves)
 # A trial's open wake holds the one or the other, by the kind of its agent.
 _CALLS = Kept("journal", Action)
-_TURNS = Kept("journal", dict[str, Any])
+_TURNS = Kept("journal", object)
 
 
 class Store:
@@ -160,16 +174,45 @@ class Store:
             rows = {"actions": [{**key, "seq": number, **call._asdict()}]}
             self._change(spec, rows, status="running", cause=None, progressed_at=time.time())
 
-    # TEMPORARY
-    def read(self, kind: str, trial_id: str, shape: Any) -> list[Any]:
-        return Kept(kind, shape).series(self, trial_id)
+    def turns(self, trial_id: str, shape: type[T]) -> list[T]:
+        """The attempts that have settled its turns."""
+        return Kept(_TURNS.kind, shape).series(self, trial_id)
 
-    def keep(self, kind: str, trial_id: str, value: object, seq: int = 0) -> None:
-        with self.spool.transaction(precious=kind == "journal"):
-            self.spool.put(kind, trial_id, msgpack.encode(value), seq)
+    def hold(self, spec: TrialSpec, cost: Decimal) -> None:
+        """Note a request that is about to go, so that it counts against the cap if the runner dies first."""
+        self.require_files()
+        if cost:
+            with self.transaction():
+                _PROGRESS.put(self, spec.trial_id, replace(self.progress(spec.trial_id), in_flight=cost))
 
-    announce = _announce
-    # END TEMPORARY
+    def record_attempt(self, spec: TrialSpec, attempt: ModelAttempt, row: ledger_rows.Row) -> Progress:
+        with self.spool.transaction(precious=attempt.settled):
+            was, cost = self.progress(spec.trial_id), attempt.cost_usd
+            progress = replace(
+                was,
+                cost=was.cost if cost is None else (was.cost or 0) + cost,
+                unanswered=was.unanswered + (attempt.reserved_usd or 0),
+                in_flight=Decimal(0),
+                waiting=attempt.error,
+            )
+            if attempt.settled:
+                _TURNS.put(self, spec.trial_id, attempt, attempt.turn)
+                unpriced = cost is None and (attempt.error is None or attempt.finish_reason == "error")
+                progress = replace(
+                    progress,
+                    unpriced=was.unpriced + unpriced,
+                    open_turns=attempt.turn,
+                    waiting=None,
+                    progressed_at=time.time(),
+                )
+            self._announce(spec, progress, {"model_calls": [row]})
+        return progress
+
+    def forget_turns(self, spec: TrialSpec) -> None:
+        """Have a trial's first wake played afresh. The ledger keeps its attempts, and their cost."""
+        with self.transaction():
+            _TURNS.drop(self, spec.trial_id)
+            self._change(spec, open_turns=0, progressed_at=None)
 
     # Its closed wakes.
 
@@ -189,6 +232,7 @@ class Store:
                 status="finished" if finished else "running",
                 cause=None,
                 progressed_at=time.time(),
+                open_turns=None,
                 woke_at=woke_at,
                 next_wake_at=None,
             )

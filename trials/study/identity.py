@@ -40,13 +40,19 @@ def _is_script(word: str) -> bool:
         return word.lower().endswith(_SCRIPTS) or file.read(2) == b"#!"
 
 
-def _agent_traits(agent: AgentSpec) -> dict[str, Any]:
+def _options(agent: AgentSpec) -> dict[str, Any]:
+    """Those that decide its play, and that are the same in any folder."""
     options = {k: v for k, v in sorted(agent.options.items()) if agent.kind != "model" or k not in CONNECTION}
-    if agent.kind == "command":
+    if agent.kind == "command" and options:
         options["command"] = [
             Path(word).name if word.lower().endswith(_SCRIPTS) else word for word in options["command"]
         ]
-    return {"agents": short(agent.name), **{f"the agent's {key}": value for key, value in options.items()}}
+    return options
+
+
+def _agent_traits(agent: AgentSpec) -> dict[str, Any]:
+    options = {f"the agent's {key}": value for key, value in _options(agent).items()}
+    return {"agents": short(agent.name), **options}
 
 
 def _memory_traits(memory: MemorySpec) -> dict[str, Any]:
@@ -55,7 +61,7 @@ def _memory_traits(memory: MemorySpec) -> dict[str, Any]:
 
 
 def traits(spec: TrialSpec) -> dict[str, Any]:
-    """What can never change in a trial, by the names that a user knows. `changes` has what can."""
+    """All that a study says of a trial and that decides its play, by the names that a user knows."""
     return {
         "businesses": spec.business_name,
         "the business's version": spec.business_version,
@@ -74,10 +80,16 @@ def key(spec: TrialSpec) -> bytes:
     return _encoded(traits(spec))
 
 
+def place(spec: TrialSpec) -> bytes:
+    """Which of its study's trials this is. Unlike `key`, it outlasts a mend of the agent's options."""
+    return _encoded(traits(replace(spec, agent=replace(spec.agent, options={}))))
+
+
 def changes(old: TrialSpec, new: TrialSpec) -> list[Change]:
-    """How two trials with the same `key` differ in source or server. What was not recorded cannot."""
+    """How two trials in the same `place` differ. What was not recorded cannot."""
     found = [
         Change("agent", old.agent.source or new.agent.source, new.agent.source),
+        Change("agent", *(_encoded(_options(spec.agent)).decode() for spec in (old, new))),
         Change("strategy", old.memory.source or new.memory.source, new.memory.source),
     ]
     if new.agent.kind == "model":

@@ -17,13 +17,12 @@ from msgspec.structs import replace
 from memory import NotesRefusal, Waking
 from trials.errors import BadInput, unknown
 from trials.inputs import Strict, read_text, validated
-from trials.keys import keys_in_environment, looks_like_a_key
 from trials.models.options import ModelOptions
 from trials.play import catalog
 from trials.play.scripted import PLAYERS, Character
 from trials.play.spec import AgentSpec, MemorySpec
 from trials.play.trial import build_notes
-from trials.secrets import HIDDEN, storable_url
+from trials.secrets import HIDDEN, keys_in_environment, looks_like_a_key, storable_url
 from trials.study import servers
 from trials.study.identity import agent_source, short
 from trials.study.schema import plain_keys
