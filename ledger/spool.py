@@ -66,6 +66,11 @@ class Spool:
         return files.has_spool(self._folder) and self._path.stat().st_ino == self._file
 
     @property
+    def has_lost_its_ledger(self) -> bool:
+        """Until the first fold there need be none."""
+        return not (self._folder / files.LEDGER).exists() and self.trimmed.batch > 0
+
+    @property
     def is_behind(self) -> bool:
         """Whether it lacks batches that the folder is known to have had. The ledger need not be opened."""
         return history.reached(self._folder) > self.last_id()

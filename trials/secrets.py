@@ -15,7 +15,7 @@ _RANDOM_LOOKING = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{20}")
 # These two decide what is refused or cut from a user's own text, so they ask for more than `_KEY_LIKE` does.
 _RANDOM = r"(?=[\w.~+/-]*\d)[\w.~+/-]{16,}=*"
 _WRITTEN_OUT = re.compile(
-    rf"""\b(?:sk-|sk_|gsk_|xai-|hf_|AIza|ghp_|xox[bp]-){_RANDOM}
+    rf"""\b(?:sk-|sk_|gsk_|xai-|hf_|AIza|ghp_|xox[bp]-)[\w-]*?(?=[A-Za-z]*\d)[A-Za-z\d]{{16}}[\w-]*
     | (?<=Bearer\ ){_RANDOM}
     | (?<=://)[^/\s:@$*]*:[^/\s@$*{{]+(?=@)""",
     re.VERBOSE,
@@ -47,7 +47,13 @@ def secrets_of(url: str | None, key_variable: str | None) -> list[str]:
 def keys_in_environment(also: Iterable[str] = ()) -> dict[str, str]:
     """By variable: those that are plainly keys, going by the end of their names, and those in `also`."""
     names = {name for name in os.environ if name.rpartition("_")[2] in _KEY_WORDS}.union(also)
-    return {name: value for name in sorted(names) if len(value := os.environ.get(name, "").strip()) >= 8}
+    values = {name: os.environ.get(name, "").strip() for name in sorted(names)}
+    # A plain word, such as "postgres", would be found in honest text.
+    return {
+        name: value
+        for name, value in values.items()
+        if len(value) >= 8 and not (value.isalpha() and len(value) < 12)
+    }
 
 
 def looks_like_a_key(text: str) -> bool:

@@ -112,8 +112,8 @@ class Business:
         points = []
         for arm, cost in costs.items():
             result = self._result(self._by_name[arm])
-            paid = f"{dollars(cost)} a trial" if priced else f"{cost:,.0f} characters"
-            points.append(self._mark(arm) | result | {"cost": cost, "tip": f"{result['tip']}, for {paid}"})
+            price = f"{dollars(cost)} a trial" if priced else f"{cost:,.0f} characters"
+            points.append(self._mark(arm) | result | {"cost": cost, "tip": f"{result['tip']}, for {price}"})
         axis = "US dollars a trial" if priced else "characters of notes shown at waking"
         note = "Up and to the left is better."
         if not priced:

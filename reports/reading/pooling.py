@@ -25,7 +25,7 @@ def kept_apart(trials: pl.DataFrame, folders: list[Path]) -> pl.DataFrame:
         folder=pl.Series(map(str, folders), dtype=pl.String).gather(trials["run"] - 1),
         apart=pl.lit(None, pl.String),
     )
-    scale = pl.when(pl.col("idle_outcome").is_not_null()).then(
+    baselines = pl.when(pl.col("idle_outcome").is_not_null()).then(
         pl.struct("idle_outcome", "expert_outcome").hash()
     )
     trials = _split(
@@ -33,7 +33,7 @@ def kept_apart(trials: pl.DataFrame, folders: list[Path]) -> pl.DataFrame:
         ["business", "business_version"],
         "edition",
         "the business does not behave the same in each folder",
-        [(["settings"], pl.col("business_identity")), (["settings", "seed"], scale)],
+        [(["settings"], pl.col("business_identity")), (["settings", "seed"], baselines)],
     )
     trials = _split(
         trials,

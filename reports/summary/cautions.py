@@ -76,10 +76,10 @@ def _design(study: Study, comparisons: list[Comparison]) -> _Found:
             "seeds_added",
             "Seeds were added after trials had finished. If the results led to that, p is too small.",
         )
-    plans: dict[int, object] = {}
+    first_analyses: dict[int, object] = {}
     for run, text, finished in study.definitions.iter_rows():
-        plan = json.loads(text).get("analysis") or {}
-        if plans.setdefault(run, plan) != plan and finished:
+        analysis = json.loads(text).get("analysis") or {}
+        if first_analyses.setdefault(run, analysis) != analysis and finished:
             yield (
                 "analysis_changed",
                 "The analysis was changed after trials had finished, so it was not set in advance.",

@@ -25,7 +25,7 @@ MEASURES = {
     "perfect": "the share of trials that passed every check",
     "learning": "the share of chances taken to use a lesson",
 }
-_SCALES = {"score": "in score", "perfect": "points of perfect trials", "learning": "points of chances taken"}
+_UNITS = {"score": "in score", "perfect": "points of perfect trials", "learning": "points of chances taken"}
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -106,7 +106,7 @@ def _compared(comparison: Comparison, analysis: Analysis) -> Finding:
         "equivalent": f"{a} and {b} are equivalent, within {analysis.margin or 0:g}",
         "undecided": f"{a} against {b} is undecided",
     }[comparison.verdict]
-    size = f"{number(gap.mean, measure, signed=True)} {_SCALES.get(measure, comparison.unit)}"
+    size = f"{number(gap.mean, measure, signed=True)} {_UNITS.get(measure, comparison.unit)}"
     if measure != "outcome" and comparison.outcome.mean is not None:
         money = (
             f" That is {number(comparison.outcome.mean, 'outcome', signed=True)} {comparison.unit} a trial."

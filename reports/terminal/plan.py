@@ -10,12 +10,12 @@ from reports.terminal.console import EXAMPLES, plain, show, table
 
 
 def print_plan(plan: Plan, console: Console) -> None:
-    grid = f"One seed of this grid is {counted(plan.trials_a_seed, 'trial')}"
+    one_seed = f"One seed of this grid is {counted(plan.trials_a_seed, 'trial')}"
     if plan.seeds is None:
-        show(console, plain(f"{grid} and made no paid model calls, so the budget sets no limit.", "bold"))
+        show(console, plain(f"{one_seed} and made no paid model calls, so the budget sets no limit.", "bold"))
     else:
         bought = f"{dollars(plan.budget)} buys {counted(plan.seeds, 'seed')}"
-        show(console, plain(f"{grid} and cost {dollars(plan.seed_cost_usd)}. {bought}.", "bold"))
+        show(console, plain(f"{one_seed} and cost {dollars(plan.seed_cost_usd)}. {bought}.", "bold"))
         if plan.seeds < 2:
             show(console, Text("That cannot tell a difference from chance. Use fewer arms or fewer days."))
     if not plan.comparisons:

@@ -251,6 +251,13 @@ def test_a_key_anywhere_in_a_study_is_refused_even_from_dotenv(study, monkeypatc
     assert "hunter2" not in str(refusal.value) and not Path("r").exists()
 
 
+def test_a_plain_word_or_a_name_is_not_taken_for_a_key(daybook, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "postgres")
+    keys = {"agent": "openai-chat:hf_models/llama-3.1-8b-instruct", "hook": "psql postgres", "days": 1}
+
+    assert loading.from_file(None, keys)[0].trials
+
+
 def test_a_hook_may_name_the_variable_that_holds_a_key(study, monkeypatch):
     monkeypatch.setenv("ACME_API_KEY", "hunter2hunter2")
 

@@ -241,6 +241,19 @@ def test_code_that_came_with_a_run_is_run_only_when_asked(daybook, project, sent
     }
 
 
+def test_a_report_does_not_run_a_strategy_that_came_with_a_run(daybook):
+    daybook("new", "memory", "own")
+    daybook(
+        "run", "--business", "desk", "--memory", "own.py", "--days", 1, "--out", "r", "--no-regret", *QUICK
+    )
+    shutil.copytree("r", "mail/r")
+    shutil.copy("own.py", "mail")
+    append("mail/own.py", "\nopen('ran', 'w').close()\n")
+
+    assert "runs no code that has moved" in daybook("report", "mail/r").err
+    assert not Path("ran").exists()
+
+
 def test_a_report_fills_in_regret_where_the_business_was_run(daybook, project):
     daybook("report", "a/runs/r")
 

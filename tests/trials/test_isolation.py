@@ -54,7 +54,7 @@ class Hoarder(trials.Agent):
         self.given = given
 
     def wake(self, desk):
-        Hoarder.count += 1
+        Hoarder.count += isinstance(BRAIN, Brain)
         hoards = [self.days, self.given, SEEN, BRAIN.days]
         for hoard in hoards:
             hoard.append(desk.day)

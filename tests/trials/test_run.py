@@ -69,6 +69,7 @@ def test_regret_that_was_skipped_is_filled_in_later_even_from_the_ledger_alone(d
     assert sql("SELECT count(*) FROM regret") == [(0,)]
     Path("copy").mkdir()
     shutil.copy("r/ledger.duckdb", "copy")
+    assert trials.Run("copy").status().wakes_without_regret == 21
     daybook("resume", "r", "--no-report")
     daybook("resume", "copy", "--no-report")
     assert len(sql("FROM regret")) == 21

@@ -137,8 +137,8 @@ def test_a_dry_run_estimates_cost_with_no_key_and_creates_nothing(daybook):
 
 def test_a_dry_run_refuses_a_misspelt_provider_and_only_mentions_a_missing_key(daybook, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
-    assert "antropic" in daybook("run", "--agent", "antropic:claude-sonnet-4-5", "--dry-run", code=2).err
-    assert "ANTHROPIC_API_KEY" in daybook("run", "--agent", "anthropic:claude-sonnet-4-5", "--dry-run").err
+    assert "antropic" in daybook("run", "--agent", "antropic:claude-sonnet-5-5", "--dry-run", code=2).err
+    assert "ANTHROPIC_API_KEY" in daybook("run", "--agent", "anthropic:claude-sonnet-5-5", "--dry-run").err
 
 
 def test_a_hook_that_is_not_there_is_refused_at_the_start(daybook):

@@ -110,6 +110,7 @@ class _Copier:
         if self._is_own(type(value)) and hasattr(value, "__dict__"):
             new = self._copies[id(value)] = copy.copy(value)
             vars(new).update({name: self.of(item) for name, item in vars(value).items()})
+            object.__setattr__(new, "__class__", self.of(type(value)))
             return new
         return value
 

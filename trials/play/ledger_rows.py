@@ -32,7 +32,7 @@ def hundredths(value: Decimal) -> int:
 
 
 def trial_row(spec: TrialSpec, progress: Progress) -> Row:
-    scale, outcome = progress.baselines, progress.outcome
+    baselines, outcome = progress.baselines, progress.outcome
     return {
         "trial_id": spec.trial_id,
         "parent_trial_id": spec.parent,
@@ -56,10 +56,10 @@ def trial_row(spec: TrialSpec, progress: Progress) -> Row:
         "last_wake": spec.last_wake,
         "unit": spec.unit,
         "outcome": amount(outcome),
-        "idle_outcome": amount(scale.idle) if scale else None,
-        "expert_outcome": amount(scale.expert) if scale else None,
+        "idle_outcome": amount(baselines.idle) if baselines else None,
+        "expert_outcome": amount(baselines.expert) if baselines else None,
         "score": progress.score,
-        "perfect": None if scale and scale.are_too_close else progress.perfect,
+        "perfect": None if baselines and baselines.are_too_close else progress.perfect,
         "cost_usd": progress.whole_cost,
         "business_version": spec.business_version,
         "daybook_version": progress.release or spec.release,

@@ -113,6 +113,7 @@ def runnable(spec: TrialSpec, folder: Path) -> TrialSpec:
             if spec.release == FIRST_RELEASE and original.exists()
             else "."
         )
+        + " For a new run, choose another --out."
     )
 
 

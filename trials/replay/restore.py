@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 from ledger import history, locks
 from ledger.conditions import UNPRICED
-from ledger.files import FORMAT, LEDGER, WORKING, LedgerHeld, has_spool, spool_path
+from ledger.files import FORMAT, LEDGER, WORKING, LedgerHeld, Unwritable, has_spool, spool_path
 from ledger.history import Mark, WorkLost
 from ledger.spool import Spool
 from trials.play import ledger_rows
-from trials.play.spec import Baselines, Progress
+from trials.play.spec import Baselines, Moves, Progress
 from trials.play.wake import Action
 from trials.replay.past import read_specs
 from trials.storage import definition
@@ -46,7 +46,7 @@ def open_store(folder: Path, *, accept_loss: bool = False) -> Store:
         if not accept_loss:
             raise
         carries_on = False
-    except LedgerHeld:
+    except (LedgerHeld, Unwritable):
         # A run does not need its ledger, so long as the spool has all that the folder is known to have had.
         if not has_usable_spool(folder):
             raise
@@ -58,10 +58,11 @@ def open_store(folder: Path, *, accept_loss: bool = False) -> Store:
 
 def has_usable_spool(folder: Path) -> bool:
     """As far as can be told without opening the ledger."""
-    if not (has_spool(folder) and (folder / LEDGER).exists()):
+    if not has_spool(folder):
         return False
     with closing(Spool(folder)) as spool:
-        return spool.format == FORMAT and spool.last_id() > 0 and not spool.is_behind
+        is_current = spool.format == FORMAT and spool.last_id() > 0 and not spool.is_behind
+        return is_current and not spool.has_lost_its_ledger
 
 
 @contextmanager
@@ -123,6 +124,14 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
                FROM model_calls GROUP BY ALL
            ) USING (trial_id)""",
     )
+    ungraded = _by_trial(
+        ledger,
+        """SELECT trial_id, wake,
+               list([tool, args::VARCHAR] ORDER BY seq) FILTER (handled_by = 'business') AS calls
+           FROM wakes ANTI JOIN regret USING (trial_id, wake) LEFT JOIN actions USING (trial_id, wake)
+           SEMI JOIN (FROM trials WHERE expert_outcome IS NOT NULL OR idle_outcome IS NULL) USING (trial_id)
+           GROUP BY ALL""",
+    )
     with store.transaction():
         store.spool.start_after(folded)
         definition.take_from_ledger(store, ledger)
@@ -134,6 +143,9 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
             # Any earlier ones are of a first wake that was given up.
             standing = turns[key][::-1][: row["open_turns"]][::-1]
             store.take_from_ledger(spec, _progress(row, busy=bool(made or standing)), made, standing)
+            store.replace_state(
+                key, None, [Moves(each["wake"], each["calls"] or []) for each in ungraded[key]]
+            )
 
 
 def _by_trial(ledger: "Connection", query: str) -> dict[str, list[dict[str, Any]]]:

@@ -109,18 +109,18 @@ def _changed_tools(business: type[Business[Any]], recorded: str) -> list[str]:
     return sorted({name for name, _, _ in then ^ now})
 
 
-def scale_now(world: Business[Any]) -> Baselines:
-    return _scale(type(world), world.seed, world.settings.model_dump_json())
+def baselines_now(world: Business[Any]) -> Baselines:
+    return _baselines(type(world), world.seed, world.settings.model_dump_json())
 
 
 @lru_cache(maxsize=64)
-def _scale(business: type[Business[Any]], seed: int, settings: str) -> Baselines:
+def _baselines(business: type[Business[Any]], seed: int, settings: str) -> Baselines:
     """Worked out once for all the arms on a seed."""
     configured: Settings = business.configure(json.loads(settings))
     return playout.baselines(business, seed, configured)
 
 
-def scale_change(past: Past, now: Baselines) -> str | None:
+def baselines_change(past: Past, now: Baselines) -> str | None:
     ends = (("doing nothing", past.idle_outcome, now.idle), ("the expert", past.expert_outcome, now.expert))
     for who, was, is_now in ends:
         if was != is_now:
@@ -133,7 +133,7 @@ def verify(past: Past) -> str | None:
     """What differs between a trial's record and its replay, if anything does."""
     try:
         *_, (_, world) = replay(past)
-        return None if past.idle_outcome is None else scale_change(past, scale_now(world))
+        return None if past.idle_outcome is None else baselines_change(past, baselines_now(world))
     except Diverged as difference:
         return str(difference)
     except Exception as error:

@@ -18,7 +18,7 @@ from trials.play.trial import describe, play_scripted
 from trials.replay import places, regret
 from trials.replay.behaviour import behaviour_of, code_of
 from trials.replay.past import TRIALS_AT_ONCE, Past, read_notes, read_pasts
-from trials.replay.verify import Diverged, replay, scale_change, scale_now
+from trials.replay.verify import Diverged, baselines_change, baselines_now, replay
 from trials.storage.store import Kept, Store
 
 _CHECKED = Kept("checked", str)
@@ -28,14 +28,14 @@ _CHECKED = Kept("checked", str)
 class Replayed(NamedTuple):
     """A trial's state now and after its last graded wake. `fault` is why it could not be had.
 
-    `drift` is a change that leaves the past as it was, but would not have given it.
+    `new_behaviour` leaves the past as it was, but would not have given it.
     """
 
     state: bytes = b""
     graded_state: bytes = b""
     baselines: Baselines | None = None
     fault: str | None = None
-    drift: str | None = None
+    new_behaviour: str | None = None
 
 
 Map = Callable[[Callable[[Past], Replayed], Iterable[Past]], Iterable[Replayed]]
@@ -75,19 +75,21 @@ def take_up(
         # The edit that mends a bug may well change what comes after it.
         mending = any(progress[key].status == "failed" for key in specs)
         specs = _with_behaviour(specs)
-        drifts = _rebuild_all(store, specs, lenient=mending or accept_edits, map=map)
+        new_behaviour = _rebuild_all(store, specs, lenient=mending or accept_edits, map=map)
         begun = [key for key in specs if progress[key].has_begun(specs[key])]
-        drifts += [
+        new_behaviour += [
             "it plays otherwise on a sample seed"
             for key in begun
             if recorded[key].identity.business not in ("", specs[key].identity.business)
         ]
-        if drifts and not (mending or accept_edits):
+        if new_behaviour and not (mending or accept_edits):
             raise BadInput(
-                f"{name} has changed since this run began: {drifts[0]}. Undo the change, or choose another "
-                "--out. To go on regardless, and have that recorded, resume with --accept-edits."
+                f"{name} has changed since this run began: {new_behaviour[0]}. Undo the change, or choose "
+                "another --out. To go on regardless, and have that recorded, resume with --accept-edits."
             )
-        mended = bool(drifts) or (mending and first is not None and first.business_source not in ("", source))
+        mended = bool(new_behaviour) or (
+            mending and first is not None and first.business_source not in ("", source)
+        )
     changes = {
         key: [Change("business", recorded[key].business_source, source)]
         for key, spec in specs.items()
@@ -113,8 +115,8 @@ def _with_behaviour(specs: Mapping[str, TrialSpec]) -> dict[str, TrialSpec]:
 
 
 def _rebuild_all(store: Store, specs: Mapping[str, TrialSpec], *, lenient: bool, map: Map) -> list[str]:
-    """Gives the drifts that were found. A failed trial is left until it is retried."""
-    progress, drifts, ids = store.all_progress(), list[str](), []
+    """Gives any new behaviour that was found. A failed trial is left until it is retried."""
+    progress, new_behaviour, ids = store.all_progress(), list[str](), []
     for key, spec in specs.items():
         if progress[key].status == "failed":
             store.replace_state(key, None, ())
@@ -125,7 +127,7 @@ def _rebuild_all(store: Store, specs: Mapping[str, TrialSpec], *, lenient: bool,
         _CHECKED.drop(store, specs[ids[0]].business_name)
     for past, notes, found in _replay_each(store, specs, ids, map):
         spec, finished = past.spec, past.wakes_done == past.spec.last_wake
-        moved = scale_change(past, found.baselines) if found.baselines else None
+        moved = baselines_change(past, found.baselines) if found.baselines else None
         if found.fault and spec.parent and not finished:
             store.set_status(spec, "failed", found.fault)
         elif fault := found.fault or (moved if finished or not lenient else None):
@@ -135,9 +137,9 @@ def _rebuild_all(store: Store, specs: Mapping[str, TrialSpec], *, lenient: bool,
                 "raise the business's `version` and choose another --out."
             )
         else:
-            drifts += filter(None, [moved, found.drift])
+            new_behaviour += filter(None, [moved, found.new_behaviour])
             _keep(store, past, notes, found)
-    return drifts
+    return new_behaviour
 
 
 _CANNOT = "It cannot resume, because "
@@ -180,8 +182,8 @@ def _replay(past: Past) -> Replayed:
     try:
         for wakes, world in replay(past):
             graded = world.save() if wakes == past.wakes_graded else graded
-        baselines = None if past.idle_outcome is None else scale_now(world)
-        return Replayed(world.save(), graded, baselines, drift=_player_change(past))
+        baselines = None if past.idle_outcome is None else baselines_now(world)
+        return Replayed(world.save(), graded, baselines, new_behaviour=_player_change(past))
     except Diverged as difference:
         return Replayed(fault=f"{_CANNOT}{difference}.")
     except Exception as error:

@@ -35,6 +35,8 @@ async def fold_until_broken(store: Store) -> str:
 
 def _ledger_file(store: Store) -> tuple[int, int]:
     store.require_files()
+    if not (store.folder / LEDGER).exists():
+        return 0, 0
     found = (store.folder / LEDGER).stat()
     return found.st_ino, found.st_size
 

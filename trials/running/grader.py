@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Container
 from pathlib import Path
 
@@ -95,10 +96,13 @@ def catch_up(folder: Path) -> list[str]:
         if not (has_usable_spool(folder) or fold(folder)):
             return []
         with Store(folder) as store:
-            waiting = {
-                spec.business_name: spec for key in store.count_ungraded() if (spec := store.spec(key))
-            }
-            obstacles = {name: why for name, spec in waiting.items() if (why := _obstacle(store, spec))}
+            waiting, ungraded = defaultdict(list), store.count_ungraded()
+            specs = store.specs() if ungraded else {}
+            names = {specs[key].business_name for key in ungraded}
+            for spec in specs.values():
+                if spec.business_name in names:
+                    waiting[spec.business_name].append(spec)
+            obstacles = {name: why for name, own in waiting.items() if (why := _obstacle(store, own))}
             ready = waiting.keys() - obstacles.keys()
             faults = asyncio.run(grade_all(store, ready)) if ready else []
     except LedgerError:
@@ -106,14 +110,19 @@ def catch_up(folder: Path) -> list[str]:
     return [*(f"Regret for {name} was not filled in: {why}" for name, why in obstacles.items()), *faults]
 
 
-def _obstacle(store: Store, spec: TrialSpec) -> str | None:
+def _obstacle(store: Store, specs: list[TrialSpec]) -> str | None:
+    """Why one business's trials cannot be graded. Checking a scripted trial runs its strategy too."""
+    first = specs[0]
+    own_business = any(catalog.split_file(spec.business) for spec in specs)
+    own_strategy = any(
+        catalog.split_file(spec.memory.name) for spec in specs if spec.agent.kind == "scripted"
+    )
+    at_home = _HOME.get(store, first.business_name) == _whereabouts(store.folder)
     try:
-        if not catalog.split_file(spec.business):
-            worlds.take_up_alone(store, spec)
-        elif _HOME.get(store, spec.business_name) != _whereabouts(store.folder) or not worlds.is_checked(
-            store, spec
-        ):
+        moved = (own_business or own_strategy) and not at_home
+        if moved or (own_business and not worlds.is_checked(store, first)):
             return "a report runs no code that has moved or changed. `daybook resume` fills it in."
+        worlds.take_up_alone(store, first)
     except (BadInput, LedgerError) as error:
         return str(error)
     return None

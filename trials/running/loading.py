@@ -20,7 +20,7 @@ from trials.study import identity, lasting, servers
 from trials.study.expand import Plan, digest, lay_out, slug
 from trials.study.schema import Study, combine, plain_keys, read_study
 
-_GRID = {"business", "businesses", "agent", "agents", "memory"}
+_PARTS_OF_AN_ARM = {"business", "businesses", "agent", "agents", "memory"}
 
 
 def from_file(path: Path | None, flags: Mapping[str, Any], out: Path | None = None) -> tuple[Plan, Path]:
@@ -31,7 +31,7 @@ def from_file(path: Path | None, flags: Mapping[str, Any], out: Path | None = No
     if path and path.is_dir():
         plan, folder = from_folder(path, flags)
         return plan, out.expanduser() if out else folder
-    is_demo = path is None and not flags.keys() & _GRID
+    is_demo = path is None and not flags.keys() & _PARTS_OF_AN_ARM
     written = (
         read_study(path or Path(str(files("trials") / "templates" / "demo.toml"))) if path or is_demo else {}
     )

@@ -127,7 +127,7 @@ class Runner:
     async def _prepare_outside(self, spec: TrialSpec) -> None:
         """An outside trial finishes in a `call`, which has no time to work out the ends of its scale."""
         try:
-            self._store.set_baselines(spec, await self._scale(spec))
+            self._store.set_baselines(spec, await self._baselines_of(spec))
         except Exception as error:
             self._store.set_status(spec, "failed", describe(error))
 
@@ -194,11 +194,15 @@ class Runner:
             self._store.set_status(spec, "running")
         async with self._room[_lane(spec)]:
             woke_at = self._timetable.counted(due, time.time())
-            scale = None if progress.baselines or spec.kind in ("probe", "blame") else self._scale(spec)
+            computing = (
+                None if progress.baselines or spec.kind in ("probe", "blame") else self._baselines_of(spec)
+            )
             commit, fault = await self._play(spec, progress)
             if commit:
                 is_last = commit.played.wakes_done == spec.last_wake
-                found = await asyncio.shield(scale) if scale and (scale.done() or is_last) else None
+                found = (
+                    await asyncio.shield(computing) if computing and (computing.done() or is_last) else None
+                )
                 with self._store.transaction():
                     if found:
                         self._store.set_baselines(spec, found)
@@ -233,11 +237,11 @@ class Runner:
 
         provider, wake = self._providers.of(trial.spec.agent), trial.open_wake()
         server = self._servers.setdefault(provider.server, Server())
-        paid = durable.PaidTurns(self._store, trial, wake, provider, server, self._budget)
-        await turns.take_wake(wake, trial.spec.limits, paid)
+        durable_turns = durable.PaidTurns(self._store, trial, wake, provider, server, self._budget)
+        await turns.take_wake(wake, trial.spec.limits, durable_turns)
         return trial.close_wake(wake)
 
-    def _scale(self, spec: TrialSpec) -> "asyncio.Task[Baselines]":
+    def _baselines_of(self, spec: TrialSpec) -> "asyncio.Task[Baselines]":
         """The idle and expert outcomes, worked out once for all the arms on a seed."""
         key = (spec.business, spec.seed, to_json(spec.settings))
         if key not in self._baselines:

@@ -73,7 +73,7 @@ def status_of(folder: Path) -> RunStatus:
     with store_to_read(folder) as (store, warnings):
         if warnings and os.access(folder, os.W_OK):
             raise LedgerError(warnings[0])
-        if store.folder == folder and store.spool.trimmed.batch:
+        if store.folder == folder:
             store.require_files()
         status = gather(store, ended=None if runner else locks.last_word(folder))
     status.runner = runner

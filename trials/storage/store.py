@@ -96,7 +96,7 @@ class Store:
         """Quick enough to ask before each paid request."""
         if not self.spool.is_in_place:
             raise Broken(f"{spool_path(self.folder)} was deleted or replaced during the run.")
-        if not (self.folder / LEDGER).exists():
+        if self.spool.has_lost_its_ledger:
             raise Broken(
                 f"{self.folder / LEDGER} is missing. Put it back, or start afresh in an empty folder."
             )
