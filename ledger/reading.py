@@ -63,7 +63,7 @@ def _freshen(folder: Path, spare: Path, patience: float) -> tuple[Path, str | No
     try:
         fold(folder, patience)
     except (LedgerError, OSError, sqlite3.OperationalError) as error:
-        if not path.exists():
+        if not (path.exists() or isinstance(error, Broken)):
             raise
         header, running = header_of(path, patience), locks.runner(folder)
         warning = _behind(folder, error)

@@ -1,6 +1,6 @@
 """Keeps a small project as a release left it, for later ones to take up. Give it that release's command:
 
-    python -m tests.ledger.keep_release PATH/daybook 1
+    python -m tests.ledger.keep_release PATH/daybook FORMAT
 
 The business is the release's own template, so the project does not depend on any built-in world's version.
 """

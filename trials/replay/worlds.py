@@ -21,6 +21,7 @@ from trials.replay.past import TRIALS_AT_ONCE, Past, read_notes, read_pasts
 from trials.replay.verify import Diverged, baselines_change, baselines_now, replay
 from trials.storage.store import Kept, Store
 
+_CANNOT = "It cannot resume, because "
 _CHECKED = Kept("checked", str)
 """By business, the code under which its trials' state was saved."""
 
@@ -73,7 +74,7 @@ def take_up(
     code, mended = code_of(reference, source), False
     if _CHECKED.get(store, name) != code:
         # The edit that mends a bug may well change what comes after it.
-        mending = any(progress[key].status == "failed" for key in specs)
+        mending = any(progress[key].status == "failed" and not spec.parent for key, spec in specs.items())
         specs = _with_behaviour(specs)
         new_behaviour = _rebuild_all(store, specs, lenient=mending or accept_edits, map=map)
         begun = [key for key in specs if progress[key].has_begun(specs[key])]
@@ -140,9 +141,6 @@ def _rebuild_all(store: Store, specs: Mapping[str, TrialSpec], *, lenient: bool,
             new_behaviour += filter(None, [moved, found.new_behaviour])
             _keep(store, past, notes, found)
     return new_behaviour
-
-
-_CANNOT = "It cannot resume, because "
 
 
 def retry_failed(store: Store, ids: Sequence[str]) -> None:
