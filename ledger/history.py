@@ -52,7 +52,7 @@ def reached(folder: Path) -> int:
 def note_reached(folder: Path, batch: int) -> None:
     """Call this after the commit. It is not synced, so it can fall short of the truth but never pass it."""
     with suppress(OSError):
-        descriptor = os.open(folder / REACHED, os.O_WRONLY | os.O_CREAT, 0o666)
+        descriptor = os.open(f"{folder}/{REACHED}", os.O_WRONLY | os.O_CREAT, 0o666)
         try:
             os.write(descriptor, b"%20d\n" % batch)
         finally:

@@ -5,7 +5,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from ledger.files import WORKING, LedgerError, LedgerHeld
@@ -13,15 +13,32 @@ from ledger.files import WORKING, LedgerError, LedgerHeld
 VANISHED = "The runner ended without warning."
 
 
+class Lock:
+    """One of the folder's locks. Its file stays open, so that taking it again and again costs little."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._file = folder, (folder / WORKING / f"{name}.lock").open("ab", buffering=0)
+
+    @contextmanager
+    def held(self, patience: float) -> Iterator[None]:
+        deadline = time.monotonic() + patience
+        while not _taken(self._file.fileno(), fcntl.LOCK_EX):
+            if time.monotonic() >= deadline:
+                raise LedgerHeld(f"{self._folder} is being written by another Daybook process.")
+            time.sleep(0.002)
+        try:
+            yield
+        finally:
+            fcntl.flock(self._file, fcntl.LOCK_UN)
+
+    def close(self) -> None:
+        self._file.close()
+
+
 @contextmanager
 def locked(folder: Path, name: str, patience: float) -> Iterator[None]:
-    """Hold one of the folder's locks, waiting up to `patience` seconds for it."""
-    path, deadline = folder / WORKING / f"{name}.lock", time.monotonic() + patience
-    with path.open("ab", buffering=0) as file:
-        while not _taken(file.fileno(), fcntl.LOCK_EX):
-            if time.monotonic() >= deadline:
-                raise LedgerHeld(f"{folder} is being written by another Daybook process.")
-            time.sleep(0.002)
+    """Hold a lock once, waiting up to `patience` seconds for it."""
+    with closing(Lock(folder, name)) as lock, lock.held(patience):
         yield
 
 

@@ -34,7 +34,8 @@ class Spool:
         self._folder, self._path = folder, spool_path(folder)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._db = sqlite3.connect(self._path, timeout=PATIENCE, isolation_level=None)
-        self._precious = False
+        self._lock, self._precious = locks.Lock(folder, "spool"), False
+        self._ledger = folder / files.LEDGER
         with self._naming_damage():
             refuse_newer(self._path, found := self.format)
             if not found:
@@ -51,7 +52,7 @@ class Spool:
         except sqlite3.OperationalError:
             raise
         except sqlite3.DatabaseError as error:
-            self._db.close()
+            self.close()
             raise WorkLost(f"{self._path} is damaged: {error}.") from None
 
     def require_sound(self) -> None:
@@ -63,12 +64,16 @@ class Spool:
     @property
     def is_in_place(self) -> bool:
         """SQLite would go on writing to a file that has been deleted or replaced."""
-        return files.has_spool(self._folder) and self._path.stat().st_ino == self._file
+        try:
+            found = self._path.stat()
+        except FileNotFoundError:
+            return False
+        return found.st_ino == self._file and found.st_size > 0
 
     @property
     def has_lost_its_ledger(self) -> bool:
         """Until the first fold there need be none."""
-        return not (self._folder / files.LEDGER).exists() and self.trimmed.batch > 0
+        return not self._ledger.exists() and self.trimmed.batch > 0
 
     @property
     def is_behind(self) -> bool:
@@ -87,13 +92,14 @@ class Spool:
 
     def close(self) -> None:
         self._db.close()
+        self._lock.close()
 
     def _alone(self) -> AbstractContextManager[None]:
         """Before 3.51.3, SQLite can lose a commit made while another connection checkpoints the log.
 
         A checkpoint is the last step of a commit, after SQLite's own lock is gone. This lock covers both.
         """
-        return locks.locked(self._folder, "spool", PATIENCE) if self._path.parent.exists() else nullcontext()
+        return self._lock.held(PATIENCE)
 
     @contextmanager
     def transaction(self, *, precious: bool = False) -> Iterator[None]:
@@ -114,7 +120,7 @@ class Spool:
                 history.note_reached(self._folder, self.last_id())
 
     def _write(self, statement: str, *values: object) -> None:
-        with self.transaction():
+        with nullcontext() if self._db.in_transaction else self.transaction():
             self._db.execute(statement, values)
 
     def append(self, rows: Rows | bytes) -> None:
