@@ -25,7 +25,9 @@ def tokens_and_cost(study: Study) -> pl.DataFrame:
             served_models=pl.col("served_model").drop_nulls().unique().sort(),
         )
     )
-    spent = study.trials.group_by("arm").agg(spent_usd=pl.col("cost_usd").sum())
+    spent = study.trials.group_by("arm").agg(
+        spent_usd=pl.when(pl.col("cost_usd").count() > 0).then(pl.col("cost_usd").sum())
+    )
     return (
         calls.join(spent, on="arm")
         .with_columns(
@@ -43,7 +45,7 @@ def wake_endings(study: Study) -> pl.DataFrame:
 
 
 def tool_use(study: Study) -> pl.DataFrame:
-    """For each arm, its wakes and calls, the calls that were refused, and the skills that were opened."""
+    """For each arm, its wakes and calls, those refused or recovered, and the skills that were opened."""
     wakes = wake_endings(study).group_by("arm").agg(pl.col("wakes").sum())
     calls = _by_arm(study, study.actions).drop("trial").group_by("arm").sum()
     return wakes.join(calls, on="arm", how="left").fill_null(0).sort("arm")

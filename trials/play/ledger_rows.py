@@ -10,7 +10,7 @@ from typing import Any
 from businesses import money
 from businesses.record import Log
 from trials.play.playout import state_hash
-from trials.play.spec import VERSION, Progress, TrialSpec
+from trials.play.spec import Progress, TrialSpec
 from trials.play.tools import Tool, to_json
 from trials.play.wake import Action, Wake
 
@@ -32,7 +32,7 @@ def hundredths(value: Decimal) -> int:
 
 
 def trial_row(spec: TrialSpec, progress: Progress) -> Row:
-    scale, outcome = progress.baselines, progress.outcome
+    baselines, outcome = progress.baselines, progress.outcome
     return {
         "trial_id": spec.trial_id,
         "parent_trial_id": spec.parent,
@@ -52,16 +52,17 @@ def trial_row(spec: TrialSpec, progress: Progress) -> Row:
         "days_done": progress.days_done,
         "first_wake": spec.first_wake,
         "wakes_done": progress.wakes_done,
+        "open_turns": progress.open_turns,
         "last_wake": spec.last_wake,
         "unit": spec.unit,
         "outcome": amount(outcome),
-        "idle_outcome": amount(scale.idle) if scale else None,
-        "expert_outcome": amount(scale.expert) if scale else None,
-        "score": scale.score(outcome) if scale and outcome is not None else None,
-        "perfect": progress.perfect,
-        "cost_usd": progress.cost,
+        "idle_outcome": amount(baselines.idle) if baselines else None,
+        "expert_outcome": amount(baselines.expert) if baselines else None,
+        "score": progress.score,
+        "perfect": None if baselines and baselines.are_too_close else progress.perfect,
+        "cost_usd": progress.whole_cost,
         "business_version": spec.business_version,
-        "daybook_version": VERSION,
+        "daybook_version": progress.release or spec.release,
         "updated_at": now(),
     }
 
