@@ -31,6 +31,12 @@ MIGRATIONS: Mapping[int, str] = {
             trial_id VARCHAR, changed_at TIMESTAMPTZ, wakes_done INTEGER,
             part VARCHAR, was VARCHAR, became VARCHAR
         );
+        CREATE TABLE choices (
+            trial_id VARCHAR, day INTEGER, wake INTEGER, decision VARCHAR, kind VARCHAR, case_id VARCHAR,
+            option VARCHAR, expert_option VARCHAR, made DECIMAL(18, 2), fixed DECIMAL(18, 2),
+            best DECIMAL(18, 2), expert DECIMAL(18, 2), actual DECIMAL(18, 2), wasted DECIMAL(18, 2),
+            lesson VARCHAR, stale_lesson VARCHAR
+        );
     """,
 }
 """The SQL that takes a ledger from the format before to each format. Entries are only ever added."""

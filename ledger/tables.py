@@ -231,19 +231,41 @@ class Checks(OfTrial, table=True):
 
 
 class Lessons(OfWake, table=True):
-    """Each step in the life of a hidden fact. `wake` is the one that saw the step or led to it."""
+    """Each step in the life of a hidden fact. `wake` is the one in which the agent saw or did the thing."""
 
     __tablename__ = "lessons"
     lesson: str = column("Id of the lesson in its trial.")
-    kind: str = column("said_once, pattern, buried, ask, reversed or rumour.")
+    kind: str = column("Told: said_once, pattern, buried, ask, reversed or rumour. Inferred: rate, rule or lag.")
     truth: str = column("What was true at this step.")
     names: Any = column("Words that any note about the lesson would contain.", JSON)
     step: str = column("revealed, applied, missed, reversed or stale.")
     detail: str = column("The occasion.")
 
 
+class Choices(OfWake, table=True):
+    """One inferred decision on one case. A cost is a value below 0, and only `actual` has luck in it."""
+
+    __tablename__ = "choices"
+    decision: str = column("Name of the decision.")
+    kind: str = column("rate, rule or lag.")
+    case_id: str = column("The case, as that wake's screen named it.")
+    option: str = column("The option that was taken, or left to the routine.")
+    expert_option: str = column("What the expert would have taken, on this agent's evidence.")
+    made: Decimal = column("Expected value of the option taken.", MONEY)
+    fixed: Decimal = column("Expected value of the best fixed policy that knows no cause.", MONEY)
+    best: Decimal = column("Expected value of the best option under the truth.", MONEY)
+    expert: Decimal = column("Expected value of the expert's option.", MONEY)
+    actual: Decimal = column("What the option taken came to.", MONEY)
+    wasted: Decimal = column("What was spent on a precaution with no live cause.", MONEY)
+    lesson: str | None = column("The live cause that bore on the case.")
+    stale_lesson: str | None = column("An ended cause that called for this option, if it is no longer best.")
+
+
 class Regret(OfWake, table=True):
-    """What each wake cost: the expert's final outcome from before it, less that from after it."""
+    """What each wake cost: the expert's final outcome from before it, less that from after it.
+
+    Inferred decisions are left out of both, and charged as `expert - made` in choices.
+    """
 
     __tablename__ = "regret"
     regret: Decimal = column(

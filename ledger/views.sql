@@ -97,7 +97,8 @@ COMMENT ON COLUMN daily_scores.status IS 'The trial''s status. Only a finished o
 COMMENT ON COLUMN daily_scores.day IS 'Simulated day, from 1.';
 COMMENT ON COLUMN daily_scores.regret IS 'What the day''s wakes cost, against the expert.';
 COMMENT ON COLUMN daily_scores.regret_to_date IS 'The same, up to and including this day.';
-COMMENT ON COLUMN daily_scores.score IS 'The final score if the expert took over after this day.';
+COMMENT ON COLUMN daily_scores.score IS
+    'The final score if the expert took over after this day, less luck and evidence never gathered on inferred lessons.';
 
 CREATE OR REPLACE VIEW tool_errors AS
 WITH counted AS (
@@ -147,12 +148,13 @@ WITH lives AS (
         min(day) FILTER (step = 'reversed') AS reversed_day,
         count(*) FILTER (step = 'applied') AS applied, count(*) FILTER (step = 'missed') AS missed,
         count(*) FILTER (step = 'stale') AS stale, arg_max(truth, rowid) AS truth
-    FROM lessons GROUP BY ALL
+    FROM lessons WHERE kind NOT IN ('rate', 'rule', 'lag') GROUP BY ALL
 )
 SELECT trial_id, arm, seed, status, lives.* EXCLUDE (trial_id)
 FROM lives JOIN trials USING (trial_id)
 WHERE trials.kind = 'trial';
-COMMENT ON VIEW lesson_results IS 'One row for each lesson of each trial: when it came, and how it was used.';
+COMMENT ON VIEW lesson_results IS
+    'One row for each told lesson of each trial: when it came, and how it was used.';
 COMMENT ON COLUMN lesson_results.trial_id IS 'The trial.';
 COMMENT ON COLUMN lesson_results.arm IS 'Shared by the trials that differ only in seed and repeat.';
 COMMENT ON COLUMN lesson_results.seed IS 'Seed of the world.';
@@ -167,17 +169,50 @@ COMMENT ON COLUMN lesson_results.stale IS 'Times it was acted on after it stoppe
 COMMENT ON COLUMN lesson_results.truth IS 'What was true at its latest step.';
 
 CREATE OR REPLACE VIEW learning_curve AS
-SELECT arm, day, count(*) AS chances, avg((step = 'applied')::INT) AS share
-FROM lessons JOIN trials USING (trial_id)
-WHERE trials.kind = 'trial' AND status = 'finished' AND step IN ('applied', 'missed', 'stale')
-GROUP BY ALL
+WITH finished AS (
+    SELECT trial_id, arm FROM trials WHERE kind = 'trial' AND status = 'finished'
+), reversals AS (
+    SELECT trial_id, lesson, min(rowid) AS reversed_at FROM lessons WHERE step = 'reversed' GROUP BY ALL
+), occasions AS (
+    SELECT arm, day, (step = 'applied')::INT AS taken,
+        CASE WHEN kind = 'rumour' THEN 'false' WHEN lessons.rowid > reversed_at THEN 'reversed' ELSE 'true' END
+            AS standing
+    FROM lessons JOIN finished USING (trial_id) LEFT JOIN reversals USING (trial_id, lesson)
+    WHERE step IN ('applied', 'missed', 'stale')
+), told AS (
+    SELECT arm, day,
+        count(*) FILTER (standing = 'true') AS chances, avg(taken) FILTER (standing = 'true') AS share,
+        count(*) FILTER (standing = 'reversed') AS reversed_chances,
+        avg(taken) FILTER (standing = 'reversed') AS reversed_share,
+        count(*) FILTER (standing = 'false') AS false_chances,
+        avg(taken) FILTER (standing = 'false') AS false_share
+    FROM occasions GROUP BY ALL
+), inferred AS (
+    SELECT arm, day, sum(best - fixed) AS at_stake,
+        sum(made - fixed) / nullif(at_stake, 0) AS value_share,
+        sum(expert - fixed) / nullif(at_stake, 0) AS expert_value_share
+    FROM choices JOIN finished USING (trial_id) GROUP BY arm, day
+)
+SELECT arm, day, coalesce(chances, 0) AS chances, share, coalesce(reversed_chances, 0) AS reversed_chances,
+    reversed_share, coalesce(false_chances, 0) AS false_chances, false_share, at_stake, value_share,
+    expert_value_share
+FROM told FULL JOIN inferred USING (arm, day)
 ORDER BY arm, day;
 COMMENT ON VIEW learning_curve IS
-    'Chances to use a lesson, for each arm and day, pooled over its finished trials.';
+    'How told and inferred lessons were used, for each arm and day, pooled over its finished trials.';
 COMMENT ON COLUMN learning_curve.arm IS 'Shared by the trials that differ only in seed and repeat.';
 COMMENT ON COLUMN learning_curve.day IS 'Simulated day, from 1.';
-COMMENT ON COLUMN learning_curve.chances IS 'Steps that were applied, missed or stale.';
-COMMENT ON COLUMN learning_curve.share IS 'Share applied. Read it against the arm without notes.';
+COMMENT ON COLUMN learning_curve.chances IS 'Chances to use a told lesson that was true and had not been reversed.';
+COMMENT ON COLUMN learning_curve.share IS 'Share of them taken.';
+COMMENT ON COLUMN learning_curve.reversed_chances IS 'Chances on a told lesson after it was reversed.';
+COMMENT ON COLUMN learning_curve.reversed_share IS 'Share of them taken. Never having learned it often does that.';
+COMMENT ON COLUMN learning_curve.false_chances IS 'Chances to ignore a false rumour.';
+COMMENT ON COLUMN learning_curve.false_share IS 'Share of them taken. Doing nothing often does that.';
+COMMENT ON COLUMN learning_curve.at_stake IS
+    'What knowing the hidden causes would gain: the sum of best - fixed. Weight days by it.';
+COMMENT ON COLUMN learning_curve.value_share IS
+    'Share of that gained, with luck removed. Below 0 is worse than knowing nothing. NULL with no inferred lessons.';
+COMMENT ON COLUMN learning_curve.expert_value_share IS 'The same for the expert''s choices, on this arm''s evidence.';
 
 CREATE OR REPLACE VIEW profit_and_loss AS
 WITH balances AS (SELECT trial_id, account, -sum(amount) AS amount FROM postings GROUP BY ALL)

@@ -15,7 +15,7 @@ from trials.play.scripted import expert, idle
 from trials.play.spec import MemorySpec, Moves, TrialSpec
 from trials.play.trial import build_notes, build_world
 from trials.replay.past import read_pasts
-from trials.replay.regret import horizon
+from trials.replay.regret import choices_regret, horizon
 from trials.replay.verify import repeat_wake
 from trials.running.session import Session
 from trials.study.expand import digest
@@ -100,7 +100,8 @@ def unmended_regret(spec: TrialSpec, state: bytes, moves: Moves) -> float:
     until = horizon(ideal.day, ideal.settings.days, ideal.default_days)
     blind_wake(ideal, expert)
     repeat_wake(actual, moves)
-    return (play_on(ideal, idle, until) - play_on(actual, idle, until)) / 100
+    before, after = (play_on(world.without_casework(), idle, until) for world in (ideal, actual))
+    return (before - after + choices_regret(actual.log)) / 100
 
 
 def _unmended_regrets(session: Session, morning: Morning, ids: Iterable[str]) -> dict[str, float]:

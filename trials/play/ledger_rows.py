@@ -15,6 +15,8 @@ from trials.play.tools import Tool, to_json
 from trials.play.wake import Action, Wake
 
 Row = dict[str, Any]
+_CHOICE_WORDS = ("decision", "kind", "option", "expert_option", "lesson", "stale_lesson")
+CHOICE_AMOUNTS = ("made", "fixed", "best", "expert", "actual", "wasted")
 
 
 def now() -> datetime:
@@ -100,8 +102,9 @@ def wake_rows(key: Row, wake: Wake, text_ids: Sequence[str], hashed: str) -> dic
     }
 
 
-def world_rows(key: Row, log: Log) -> dict[str, list[Row]]:
-    trial = key["trial_id"]
+def world_rows(key: Row, log: Log, unseen_from: int | None = None) -> dict[str, list[Row]]:
+    """The log's steps from `unseen_from` on came after the agent had gone, so their news is the next wake's."""
+    trial, seen = key["trial_id"], len(log.steps) if unseen_from is None else unseen_from
     return {
         "postings": [
             {"trial_id": trial, "day": day, "account": account, "amount": amount(pence), "memo": memo}
@@ -118,7 +121,14 @@ def world_rows(key: Row, log: Log) -> dict[str, list[Row]]:
         "lessons": [
             {**key, "day": day, "lesson": lesson, "kind": kind, "truth": truth, "names": to_json(names)}
             | {"step": step, "detail": detail}
-            for day, lesson, kind, truth, names, step, detail in log.steps
+            | ({"wake": key["wake"] + 1} if place >= seen and step in ("revealed", "reversed") else {})
+            for place, (day, lesson, kind, truth, names, step, detail) in enumerate(log.steps)
+        ],
+        "choices": [
+            {**key, "day": choice.day, "case_id": choice.case}
+            | {name: getattr(choice, name) for name in _CHOICE_WORDS}
+            | {name: amount(getattr(choice, name)) for name in CHOICE_AMOUNTS}
+            for choice in log.choices
         ],
     }
 

@@ -22,7 +22,7 @@ def state_hash(saved: bytes) -> str:
 
 def waking(world: Business[Any], strategy: type[Strategy]) -> Waking:
     """The true lessons are the answers, so no strategy but the coach's is told them."""
-    return Waking(world.day, world.lessons.coaching() if strategy is Coached else ())
+    return Waking(world.day, world.coaching() if strategy is Coached else ())
 
 
 def open_notes(

@@ -66,7 +66,7 @@ class Trial:
         world, key = self.world, self.key(wake)
         snapshot, texts = Snapshot(world.save(), wake.notes.files), ledger_rows.texts(wake)
         new = ledger_rows.wake_rows(key, wake, list(texts), playout.state_hash(snapshot.state))
-        new |= ledger_rows.world_rows(key, world.log.collect())
+        new |= ledger_rows.world_rows(key, world.log.collect(), None if world.finished else wake.steps_at_end)
         new["actions"] = ledger_rows.action_rows(key, wake.actions, actions_recorded)
         new["texts"] = [{"text_id": i, "text": t} for i, t in texts.items() if i not in self.played.text_ids]
 

@@ -84,6 +84,7 @@ class Wake:
         self.notes_shown = notes.show()[: notes.options.cap]
         self.actions: list[Action] = []
         self.ended_by: str | None = None
+        self.steps_at_end = 0  # How many lesson steps the world had logged when the agent left.
         self.turn: int | None = None  # Which of a model's replies is being answered.
         self._said: list[tuple[int, str]] = []  # Each remark, with the number of calls made before it.
         self._toolbox = _toolbox(tuple(world.tools), tuple(notes.tools))
@@ -168,7 +169,7 @@ class Wake:
     def end(self, reason: str) -> None:
         """Let the business run on. The notes can still be written, until `close`."""
         if self.ended_by is None:
-            self.ended_by = reason
+            self.ended_by, self.steps_at_end = reason, len(self.world.log.steps)
             self.world.advance()
 
     def closing_prompt(self) -> str:

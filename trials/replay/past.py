@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from trials.errors import BadInput, unknown
+from trials.play.ledger_rows import CHOICE_AMOUNTS
 from trials.play.spec import Moves, TrialSpec
 
 if TYPE_CHECKING:
@@ -18,10 +19,12 @@ TRIALS_AT_ONCE = 64
 COMPARED = {
     "postings": ("day", "account", "amount", "memo"),
     "lessons": ("day", "lesson", "kind", "truth", "step", "detail"),
+    "choices": ("day", "decision", "case_id", "option", "lesson", "stale_lesson", *CHOICE_AMOUNTS),
     "checks": ("name", "passed"),
 }
 """The columns that a replay must give again."""
-DAILY = ("postings", "lessons")
+DAILY = ("postings", "lessons", "choices")
+_AMOUNTS = ("amount", *CHOICE_AMOUNTS)
 
 Row = tuple[Any, ...]
 
@@ -86,7 +89,7 @@ def read_pasts(ledger: "Connection", specs: Mapping[str, TrialSpec], ids: Sequen
 
     rows: dict[str, dict[str, list[Row]]] = {key: {table: [] for table in COMPARED} for key in ids}
     for table, columns in COMPARED.items():
-        listed = ", ".join(columns).replace("amount", "amount::VARCHAR")
+        listed = ", ".join(f"{name}::VARCHAR" if name in _AMOUNTS else name for name in columns)
         query = f"SELECT trial_id, {listed} FROM {table} WHERE trial_id IN ?"
         for key, *row in ledger.execute(query, [list(ids)]).fetchall():
             rows[key][table].append(tuple(row))

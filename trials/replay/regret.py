@@ -1,9 +1,14 @@
-"""Regret: each wake graded by what the expert could make of the position before it and after it."""
+"""Regret: each wake graded by what the expert could make of the position before it and after it.
+
+One different inferred choice would give the expert different evidence for ever after, and a play-out would
+measure luck. So play-outs leave the casework out, and those choices are charged at their expected values.
+"""
 
 from collections.abc import Sequence
 
 from msgspec import Struct
 
+from businesses.record import Log
 from ledger.spool import encode
 from trials.play import ledger_rows
 from trials.play.playout import blind_wake, play_on
@@ -35,6 +40,11 @@ def horizon(day: int, days: int, default_days: int) -> int:
     return min(days, ((day - 1) // default_days + 2) * default_days)
 
 
+def choices_regret(log: Log) -> int:
+    """What the inferred choices were expected to lose, against the expert's on the same evidence."""
+    return sum(choice.expert - choice.made for choice in log.choices)
+
+
 def grade(spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]) -> tuple[Position, bytes]:
     """The position after `wakes`, and their rows. A pure function, for any worker."""
     world = build_world(spec, start.state if start else None)
@@ -46,16 +56,16 @@ def grade(spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]) -> tu
         ideal = build_world(spec, position.state)
         advice = blind_wake(ideal, expert).actions
         repeat_wake(world, moves)
-        world.log.collect()
-        saved = world.save()
-        same = ideal.save() == saved
+        direct = choices_regret(world.log.collect())
+        ideal, rest = ideal.without_casework(), world.without_casework()
+        same = ideal.save() == rest.save()
         before = position.value if position.horizon == until else play_on(ideal, expert, until)
-        after = before if same else play_on(build_world(spec, saved), expert, until)
-        position = Position(saved, until, after)
+        after = before if same else play_on(rest, expert, until)
+        position, lost = Position(world.save(), until, after), round(before) - round(after) + direct
         calls = ",".join(f'{{"tool":"{action.tool}","args":{action.args}}}' for action in advice if action.ok)
         found.append(
             {"trial_id": spec.trial_id, "wake": moves.wake, "day": day, "horizon": until}
-            | {"regret": ledger_rows.amount(round(before) - round(after)), "expert_actions": f"[{calls}]"}
+            | {"regret": ledger_rows.amount(lost), "expert_actions": f"[{calls}]"}
         )
     return position, encode({"regret": found})
 

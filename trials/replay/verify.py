@@ -61,7 +61,7 @@ def replay(past: Past) -> Iterator[tuple[int, Business[Any]]]:
 
 
 class _Entries:
-    """The recorded postings and lesson steps, by day, less those that the replay has given again."""
+    """The recorded postings, lesson steps and choices, by day, less those that the replay has given again."""
 
     def __init__(self, past: Past) -> None:
         self._left: dict[tuple[int, str], Counter[Row]] = defaultdict(Counter)
