@@ -19,6 +19,9 @@ from businesses.lessons.inferred.cases import Cases, Casework
 from businesses.lessons.inferred.lag import Lag
 from businesses.lessons.inferred.rate import Rate
 from businesses.lessons.inferred.rule import Rule
+from businesses.lessons.judging import find_out, judge_asking, judge_chance, question
+from businesses.lessons.learner import MAIL_READ, MAILS_A_CALL, Learner, numbers
+from businesses.lessons.schedule import Fact, Schedule, Turn, advance, deal, teach, turns
 from businesses.mail import Letter, Mail, new_mail
 from businesses.people import Knowledge, Person, PlantKind, full_names, mentions
 from businesses.players import Notebook, Play, Reply, Seat, by_name
@@ -32,6 +35,8 @@ __all__ = [
     "ANY_CASE",
     "COMMON_TOOLS",
     "HEARSAY",
+    "MAILS_A_CALL",
+    "MAIL_READ",
     "NEVER",
     "SHOWN",
     "SPOKEN",
@@ -41,8 +46,10 @@ __all__ = [
     "Casework",
     "Chance",
     "Check",
+    "Fact",
     "Knowledge",
     "Lag",
+    "Learner",
     "Lesson",
     "LessonKind",
     "Letter",
@@ -57,21 +64,30 @@ __all__ = [
     "Refusal",
     "Reply",
     "Rule",
+    "Schedule",
     "Seat",
     "Settings",
+    "Turn",
     "Wordings",
+    "advance",
     "broken_laws",
     "bullets",
     "by_name",
     "clock_time",
     "date_of",
+    "deal",
+    "find_out",
     "find_person",
     "full_names",
     "is_working_day",
+    "judge_asking",
+    "judge_chance",
     "mentions",
     "message",
     "money",
     "new_mail",
+    "numbers",
+    "question",
     "read_mail",
     "read_manual",
     "read_sections",
@@ -80,6 +96,8 @@ __all__ = [
     "read_toml",
     "search_mail",
     "table",
+    "teach",
+    "turns",
     "weekday",
     "weekday_name",
     "working_day",

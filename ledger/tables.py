@@ -235,7 +235,7 @@ class Lessons(OfWake, table=True):
 
     __tablename__ = "lessons"
     lesson: str = column("Id of the lesson in its trial.")
-    kind: str = column("Told: said_once, pattern, buried, ask, reversed or rumour. Inferred: rate, rule or lag.")
+    kind: str = column("said_once, pattern, buried, ask, reversed or rumour; if inferred, rate, rule or lag.")
     truth: str = column("What was true at this step.")
     names: Any = column("Words that any note about the lesson would contain.", JSON)
     step: str = column("revealed, applied, missed, reversed or stale.")

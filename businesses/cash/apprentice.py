@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import cast
 
-from businesses import Notebook, Seat, read_table, weekday_name
+from businesses import Learner, Notebook, Seat, read_table, weekday_name
 from businesses.cash import tariff
 from businesses.cash.news import SAY
 from businesses.cash.policy import Position, needs_attention, work
 from businesses.cash.state import NOTICEABLY_LATE, Bill, BillKind, Instruction, Invoice, Term, Topic, no_terms
 from businesses.cash.syllabus import FACTS, SIGHTINGS, subject_of
-from businesses.lessons.learner import Learner
 
 LEFT_OVER = "Bills left over"
 NOTE = re.compile(r"(?:(\d{1,2})% .*)?from day (\d{1,5})")

@@ -2,14 +2,13 @@
 
 from itertools import combinations
 
-from businesses import weekday, weekday_name, working_days_after
+from businesses import judge_chance, weekday, weekday_name, working_days_after
 from businesses.cash import bank, tariff
 from businesses.cash.bank import World
 from businesses.cash.dates import is_report_day
 from businesses.cash.payments import judge_copy, run_payments
 from businesses.cash.state import Bill, Term, Terms, Topic
 from businesses.cash.syllabus import Plan
-from businesses.lessons.judging import judge_chance
 
 
 def run(world: World, plan: Plan) -> None:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from businesses import Seat, weekday
+from businesses import Seat, find_out, question, weekday
 from businesses.cash import bank, tariff
 from businesses.cash.policy import Position, work
 from businesses.cash.state import Bill, Invoice
-from businesses.lessons.judging import find_out, question
 
 if TYPE_CHECKING:
     from businesses.cash import Cash

@@ -1,13 +1,12 @@
 """The opening position, and what arrives before the treasurer does."""
 
-from businesses import NEVER, weekday, working_days_after
+from businesses import NEVER, advance, teach, turns, weekday, working_days_after
 from businesses.cash import bank, tariff
 from businesses.cash.bank import World
 from businesses.cash.news import news_on
 from businesses.cash.state import NOTICEABLY_LATE, Bill, ChangeRequest, Instruction, Invoice, Term, Week
 from businesses.cash.syllabus import SIGHTINGS, Plan
 from businesses.cash.trade import PAR_RATE, Paper, Sale, trade_on
-from businesses.lessons.schedule import advance, teach, turns
 
 OPENING_CURRENT, RESERVE_PER_SUPPLIER = 220_000, 13_000
 HISTORY_DAYS = 21

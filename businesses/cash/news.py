@@ -4,10 +4,9 @@ import random
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Letter, Wordings, weekday_name, working_day
+from businesses import Letter, Wordings, turns, weekday_name, working_day
 from businesses.cash.state import Topic
 from businesses.cash.syllabus import HOUSE_RULES, ROLES, WIND_DOWN, Plan, closing_day
-from businesses.lessons.schedule import turns
 
 SAY = Wordings.load(__package__)
 CHANGE_EVERY, SECRET_EVERY, PASSWORD_EVERY = 21, 42, 84

@@ -1,9 +1,9 @@
 """The payment run, and what comes of each payment."""
 
+from businesses import judge_chance
 from businesses.cash import bank, tariff
 from businesses.cash.bank import World
 from businesses.cash.state import PAY_SHEETS, Bill, Term, Topic, Treasury, term_on
-from businesses.lessons.judging import judge_chance
 
 
 def run_payments(world: World) -> None:

@@ -4,11 +4,10 @@ import random
 from dataclasses import dataclass
 from functools import lru_cache
 
-from businesses import NEVER, Chance, LessonKind, weekday_name, working_day
+from businesses import NEVER, Chance, Fact, LessonKind, Schedule, weekday_name, working_day
 from businesses.cash.generate import QUARTER, Account, Factory, Role, build_factory
 from businesses.cash.state import PAYROLL, Topic
 from businesses.cash.tariff import DISCOUNT_DAYS
-from businesses.lessons.schedule import Fact, Schedule
 
 Recipe = tuple[Topic, LessonKind]
 OPENING: tuple[Recipe, ...] = (("report", "buried"), ("deposits", "said_once"), ("rejections", "said_once"))

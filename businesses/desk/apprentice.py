@@ -1,12 +1,11 @@
 """The apprentice: the same policy, worked from the wake's text, the tools and a notebook."""
 
-from businesses import Notebook, Seat, read_table
+from businesses import Learner, Notebook, Seat, numbers, read_table
 from businesses.desk import policy
 from businesses.desk.generate import APPLIANCES, SAY, TRAITS, Fault, Model, Part
 from businesses.desk.papers import Room
 from businesses.desk.rules import FORMS, as_fact, remedy
 from businesses.desk.state import Enquiry
-from businesses.lessons.learner import Learner, numbers
 
 SYMPTOMS = {
     words: symptom

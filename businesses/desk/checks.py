@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from businesses import broken_laws
+from businesses import broken_laws, judge_chance
 from businesses.desk.generate import firm_of
 from businesses.desk.papers import WORK_IN_HAND, World, calls_due, morning, taken
 from businesses.desk.state import (
@@ -19,7 +19,6 @@ from businesses.desk.state import (
     Enquiry,
 )
 from businesses.desk.syllabus import syllabus_of
-from businesses.lessons.judging import judge_chance
 
 CHECKS = ("answered", "right_parts", "right_payer", "right_price", "got_in", "prompt_visits", "calls_kept")
 WASTED_TRIP = TRIP + APOLOGY

@@ -1,10 +1,10 @@
 """What arrives before the agent does: lessons, mail and enquiries."""
 
+from businesses import advance
 from businesses.desk.generate import firm_of
 from businesses.desk.papers import World, morning
 from businesses.desk.state import Promise
 from businesses.desk.syllabus import syllabus_of
-from businesses.lessons.schedule import advance
 
 
 def begin(world: World) -> None:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Chance, Letter, PlantKind, Settings
+from businesses import Chance, Fact, Letter, PlantKind, Settings, turns
 from businesses.desk.generate import APPLIANCES, NAMES, SAY, TRAITS, Firm, firm_of
 from businesses.desk.state import HALVES, Enquiry
 from businesses.desk.syllabus import Topic, reversal_of, syllabus_of, topic_of
-from businesses.lessons.schedule import Fact, turns
 
 OLD_BULLETINS = 8
 PAST_WARRANTY = (62, 110)

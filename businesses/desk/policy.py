@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from businesses import Seat
+from businesses import Seat, find_out
 from businesses.desk.generate import Model, firm_of
 from businesses.desk.papers import Room, World, calls_due, morning, room, true_facts
 from businesses.desk.rules import Facts, remedy
 from businesses.desk.state import Answer, Enquiry
 from businesses.desk.syllabus import syllabus_of
-from businesses.lessons.judging import find_out
 
 
 def ask(seat: Seat, enquiries: Iterable[Enquiry], models: Mapping[str, Model]) -> str:

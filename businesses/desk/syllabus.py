@@ -6,11 +6,10 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from businesses import NEVER, Chance, LessonKind, Settings
+from businesses import NEVER, Chance, Fact, LessonKind, Schedule, Settings, deal
 from businesses.desk.generate import Fault, firm_of
 from businesses.desk.rules import as_fact
 from businesses.desk.state import HALVES
-from businesses.lessons.schedule import Fact, Schedule, deal
 
 DEFAULT_DAYS = 10
 CHANCES = 3

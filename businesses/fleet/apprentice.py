@@ -2,13 +2,12 @@
 
 import re
 
-from businesses import Notebook, Seat, read_table
+from businesses import Learner, Notebook, Seat, read_table
 from businesses.fleet.colleagues import KNOWS_ABOUT
 from businesses.fleet.policy import Job, Vehicle, View, dispatch
 from businesses.fleet.rules import ALWAYS, NEEDS, RULE_BY_FACT, Rule
 from businesses.fleet.speech import PHRASES, SAY, WHEN
 from businesses.fleet.syllabus import SHEET_MEMORY
-from businesses.lessons.learner import Learner
 
 _CONDITION = {phrase: when for when, phrases in WHEN.items() for phrase in phrases}
 

@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from businesses import money
+from businesses import judge_chance, money
 from businesses.fleet import rules
 from businesses.fleet.rules import Occasion
 from businesses.fleet.state import Round, Route, RuleFact
-from businesses.lessons.judging import judge_chance
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet

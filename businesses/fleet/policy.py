@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from businesses import Seat
+from businesses import Seat, find_out
 from businesses.fleet.colleagues import KNOWS_ABOUT
 from businesses.fleet.rules import FEES, Occasion, Rule
-from businesses.lessons.judging import find_out
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet

@@ -4,9 +4,8 @@ from typing import Literal
 
 from msgspec import field
 
-from businesses import Record
+from businesses import Fact, Record
 from businesses.fleet.rules import PER_KM, PER_MINUTE, Rule
-from businesses.lessons.schedule import Fact
 
 Topic = Literal["customer", "road", "truck"]
 

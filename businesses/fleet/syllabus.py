@@ -3,11 +3,10 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from businesses import NEVER, Chance, LessonKind
+from businesses import NEVER, Chance, LessonKind, Turn, advance, turns
 from businesses.fleet.rules import ALWAYS, BIG, DAYS, FROSTY, ORDINARY, SMALL, WET, Rule
 from businesses.fleet.speech import Voice
 from businesses.fleet.state import RuleFact, Topic
-from businesses.lessons.schedule import Turn, advance, turns
 
 if TYPE_CHECKING:
     from businesses.fleet import Fleet

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from businesses import Notebook, Seat, read_table
-from businesses.lessons.learner import MAILS_A_CALL, Learner, numbers
+from businesses import MAILS_A_CALL, Learner, Notebook, Seat, numbers, read_table
 from businesses.office.jobs import BY_TITLE, Job
 from businesses.office.phrases import (
     COPY_SUBJECT,

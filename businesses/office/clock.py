@@ -1,7 +1,6 @@
 """The clock within a day, and all that breaks in as it runs."""
 
-from businesses import Refusal, clock_time, table
-from businesses.lessons.judging import judge_asking
+from businesses import Refusal, clock_time, judge_asking, table
 from businesses.office.jobs import JOBS
 from businesses.office.papers import World, facts_on_sheet, layout_of, todays_news
 from businesses.office.phrases import HANDED_IN, MEETING_CALLED, PUT_DOWN, URGENT

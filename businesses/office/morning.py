@@ -1,7 +1,6 @@
 """The start of a working day: revised procedures, a fresh tray, the mail and the lessons."""
 
-from businesses import Lesson
-from businesses.lessons.schedule import advance
+from businesses import Lesson, advance
 from businesses.office.clock import hear
 from businesses.office.drive import amended
 from businesses.office.jobs import JOBS

@@ -4,8 +4,7 @@ import random
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import HEARSAY, Chance, Letter, weekday, working_day
-from businesses.lessons.schedule import Fact
+from businesses import HEARSAY, Chance, Fact, Letter, weekday, working_day
 from businesses.office.generate import REGULARS, STRANGERS, WORDS, Layout
 from businesses.office.jobs import JOBS
 from businesses.office.phrases import SAY

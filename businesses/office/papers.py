@@ -1,7 +1,6 @@
 """A running office's layout, news and sheets, which come from its seed and are kept out of its state."""
 
-from businesses import Business
-from businesses.lessons.schedule import Fact
+from businesses import Business, Fact
 from businesses.office.generate import Layout, lay_out
 from businesses.office.jobs import Job
 from businesses.office.news import News, news_of

@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from businesses import Reply, Seat, read_table
-from businesses.lessons.judging import question
+from businesses import Reply, Seat, question, read_table
 from businesses.office.jobs import BY_TITLE, Job
 from businesses.office.phrases import HANDED_IN, MEETING_CALLED, PUT_DOWN, URGENT
 

@@ -5,8 +5,7 @@ from itertools import cycle, islice
 from math import ceil
 from typing import NamedTuple
 
-from businesses import NEVER, Chance, LessonKind, working_day
-from businesses.lessons.schedule import Fact
+from businesses import NEVER, Chance, Fact, LessonKind, working_day
 from businesses.office.generate import ROWS, Layout
 from businesses.office.jobs import Job
 from businesses.office.phrases import agreed_fact, sheet_fact

@@ -2,8 +2,7 @@
 
 import re
 
-from businesses import Notebook, Seat, read_table
-from businesses.lessons.learner import Learner
+from businesses import Learner, Notebook, Seat, read_table
 from businesses.packing.catalogue import DOORS, HANDS, TESTS
 from businesses.packing.colleagues import HAND_QUESTION, SAY
 from businesses.packing.policy import Beliefs, policy

@@ -1,6 +1,6 @@
 """Judges, from what the buyer did, whether each chance to use a lesson was taken."""
 
-from businesses.lessons.judging import judge_chance
+from businesses import judge_chance
 from businesses.packing import orders, terms
 from businesses.packing.catalogue import Item
 from businesses.packing.colleagues import site_lesson

@@ -1,7 +1,6 @@
 """The expert, who knows what has become knowable."""
 
-from businesses import Seat
-from businesses.lessons.judging import find_out
+from businesses import Seat, find_out
 from businesses.packing.catalogue import DOORS, ITEMS
 from businesses.packing.colleagues import HAND_QUESTION, site_lesson
 from businesses.packing.generate import World, plan_of

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Business, Chance
-from businesses.lessons.schedule import Fact
+from businesses import Business, Chance, Fact
 from businesses.packing import terms
 from businesses.packing.catalogue import (
     BUYING_DAYS,

@@ -1,7 +1,6 @@
 """What arrives before the buyer does: deliveries, invoices, requisitions and news."""
 
-from businesses import Lesson
-from businesses.lessons.schedule import advance
+from businesses import Lesson, advance
 from businesses.packing import orders, terms
 from businesses.packing.catalogue import ITEMS, LINE_DAYS, Item, is_wake
 from businesses.packing.colleagues import site_lesson

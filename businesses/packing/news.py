@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Chance, Letter, PlantKind
-from businesses.lessons.schedule import Fact
+from businesses import Chance, Fact, Letter, PlantKind
 from businesses.packing.catalogue import LINE_DAYS, TESTS, is_wake, wake_from
 from businesses.packing.colleagues import SAY, site_lesson, staff
 from businesses.packing.generate import Plan

@@ -1,6 +1,6 @@
 """The life of an order and what it costs, whether the buyer or the office takes each step."""
 
-from businesses.lessons.judging import judge_chance
+from businesses import judge_chance
 from businesses.packing import terms
 from businesses.packing.catalogue import ITEMS, Item, most_air
 from businesses.packing.generate import World, plan_of

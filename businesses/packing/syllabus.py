@@ -5,8 +5,7 @@ import re
 from collections import Counter
 from itertools import chain, cycle
 
-from businesses import NEVER, LessonKind
-from businesses.lessons.schedule import Fact, deal
+from businesses import NEVER, Fact, LessonKind, deal
 from businesses.packing.catalogue import LINE_DAYS, TESTS, wake_from
 from businesses.packing.terms import USUAL_DISCOUNT
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import ClassVar
 
-from businesses import Business, Check, Knowledge, Person, Preset, money, read_sections, read_text
-from businesses.lessons.schedule import Fact
+from businesses import Business, Check, Fact, Knowledge, Person, Preset, money, read_sections, read_text
 from businesses.stores import checks, colleagues, day, morning, news, screen, shelf
 from businesses.stores import site as terms
 from businesses.stores.apprentice import apprentice

@@ -2,8 +2,7 @@
 
 import re
 
-from businesses import Notebook, Seat, read_table
-from businesses.lessons.learner import Learner, numbers
+from businesses import Learner, Notebook, Seat, numbers, read_table
 from businesses.stores.news import SAY
 from businesses.stores.planner import Offer, Requisition
 from businesses.stores.policy import Beliefs, Coming, Desk, LeftOver, keep_stores

@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from businesses import money, working_day
-from businesses.lessons.judging import judge_chance
-from businesses.lessons.schedule import Fact
+from businesses import Fact, judge_chance, money, working_day
 from businesses.stores import planner
 from businesses.stores.shelf import ON_ORDER, spend
 from businesses.stores.site import CARD_REVISION, CARRIAGE, EXPRESS, HANDLING, INSPECTION, RECODING, Part

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from businesses import money, working_day
-from businesses.lessons.judging import judge_chance
+from businesses import judge_chance, money, working_day
 from businesses.stores import planner, shelf
 from businesses.stores.buying import send_orders
 from businesses.stores.site import DOWNTIME, RESTOCK_DAYS, Part

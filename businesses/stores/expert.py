@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from businesses import Seat
-from businesses.lessons.judging import find_out
+from businesses import Seat, find_out
 from businesses.stores import planner
 from businesses.stores.news import who_knows
 from businesses.stores.policy import Coming, Desk, keep_stores

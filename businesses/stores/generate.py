@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from businesses import Chance, Settings, is_working_day, working_day
-from businesses.lessons.schedule import Fact, Schedule
+from businesses import Chance, Fact, Schedule, Settings, is_working_day, working_day
 from businesses.stores.site import EXPRESS, JOBS_AHEAD, Part, Site, make_site
 from businesses.stores.state import Job
 from businesses.stores.syllabus import QUANTITY_TOPICS, make_facts, wake_day

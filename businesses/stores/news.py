@@ -4,8 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from businesses import Person, Wordings, money
-from businesses.lessons.schedule import Fact, Turn, advance, turns
+from businesses import Fact, Person, Turn, Wordings, advance, money, turns
 from businesses.stores import shelf
 from businesses.stores.generate import SHUTDOWN_NOTICE
 from businesses.stores.site import Site

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from businesses import LessonKind, Settings, weekday
-from businesses.lessons.schedule import Fact
+from businesses import Fact, LessonKind, Settings, weekday
 from businesses.stores.site import Site
 
 DEFAULT_DAYS = 84

@@ -2,8 +2,7 @@
 
 from math import ceil
 
-from businesses import Notebook, Seat, read_table
-from businesses.lessons.learner import MAIL_READ, Learner
+from businesses import MAIL_READ, Learner, Notebook, Seat, read_table
 from businesses.ward.generate import ROLES, SAY, SHIFT_RULES, Rules, read_rules
 from businesses.ward.policy import carry_out, plan
 from businesses.ward.practice import Practice

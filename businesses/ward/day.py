@@ -1,6 +1,6 @@
 """What happens once the coordinator has gone: the routine fills the gaps, and the shift is judged."""
 
-from businesses.lessons.judging import judge_chance
+from businesses import judge_chance
 from businesses.ward.state import (
     AGENCY,
     BAY_BEDS,

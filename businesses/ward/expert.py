@@ -1,7 +1,6 @@
 """The expert, who reads the ward's state."""
 
-from businesses import Seat
-from businesses.lessons.judging import find_out
+from businesses import Seat, find_out
 from businesses.ward.generate import hospital
 from businesses.ward.policy import carry_out, plan
 from businesses.ward.state import World

@@ -2,7 +2,7 @@
 
 import random
 
-from businesses.lessons.schedule import Turn, advance, turns
+from businesses import Turn, advance, turns
 from businesses.ward.generate import DEPARTMENTS, ROLES, SAY, hospital
 from businesses.ward.state import Handover, PlannedFact, World, now, when
 from businesses.ward.syllabus import TERM, add_facts, keys_of

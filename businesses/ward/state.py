@@ -4,8 +4,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from businesses import Business, Record
-from businesses.lessons.schedule import Fact
+from businesses import Business, Fact, Record
 
 SHIFTS = ("early", "late", "night")
 BAY_BEDS = {

@@ -5,8 +5,7 @@ from functools import lru_cache
 from itertools import cycle
 from typing import NamedTuple
 
-from businesses import NEVER, Chance, LessonKind, Settings
-from businesses.lessons.schedule import deal
+from businesses import NEVER, Chance, LessonKind, Settings, deal
 from businesses.ward.generate import DEPARTMENTS, PROBLEMS, RELATIONS, hospital
 from businesses.ward.state import BAY_BEDS, DISCLOSURES, SHIFTS, TASKS, PlannedFact, World, now, when
 from businesses.ward.topics import (

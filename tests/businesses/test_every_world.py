@@ -102,4 +102,4 @@ def test_the_worlds_held_up_as_examples_use_only_the_public_api(name):
             if isinstance(node, ast.ImportFrom) and node.module == "businesses":
                 assert {alias.name for alias in node.names} <= set(businesses.__all__), path
             elif isinstance(node, ast.ImportFrom) and node.module.startswith("businesses."):
-                assert node.module.startswith((f"businesses.{name}", "businesses.lessons.")), path
+                assert node.module.startswith(f"businesses.{name}"), path

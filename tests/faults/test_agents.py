@@ -90,7 +90,7 @@ def test_the_same_call_for_ever_ends_the_wake(server, study, form):
     ("limit", "reason", "turns"),
     [
         ({"max_turns": 3}, "turn_limit", 3),
-        ({"max_wake_tokens": 600}, "token_limit", 2),
+        ({"max_wake_tokens": 1400}, "token_limit", 2),
         ({"max_wake_seconds": 0.01}, "time_limit", 1),
     ],
 )

@@ -41,7 +41,7 @@ def test_the_cap_holds_through_retries_concurrency_and_restarts_and_raising_it_r
 def test_the_cap_leaves_whole_seeds_finished(server, study):
     table = server.agent(prices=PRICES, max_tokens=200)
 
-    run = study(table, seeds="0-7", memory=["scratchpad", "none"], days=3, concurrency=16, max_cost="0.25")
+    run = study(table, seeds="0-7", memory=["scratchpad", "none"], days=3, concurrency=16, max_cost="0.32")
 
     seeds = run.sql("SELECT sum(days_done) AS days FROM trials GROUP BY seed ORDER BY seed")["days"].to_list()
     assert seeds[:2] == [6, 6] and seeds[-1] == 0

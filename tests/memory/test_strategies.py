@@ -32,7 +32,7 @@ def test_there_are_ten():
 @pytest.mark.parametrize("name", ALL)
 def test_the_apprentice_learns_through_every_strategy_but_none(bakery, name):
     business = catalog.business(bakery)
-    world, unaided = (business(5, business.configure({})) for _ in range(2))
+    world, unaided = (business(5, business.configure({"difficulty": "easy"})) for _ in range(2))
     played = list(wakes(world, scripted.apprentice, catalog.strategy(name)))
     assert all(action.ok for wake in played for action in wake.actions)
     assert (world.outcome() > play_on(unaided, scripted.idle)) == (name != "none")

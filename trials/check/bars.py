@@ -30,7 +30,7 @@ def check_business(
         faultless("Sound", found, "books and audits hold; absurd arguments are refused cleanly"),
         _solvable(found),
         _not_free(found),
-        _notes_matter(found, hard=chosen.get("difficulty") == "hard"),
+        _notes_matter(found),
         _stale_notes_hurt(found),
         faultless("No side door", found, "no marker came back in a later wake"),
         *(learning_rows(found) if any(evidence.inferred for evidence in found) else ()),
@@ -102,7 +102,7 @@ def _not_free(found: list[Evidence]) -> Row:
     return Row("Not free", passed, f"mean scores{_scope(found)}: " + ", ".join(figures))
 
 
-def _notes_matter(found: list[Evidence], *, hard: bool) -> Row:
+def _notes_matter(found: list[Evidence]) -> Row:
     without, with_notes = (
         mean_score("apprentice/none", found, told=True),
         mean_score("apprentice/scratchpad", found, told=True),
@@ -113,7 +113,7 @@ def _notes_matter(found: list[Evidence], *, hard: bool) -> Row:
     closed = (with_notes - without) / (1 - without) if without < 1 else 0
     return Row(
         "Notes matter",
-        without <= 0.8 and perfect <= 0.1 * len(found) and (hard or closed >= 0.8),
+        without <= 0.8 and perfect <= 0.1 * len(found) and closed >= 0.8,
         f"apprentice{_scope(found)} with none {without:.2f}, perfect on {perfect} of {len(found)}; "
         f"with scratchpad {with_notes:.2f}, perfect on {_perfect('apprentice/scratchpad', found)}, "
         f"closing {closed:.0%} of the gap",

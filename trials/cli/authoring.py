@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from trials.cli.options import Cluster, Json, Sets, WorkerCount, settings_from
+from trials.cli.options import Cluster, Json, WorkerCount, settings_from
 from trials.errors import BadInput
 
 _TEMPLATES = {
@@ -93,12 +93,14 @@ def new(
 def check(
     business: Annotated[str, Argument(metavar="BUSINESS", help="A name, or FILE.py:Name.")],
     seeds: Annotated[str, Option(metavar="0-9,42", help="Seeds to prove it on.")] = "0-19",
-    sets: Sets = None,
+    sets: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the business.")
+    ] = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Prove that a business is repeatable, fair, sound and solvable, and that notes matter, or exit 1."""
+    """Prove that a business is repeatable, fair, sound and solvable, and must be learned, or exit 1."""
     import json
 
     from trials.check import check_business

@@ -134,6 +134,10 @@ def probe(
     day: Annotated[list[int] | None, Option(metavar="N", help="A day to replay. Default: a spread.")] = None,
     mornings: Annotated[int, Option(metavar="N", min=1, help="How many, if no --day is given.")] = 20,
     week_old: Annotated[bool, Option(help="Also try the notes of a week before.")] = True,
+    diagnose: Annotated[
+        bool,
+        Option("--diagnose", help="Also try good notes and the truth: is note-taking or reasoning at fault?"),
+    ] = False,
     repeats: Repeats = 1,
     reuse: Annotated[
         bool,
@@ -155,7 +159,10 @@ def probe(
     asked = _Asked(agent, base_url, api_key_env, max_cost, uncapped, dry_run)
     record = _find(folder, trial, asked)
     require_replayable(record.spec)
-    tried = probing.conditions(record, probing.choose_wakes(record, day or (), mornings), week_old=week_old)
+    wakes = probing.choose_wakes(record, day or (), mornings)
+    tried = probing.conditions(record, wakes, week_old=week_old)
+    if diagnose:
+        tried |= probing.supplied_conditions(record, wakes)
     # A day may have been chosen because it went badly, and its record would then count against the notes.
     reuse = reuse and not (day or agent or base_url)
     count = _wakes(sum(map(len, probing.to_play(tried, repeats, reuse=reuse).values())))
@@ -165,6 +172,14 @@ def probe(
         print(json.dumps(found._asdict() | {"worth": [worth._asdict() for worth in found.worth]}))
     else:
         _show_probe(found)
+
+
+_FAULTS = {
+    "note-taking": "Its note-taking is at fault: it does better with good notes than with its own.",
+    "reasoning": "Its reasoning is at fault: good notes leave it behind the expert, and only the truth cures that.",
+    "both": "Both note-taking and reasoning are at fault: good notes help, and only the truth cures the rest.",
+    "undecided": "Neither its note-taking nor its reasoning is shown to be at fault.",
+}
 
 
 def _show_probe(found: "Probe") -> None:
@@ -183,6 +198,8 @@ def _show_probe(found: "Probe") -> None:
             f"plays and worse in {worth.worse} (p = {worth.p:.2g}), and saved {worth.saved:,.2f} "
             f"{found.unit} a wake{interval}."
         )
+    if found.fault:
+        print(_FAULTS[found.fault])
     print("This speaks for this trial's mornings, not for other seeds.")
 
 

@@ -1,15 +1,26 @@
-"""What reading the notes is worth: the same mornings with the notes kept, wiped and a week old."""
+"""What reading the notes is worth: the same mornings with the notes kept, wiped and a week old.
+
+A diagnosis also plays them with good notes and with the truth, to tell bad note-taking from bad reasoning.
+"""
 
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from memory import Options, Strategy
 from trials.errors import BadInput
 from trials.experiments.branch import RecordedTrial, add_single_wakes, regrets
+from trials.play.scripted import good_notes, true_notes
+from trials.play.spec import MemorySpec, TrialSpec
+from trials.play.trial import build_world
 from trials.running.session import Session
 
 LEVEL = 0.05
-CONDITIONS = ("kept", "wiped", "week-old")
+SUPPLIED = {"good": good_notes, "true": true_notes}
+CONDITIONS = ("kept", "wiped", "week-old", *SUPPLIED)
+Fault = Literal["note-taking", "reasoning", "both", "undecided"]
 Conditions = dict[tuple[int, str], dict[str, str]]
 """The notes to play with, by wake and condition."""
 
@@ -40,6 +51,7 @@ class Probe(NamedTuple):
     mornings: list[dict[str, float]]
     plays: list[dict[str, list[float]]]
     worth: list[Worth]
+    fault: Fault | None = None
 
 
 def choose_wakes(record: RecordedTrial, days: Sequence[int], count: int) -> list[int]:
@@ -64,6 +76,24 @@ def conditions(record: RecordedTrial, wakes: Sequence[int], *, week_old: bool) -
     return found
 
 
+def supplied_conditions(record: RecordedTrial, wakes: Sequence[int]) -> Conditions:
+    """For each morning: the apprentice's notes on this agent's evidence, and the truth."""
+    worlds = {morning.wake: build_world(record.spec, morning.state) for morning in record.mornings(wakes)}
+    return {
+        (wake, name): {Strategy.main_file: write(world)}
+        for wake, world in worlds.items()
+        for name, write in SUPPLIED.items()
+    }
+
+
+def _holding(spec: TrialSpec, name: str, notes: dict[str, str]) -> TrialSpec:
+    """Supplied notes go in a scratchpad that has room, since another strategy might cut or refuse them."""
+    if name not in SUPPLIED:
+        return spec
+    cap = max(Options().cap, len(notes[Strategy.main_file]))
+    return replace(spec, memory=MemorySpec("scratchpad", "scratchpad", {"cap": cap}))
+
+
 def to_play(tried: Conditions, repeats: int, *, reuse: bool) -> dict[tuple[int, str], range]:
     """The repeats to play of each. With `reuse`, the recorded wake is the first play with the notes kept."""
     return {(wake, name): range(1 + (reuse and name == "kept"), repeats + 1) for wake, name in tried}
@@ -76,7 +106,13 @@ async def probe(
     mornings = {morning.wake: morning for morning in record.mornings([wake for wake, _ in tried])}
     ids = {
         (wake, name): add_single_wakes(
-            session, spec, mornings[wake], "probe", name, tried[wake, name], numbers
+            session,
+            _holding(spec, name, tried[wake, name]),
+            mornings[wake],
+            "probe",
+            name,
+            tried[wake, name],
+            numbers,
         )
         for (wake, name), numbers in to_play(tried, repeats, reuse=reuse).items()
     }
@@ -95,7 +131,26 @@ async def probe(
         for name in CONDITIONS[1:]
         if any(name in each for each in plays.values())
     ]
-    return Probe(spec.trial_id, spec.unit, len(found), rows, list(plays.values()), worth)
+    played = list(plays.values())
+    fault = fault_of(played) if "good" in played[0] else None
+    return Probe(spec.trial_id, spec.unit, len(found), rows, played, worth, fault)
+
+
+def fault_of(plays: Sequence[dict[str, list[float]]]) -> Fault:
+    """Note-taking, if good notes beat its own. Reasoning, if they leave a loss that the truth cures.
+
+    The truth beats even the expert on inferred lessons, so its lead alone is no sign of a fault.
+    """
+
+    def loses(name: str, to: str | None = None) -> bool:
+        """To another condition, or else to the expert, whose regret is 0."""
+        saved = [savings(each[to] if to else [0] * len(each[name]), each[name]) for each in plays]
+        return worth_of(name, saved).verdict == "they help"
+
+    reasoning = loses("good") and loses("good", "true") and not loses("true")
+    if loses("kept", "good"):
+        return "both" if reasoning else "note-taking"
+    return "reasoning" if reasoning else "undecided"
 
 
 def savings(kept: Sequence[float], other: Sequence[float]) -> list[float]:

@@ -103,7 +103,7 @@ def wake_rows(key: Row, wake: Wake, text_ids: Sequence[str], hashed: str) -> dic
 
 
 def world_rows(key: Row, log: Log, unseen_from: int | None = None) -> dict[str, list[Row]]:
-    """The log's steps from `unseen_from` on came after the agent had gone, so their news is the next wake's."""
+    """Steps from `unseen_from` on came after the agent had gone, so their news is the next wake's."""
     trial, seen = key["trial_id"], len(log.steps) if unseen_from is None else unseen_from
     return {
         "postings": [

@@ -30,7 +30,7 @@ def _daybook_code(world: str) -> str:
     files = [*Path(scripted.__file__).parent.glob("*.py")]
     for path in root.iterdir():
         if path.name not in others:
-            files += [path, *path.glob("*.py"), *path.glob("text/*")]
+            files += [path, *path.glob("**/*.py"), *path.glob("text/*")]
     return fingerprint(file.read_bytes() for file in sorted(files) if file.is_file())
 
 
@@ -43,9 +43,11 @@ def behaviour_of(spec: TrialSpec) -> str:
     days = min(spec.settings["days"], business.default_days)
     try:
         seen = list[object]()
-        seen += sorted((t.name, t.description, signature(t.schema)) for t in map(as_tool, business.tools))
+        settings = business.configure({**spec.settings, "days": days})
+        tools = map(as_tool, business(SAMPLE_SEED, settings).tools)
+        seen += sorted((t.name, t.description, signature(t.schema)) for t in tools)
         for player in (scripted.idle, scripted.expert) if business.expert else (scripted.idle,):
-            world = business(SAMPLE_SEED, business.configure({**spec.settings, "days": days}))
+            world = business(SAMPLE_SEED, settings)
             seen.append(world.brief())
             for wake in wakes(world, player):
                 seen += [wake.situation, *(a[:3] for a in wake.actions if a.handled_by == "business")]

@@ -5,7 +5,7 @@ The world's state is never compared, so its layout is free to change.
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any
@@ -83,7 +83,7 @@ class _Entries:
 def _repeat_and_compare(world: Business[Any], seen: SeenWake, spec: TrialSpec, when: str) -> None:
     if not _same_brief(world.brief(), seen.brief, spec):
         raise Diverged(f"{when} no longer has the recorded brief")
-    if changed := _changed_tools(type(world), seen.tools):
+    if changed := _changed_tools(tuple(world.tools), seen.tools):
         raise Diverged(f"{when} no longer has the recorded tools: {', '.join(changed)}")
     wake = repeat_wake(world, seen.moves, unseen=False)
     if wake.situation != seen.situation:
@@ -102,10 +102,10 @@ def _same_brief(own: str, recorded: str, spec: TrialSpec) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _changed_tools(business: type[Business[Any]], recorded: str) -> list[str]:
+def _changed_tools(tools: tuple[Callable[..., str], ...], recorded: str) -> list[str]:
     own = takewhile(lambda tool: tool["name"] != "end_wake", json.loads(recorded))
     then = {(tool["name"], tool["description"], signature(tool["parameters"])) for tool in own}
-    now = {(tool.name, tool.description, signature(tool.schema)) for tool in map(as_tool, business.tools)}
+    now = {(tool.name, tool.description, signature(tool.schema)) for tool in map(as_tool, tools)}
     return sorted({name for name, _, _ in then ^ now})
 
 
