@@ -120,7 +120,8 @@ def power(pool: reports.Study, world: str, studies: int, rng: np.random.Generato
     days = pool.arms["days"][0]
     for _ in range(studies):
         study = draw(pool, arms, rng)
-        learners = set(reports.learning_gain(study).filter("learner")["arm"])
+        gains = reports.learning_gain(study)
+        learners = set(gains.filter("learner")["arm"])
         fell: dict[str, list[Regression]] = {}
         for regression in reports.regressions(study):
             fell.setdefault(regression.arm, []).append(regression)
@@ -138,6 +139,14 @@ def power(pool: reports.Study, world: str, studies: int, rng: np.random.Generato
                 "learner: no regression": "learner/scratchpad" not in fell,
             }
         )
+        if not pool.choices.is_empty():
+            in_value = [r for r in fell.get("forgetter/scratchpad", []) if r.among == "value"]
+            called.update(
+                {
+                    "learner, in value": "learner/scratchpad" in gains.filter("learned_inferred")["arm"],
+                    "forgetter, in value": _on_time(in_value, forgets_from(world), days),
+                }
+            )
     return {name: count / studies for name, count in called.items()}
 
 

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from reports.measures.causes import cause_traces, causes_by_arm
     from reports.measures.comparisons import compare, memory_gain
     from reports.measures.learning import gain_by_kind, learning_curve, learning_gain
     from reports.measures.notes import notes_by_wake, notes_health, planted_by_arm, planted_in_notes
@@ -35,7 +36,8 @@ if TYPE_CHECKING:
     from reports.summary.planning import plan
 
 __all__ = [
-    "Study", "Summary", "checks", "compare", "conduct", "costliest_days", "forks", "gain_by_kind",
+    "Study", "Summary", "cause_traces", "causes_by_arm",
+    "checks", "compare", "conduct", "costliest_days", "forks", "gain_by_kind",
     "human_time", "learning_curve", "learning_gain", "lesson_traces", "load", "memory_gain",
     "metrics_by_week", "notes_by_wake", "notes_health", "outcomes", "pass_k", "plan", "planted_by_arm",
     "planted_in_notes", "prompt_differences", "regressions", "regret_by_day", "regret_totals",
@@ -44,7 +46,7 @@ __all__ = [
 _MODULES = (
     "reading.study", "measures.outcomes", "measures.usage", "measures.regret", "measures.learning",
     "measures.comparisons", "measures.regressions", "measures.notes", "measures.traces", "summary.planning",
-    "summary.build",
+    "measures.causes", "summary.build",
 )  # fmt: skip
 
 

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from reports.measures.learning import seed_shares
+from reports.measures.learning import SHARE, VALUE, seed_shares
 from reports.measures.statistics import (
     ALPHA,
     Estimate,
@@ -18,7 +18,7 @@ from reports.measures.statistics import (
     over_seeds,
     proportion_gap,
 )
-from reports.reading.study import Measure, Study
+from reports.reading.study import Compared, Measure, Study
 from reports.reading.traits import Arm, differences, trait_label, varied
 
 Verdict = Literal["better", "worse", "equivalent", "undecided"]
@@ -38,7 +38,7 @@ class Comparison(msgspec.Struct, frozen=True):
     held: str
     arms: list[tuple[str, str]]
     against_control: bool
-    measure: Measure
+    measure: Compared
     unit: str | None
     difference: Estimate
     spread: float | None
@@ -48,6 +48,9 @@ class Comparison(msgspec.Struct, frozen=True):
     cost_usd: Estimate
     p_holm: float | None = None
     verdict: Verdict = "undecided"
+
+    def is_on(self, primary: Measure) -> bool:
+        return primary == ("learning" if self.measure == "value_share" else self.measure)
 
     @property
     def tied(self) -> bool:
@@ -80,7 +83,7 @@ def compare(study: Study) -> list[Comparison]:
     for pair, comparison in zip(pairs, found, strict=True):
         # Businesses differ in scale, so their raw outcomes are never averaged.
         if comparison.measure != "outcome":
-            alike.setdefault((pair.factor, pair.labels, pair.held), []).append(pair)
+            alike.setdefault((pair.factor, pair.labels, pair.held, comparison.measure), []).append(pair)
     for group in alike.values():
         if len({pair.a["business"] for pair in group}) == len(group) > 1:
             found.append(values.compare(group))
@@ -98,7 +101,7 @@ def _judge(found: list[Comparison], study: Study) -> list[Comparison]:
     margin, primary = study.analysis.margin, study.analysis.primary or "score"
     differing = holm([comparison.difference.p for comparison in found])
     within = holm(
-        [equivalence_p(c.difference, margin) if margin and c.measure == primary else None for c in found]
+        [equivalence_p(c.difference, margin) if margin and c.is_on(primary) else None for c in found]
     )
     judged = []
     for comparison, p_differing, p_within in zip(found, differing, within, strict=True):
@@ -165,10 +168,10 @@ class _SeedValues:
             for measure in rows.columns[2:]:
                 self._values[arm, measure] = dict(rows["seed", measure].drop_nulls().iter_rows())
         if self._primary == "learning":
-            for arm, rows in study.kinds_by_arm.items():
-                shares = seed_shares(study, rows, pl.zeros(len(rows), pl.Int32, eager=True), 1)[:, 0]
-                seeds = pl.DataFrame({"seed": study.seeds, "share": shares}).drop_nans()
-                self._values[arm, "learning"] = dict(seeds.iter_rows())
+            for arm in study.arms["arm"]:
+                for measure, ratio in (("learning", SHARE), ("value_share", VALUE)):
+                    seeds = pl.DataFrame({"seed": study.seeds, "share": seed_shares(study, arm, ratio)})
+                    self._values[arm, measure] = dict(seeds.drop_nans().iter_rows())
 
     def _gaps(self, pairs: list[_Pair], measure: str) -> list[float]:
         """a minus b for each seed that every arm has, averaged over the pairs."""
@@ -181,7 +184,8 @@ class _SeedValues:
 
     def compare(self, pairs: list[_Pair]) -> Comparison:
         first, alone = pairs[0], len(pairs) == 1
-        measure, outcomes = self._primary, self._gaps(pairs, "outcome") if alone else []
+        outcomes = self._gaps(pairs, "outcome") if alone else []
+        measure: Compared = "value_share" if self._gaps(pairs, "value_share") else self._primary
         gaps = self._gaps(pairs, measure)
         # Whether a seed has a score depends on the baselines alone, so this choice never looks at results.
         if measure == "score" and 2 * len(gaps) < len(outcomes):

@@ -1,6 +1,10 @@
-"""The share of chances that an arm took to use what it could have learned, against having no notes."""
+"""What an arm made of what it could have learned, against having no notes.
 
-from collections.abc import Iterator, Mapping
+Told lessons are measured by the share of chances taken, and inferred ones by the share of value gained.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,6 +21,35 @@ from reports.measures.statistics import (
 from reports.reading.study import Study
 
 
+class Ratio(NamedTuple):
+    """Two columns, of a study's `choices` if it is `inferred` and otherwise of its `chances`."""
+
+    top: str
+    bottom: str
+    inferred: bool = False
+
+    def by_day(self, study: Study) -> Mapping[str, pl.DataFrame]:
+        return study.choices_by_arm if self.inferred else study.days_by_arm
+
+
+SHARE = Ratio("applied", "chances")
+REVERSED = Ratio("relearned", "retests")
+FALSE = Ratio("resisted", "rumours")
+VALUE = Ratio("gained", "possible", inferred=True)
+EXPERT_VALUE = Ratio("expert_gained", "possible", inferred=True)
+
+_COLUMNS = {
+    "share": (SHARE, False),
+    "gain": (SHARE, True),
+    "reversed_share": (REVERSED, False),
+    "false_share": (FALSE, False),
+    "value_share": (VALUE, False),
+    "value_gain": (VALUE, True),
+    "expert_value_share": (EXPERT_VALUE, False),
+}
+"""The ratio behind each column, and whether the control's is taken from it."""
+
+
 def tally(study: Study, rows: pl.DataFrame, places: pl.Series, width: int, column: str) -> Array:
     """An average repeat's sums of a column, as the study's seeds by `width`. `places` says where rows go."""
     cells = rows["seed_place"].to_numpy().astype(np.intp) * width + places.to_numpy()
@@ -25,80 +58,130 @@ def tally(study: Study, rows: pl.DataFrame, places: pl.Series, width: int, colum
     return sums.astype(np.float64, copy=False).reshape(len(study.seeds), width)
 
 
-def seed_shares(study: Study, rows: pl.DataFrame, places: pl.Series, width: int) -> Array:
-    """The share of chances taken, as seeds by `width`. It is NaN where there was no chance."""
-    applied, chances = (tally(study, rows, places, width, column) for column in ("applied", "chances"))
-    return np.divide(applied, chances, out=np.full_like(chances, np.nan), where=chances > 0)
+def _divided(top: Array, bottom: Array) -> Array:
+    return np.divide(top, bottom, out=np.full_like(bottom, np.nan), where=bottom > 0)
 
 
-def _shares(
-    study: Study, by_arm: Mapping[str, pl.DataFrame], place: pl.Expr, width: int
-) -> Iterator[tuple[str, Array, Array | None]]:
-    """Each arm's shares, and its gains if it has a control."""
-    shares = {
-        arm: seed_shares(study, rows, rows.with_columns(place=place)["place"], width)
-        for arm, rows in by_arm.items()
-    }
-    for arm, control in study.arms["arm", "control"].iter_rows():
-        yield arm, shares[arm], shares[arm] - shares[control] if control else None
+class _Shares:
+    """One ratio for every arm, as seeds by `width`. A cell is NaN where its seed has nothing to say."""
+
+    def __init__(
+        self, study: Study, by_arm: Mapping[str, pl.DataFrame], ratio: Ratio, place: pl.Expr, width: int
+    ) -> None:
+        self._inferred = ratio.inferred
+        self._controls = dict(study.arms["arm", "control"].iter_rows())
+        self._sums: dict[str, list[Array]] = {}
+        for arm, rows in by_arm.items():
+            places = rows.with_columns(place=place)["place"]
+            columns = ratio.top, ratio.bottom, "repeats" if ratio.inferred else ratio.bottom
+            self._sums[arm] = [tally(study, rows, places, width, column) for column in columns]
+
+    def own(self, arm: str, beside: str | None = None) -> Array:
+        """On the seeds that it shares with `beside`."""
+        top, bottom, played = self._sums[arm]
+        counted = (played > 0) & (self._sums[beside or arm][2] > 0)
+        if not self._inferred:
+            return np.where(counted, _divided(top, bottom), np.nan)
+        # A seed can waste money on a day with nothing to gain, and then has no ratio of its own. So each
+        # gets its linearised part in the ratio of sums, which is the mean of those parts.
+        tops, bottoms = (top * counted).sum(0), (bottom * counted).sum(0)
+        whole = _divided(tops, bottoms)
+        parts = whole + (top - whole * bottom) * _divided(counted.sum(0), bottoms)
+        return np.where(counted, parts, np.nan)
+
+    def gain(self, arm: str) -> Array:
+        if control := self._controls[arm]:
+            return self.own(arm, control) - self.own(control, arm)
+        return np.full_like(self._sums[arm][0], np.nan)
+
+
+def seed_shares(study: Study, arm: str, ratio: Ratio) -> Array:
+    """Each seed's ratio over the whole trial. It is NaN where there was nothing to take."""
+    rows = ratio.by_day(study)[arm]
+    places = pl.zeros(len(rows), pl.Int32, eager=True)
+    return _divided(*(tally(study, rows, places, 1, column)[:, 0] for column in (ratio.top, ratio.bottom)))
 
 
 def _known(values: Array) -> Estimate:
     return estimate(values[~np.isnan(values)])
 
 
-def _estimates(
-    study: Study, by_arm: Mapping[str, pl.DataFrame], place: pl.Expr, keys: pl.Series
-) -> pl.DataFrame:
-    """A row for each arm and key in which it had a chance. `place` is the place of a row's key."""
-    arms, places, shares, gains = [], [], [], []
-    for arm, share, gain in _shares(study, by_arm, place, len(keys)):
-        for had in np.flatnonzero(~np.isnan(share).all(axis=0)).tolist():
-            arms.append(arm)
-            places.append(had)
-            shares.append(_known(share[:, had]))
-            gains.append(Estimate() if gain is None else _known(gain[:, had]))
+def _estimates(study: Study, keys: pl.Series, columns: Mapping[str, tuple[_Shares, bool]]) -> pl.DataFrame:
+    """A row for each arm and key that has anything to say."""
+    arms, places = [], []
+    found: dict[str, list[Estimate]] = {name: [] for name in columns}
+    for arm in study.arms["arm"]:
+        cells = [shares.gain(arm) if gain else shares.own(arm) for shares, gain in columns.values()]
+        had = np.flatnonzero(~np.isnan(cells).all(axis=(0, 1))).tolist()
+        arms += [arm] * len(had)
+        places += had
+        for name, values in zip(columns, cells, strict=True):
+            found[name] += [_known(values[:, place]) for place in had]
     names = pl.Series("arm", arms, pl.String), keys.gather(pl.Series(places, dtype=pl.UInt32))
-    return pl.DataFrame([*names, as_column("share", shares), as_column("gain", gains)])
+    return pl.DataFrame([*names, *(as_column(name, each) for name, each in found.items())])
+
+
+def _by_period(study: Study, place: pl.Expr, keys: pl.Series) -> pl.DataFrame:
+    ratios = {ratio for ratio, _ in _COLUMNS.values()}
+    shares = {ratio: _Shares(study, ratio.by_day(study), ratio, place, len(keys)) for ratio in ratios}
+    return _estimates(study, keys, {name: (shares[ratio], gain) for name, (ratio, gain) in _COLUMNS.items()})
 
 
 def learning_curve(study: Study, days: int = 1) -> pl.DataFrame:
-    """Each arm's share and its gain over the control, for each period of `days`, named by its first day."""
-    last = study.chances.select(pl.col("day").max()).item() or 0
+    """Each arm's shares and gains, as in `learning_gain`, for each period of `days`, named by its first."""
+    last = max(frame.select(pl.col("day").max()).item() or 0 for frame in (study.chances, study.choices))
     first_days = pl.Series("day", range(1, last + 1, days), pl.Int32)
-    return _estimates(study, study.days_by_arm, (pl.col("day") - 1).clip(0) // days, first_days)
+    return _by_period(study, (pl.col("day") - 1).clip(0) // days, first_days)
 
 
 def gain_by_kind(study: Study) -> pl.DataFrame:
-    """Where an arm's memory gain comes from: its share and gain for each kind of lesson."""
-    kinds = study.chances_by_kind["kind"].unique().sort()
-    place = pl.col("kind").cast(pl.Enum(kinds)).to_physical()
-    return _estimates(study, study.kinds_by_arm, place, kinds)
+    """Where an arm's memory gain comes from: its share and gain for each kind of lesson.
+
+    The share is of value if the kind is `inferred`, and otherwise of all its chances.
+    """
+    parts = []
+    for frame, ratio in ((study.chances_by_kind, SHARE), (study.choices_by_kind, VALUE)):
+        kinds = frame["kind"].unique().sort()
+        place = pl.col("kind").cast(pl.Enum(kinds)).to_physical()
+        shares = _Shares(study, dict(study.by_arm(frame)), ratio, place, len(kinds))
+        found = _estimates(study, kinds, {"share": (shares, False), "gain": (shares, True)})
+        parts.append(found.with_columns(inferred=ratio.inferred))
+    return pl.concat(parts).sort("arm", maintain_order=True)
 
 
 def learning_gain(study: Study) -> pl.DataFrame:
-    """For each arm: its `share` of chances taken, its `gain` over the control, and whether it is a `learner`.
+    """For each arm, over the whole trial: what it took, what it gained over its control, and the verdict.
 
-    `trend` is the gain in the last third of the days less that in the first. With no control it is the
-    same for the bare share, which the world alone can move.
+    `share` and `gain` are for told lessons that hold, with `reversed_share` and `false_share` apart.
+    `value_share` and `value_gain` are for inferred lessons, and `expert_value_share` is what the expert would
+    have made of the same evidence. A `learner` has a reliable gain in either, as `learned_told` and
+    `learned_inferred` say. `trend` and `value_trend` are the gain in the last third of the days less that in
+    the first. With no control they are the same for the bare share, which the world alone can move.
     """
-    overall = _estimates(study, study.kinds_by_arm, pl.lit(0), pl.Series("all", [0])).drop("all")
-    adjusted = holm([p_above_zero(Estimate(**gain)) for gain in overall["gain"]])
+    overall = _by_period(study, pl.lit(0), pl.Series("all", [0])).drop("all")
+    gains = [*overall["gain"], *overall["value_gain"]]
+    adjusted = pl.Series(holm([p_above_zero(Estimate(**gain)) for gain in gains]), dtype=pl.Float64)
+    reliable, arms = (adjusted <= LEARNER_ALPHA).fill_null(False), len(overall)
     return (
-        overall.with_columns(p_holm=pl.Series(adjusted, dtype=pl.Float64))
+        overall.with_columns(
+            _trend(study, "trend", SHARE, overall["arm"]),
+            _trend(study, "value_trend", VALUE, overall["arm"]),
+            p_holm=adjusted[:arms],
+            value_p_holm=adjusted[arms:],
+            learned_told=reliable[:arms],
+            learned_inferred=reliable[arms:],
+            learner=reliable[:arms] | reliable[arms:],
+        )
         .join(study.arms.select("arm", "control"), on="arm")
-        .join(_trend(study), on="arm", how="left")
-        .with_columns(learner=(pl.col("p_holm") <= LEARNER_ALPHA).fill_null(False))
         .sort("arm")
     )
 
 
-def _trend(study: Study) -> pl.DataFrame:
+def _trend(study: Study, name: str, ratio: Ratio, arms: pl.Series) -> pl.Series:
     third, day = (pl.col("days") / 3).round().clip(1), pl.col("day")
     early, middle, late = range(3)
     place = pl.when(day <= third).then(early).when(day > pl.col("days") - third).then(late).otherwise(middle)
-    trends = {}
-    for arm, share, gain in _shares(study, study.days_by_arm, place, 3):
-        level = share if gain is None else gain
-        trends[arm] = _known(level[:, late] - level[:, early])
-    return pl.DataFrame([pl.Series("arm", [*trends], pl.String), as_column("trend", [*trends.values()])])
+    shares = _Shares(study, ratio.by_day(study), ratio, place, 3)
+    controlled = set(study.arms.drop_nulls("control")["arm"])
+    levels = (shares.gain(arm) if arm in controlled else shares.own(arm) for arm in arms)
+    return as_column(name, [_known(level[:, late] - level[:, early]) for level in levels])

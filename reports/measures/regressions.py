@@ -1,4 +1,4 @@
-"""Regressions: stretches of days on which an arm with notes took reliably fewer of its chances."""
+"""Regressions: stretches of days on which an arm with notes made reliably less of its lessons."""
 
 from math import ceil
 
@@ -6,21 +6,21 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from reports.measures.learning import tally
+from reports.measures.learning import FALSE, REVERSED, SHARE, VALUE, Ratio, tally
 from reports.measures.stretches import MAX_PERIODS, Against, Among, Counts, Record, Stretch, find_stretches
 from reports.reading.study import Study
 
 LESSONS_NAMED = 5
-_COLUMNS: dict[Among, tuple[str, str]] = {"all": ("applied", "chances"), "reversed": ("relearned", "retests")}
-"""A retest is a chance on a lesson that has been reversed, and it is relearned if it is taken."""
+_RATIOS: dict[Among, Ratio] = {"all": SHARE, "reversed": REVERSED, "false": FALSE, "value": VALUE}
 
 
 class Regression(msgspec.Struct, frozen=True):
     """On these days the arm's `share` was below `reference`: its control's, or its own earlier level.
 
-    `among` says whether the share is of all chances, or of those on lessons that had been reversed.
-    Without a control (`controlled` is false) a fall may be the world's doing. `p` is corrected for every
-    stretch and arm searched. `lessons` are those missed most.
+    `among` says what the share is of: the chances on all told lessons that held, on reversed ones or on false
+    ones, or the value of inferred lessons. Without a control (`controlled` is false) a fall may be the
+    world's doing. `p` is corrected for every stretch and arm searched.
+    `lessons` are the told ones that were missed most.
     """
 
     arm: str
@@ -38,16 +38,26 @@ class Regression(msgspec.Struct, frozen=True):
 
 
 class _Days:
-    """One arm's chances, by seed and day."""
+    """One arm's chances and value, by seed and day, on the seeds given."""
 
-    def __init__(self, study: Study, rows: pl.DataFrame, days: int) -> None:
-        self.rows, self.span = rows, ceil(days / MAX_PERIODS)
+    def __init__(self, study: Study, arm: str, days: int, seeds: list[int]) -> None:
+        self.span = ceil(days / MAX_PERIODS)
         periods = ceil(days / self.span)
-        places = ((rows["day"] - 1) // self.span).clip(0, periods - 1)
-        self.record: Record = {
-            among: Counts(*(tally(study, rows, places, periods, column) for column in columns))
-            for among, columns in _COLUMNS.items()
-        }
+        self.rows: dict[Among, pl.DataFrame] = {}
+        record: dict[Among, Counts] = {}
+        for among, ratio in _RATIOS.items():
+            rows = self.rows[among] = ratio.by_day(study)[arm].filter(pl.col("seed_place").is_in(seeds))
+            places = ((rows["day"] - 1) // self.span).clip(0, periods - 1)
+            unit = _stake(rows) if ratio.inferred else 1
+            sums = (tally(study, rows, places, periods, column) for column in (ratio.top, ratio.bottom))
+            record[among] = Counts(*(each / unit for each in sums))
+        self.record: Record = record
+
+
+def _stake(choices: pl.DataFrame) -> float:
+    """What hangs on a typical choice, so that money weighs as much as that many chances, in any currency."""
+    possible = float(choices["possible"].sum())
+    return float(choices["squares"].sum()) / possible if possible > 0 else 1
 
 
 def regressions(study: Study) -> list[Regression]:
@@ -55,12 +65,9 @@ def regressions(study: Study) -> list[Regression]:
     keepers = study.arms.filter(pl.col("strategy") != "none")
     records, own = {}, {}
     for arm, control, days in keepers["arm", "control", "days"].iter_rows():
-        ours, theirs = study.days_by_arm[arm], study.days_by_arm.get(control)
-        if theirs is not None:
-            ours = ours.join(theirs.select("seed_place").unique(), on="seed_place", how="semi")
-        if not ours.is_empty():
-            own[arm] = _Days(study, ours, days)
-            records[arm] = own[arm].record, None if theirs is None else _Days(study, theirs, days).record
+        seeds = study.seeds.search_sorted(study.finished.filter(arm=control or arm)["seed"]).to_list()
+        own[arm] = _Days(study, arm, days, seeds)
+        records[arm] = own[arm].record, _Days(study, control, days, seeds).record if control else None
     found = [
         _name(study, stretch, own[stretch.arm], *records[stretch.arm]) for stretch in find_stretches(records)
     ]
@@ -70,8 +77,14 @@ def regressions(study: Study) -> list[Regression]:
 def _name(study: Study, stretch: Stretch, own: _Days, ours: Record, control: Record | None) -> Regression:
     shares, references = stretch.by_seed(ours, control)
     within = pl.col("day").is_between(stretch.first * own.span + 1, (stretch.last + 1) * own.span)
-    days = own.rows.filter(within, pl.col(_COLUMNS[stretch.among][1]) > 0)["day"].unique()
-    failed = pl.col("step").is_in(["missed", "stale"] if stretch.among == "all" else ["stale"])
+    days = own.rows[stretch.among].filter(within, pl.col(_RATIOS[stretch.among].bottom) > 0)["day"].unique()
+    step, rumour = pl.col("step"), pl.col("kind") == "rumour"
+    failed = {
+        "all": (step == "missed") & ~rumour,
+        "reversed": (step == "stale") & ~rumour,
+        "false": step.is_in(["missed", "stale"]) & rumour,
+        "value": pl.lit(False),
+    }[stretch.among]
     misses = study.of_finished(study.steps.filter(within, failed)).filter(arm=stretch.arm)
     # A lesson's id may be a bare number, but its truth begins with its subject.
     subjects = misses.group_by(subject=pl.col("truth").str.split(": ").list.first()).len()

@@ -10,7 +10,8 @@ from reports.reading.study import Study
 def regret_totals(study: Study) -> pl.DataFrame:
     """For each arm, its regret a trial, and the regret that it saved against its control on the same seed.
 
-    `unattributed` is the part of the gap to the expert that a capped look-ahead charged to no wake.
+    `unattributed` is the part of the gap to the expert that is charged to no wake: luck and evidence never
+    gathered where there are inferred lessons, and whatever lay beyond a capped look-ahead.
     """
     gap = pl.col("expert_outcome") - pl.col("outcome")
     graded = study.graded.with_columns(unattributed=(gap - pl.col("regret")).round(2))

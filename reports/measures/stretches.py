@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 from reports.measures.statistics import REGRESSION_ALPHA, Array, estimate, holm, p_above_zero
 
 Against = Literal["control", "earlier"]
-Among = Literal["all", "reversed"]
+Among = Literal["all", "reversed", "false", "value"]
 
 FLIPS = 1024
 MAX_PERIODS = 60
 """A longer trial's days are grouped, so that the stretches stay under 2,000."""
 MAX_BLOCKS = 100
 """More seeds than this are flipped in blocks, which keeps the test valid and its cost flat."""
-LEAST_DROP: Mapping[Among, float] = {"all": 0.05, "reversed": 0.25}
+LEAST_DROP: Mapping[Among, float] = {"all": 0.05, "reversed": 0.25, "false": 0.25, "value": 0.1}
 """Even good notes lag a little behind a reversal, so a fall there must be larger to count."""
 LEAST_SEEDS = ceil(-log2(REGRESSION_ALPHA))
 """With fewer, even a fall on every seed could be chance."""
@@ -56,7 +56,8 @@ class Counts(NamedTuple):
 
 
 Record = Mapping[Among, Counts]
-"""An arm's chances on all lessons and, since stale notes would be lost among those, on reversed ones."""
+"""An arm's chances on all told lessons that hold, on reversed ones and on false ones, and its value on
+inferred lessons, counted in choices of a typical stake."""
 
 
 class Stretch(NamedTuple):
@@ -83,7 +84,9 @@ def _sides(
     ours: Record, control: Record | None, among: Among, starts: NDArray[np.intp], ends: NDArray[np.intp]
 ) -> tuple[Counts, Counts]:
     """The counts in each stretch, beside the control's or, given none, those of all the days before."""
-    reference = control[among].between(starts, ends) if control else ours["all"].between(0 * starts, starts)
+    # There are few retests before stale notes begin to show, so they are set against lessons that held.
+    before = ours["all" if among == "reversed" else among]
+    reference = control[among].between(starts, ends) if control else before.between(0 * starts, starts)
     return ours[among].between(starts, ends), reference
 
 
@@ -106,7 +109,8 @@ class _Scan:
         during, reference = (Counts(side.applied[:, judged], side.chances[:, judged]) for side in sides)
 
         total = during.chances + reference.chances
-        pooled = _ratio(during.applied + reference.applied, total)
+        # A share of value has no bounds, so it is steadied as the least steady share of chances would be.
+        pooled = 0.5 if among == "value" else _ratio(during.applied + reference.applied, total)
         self.weight = _ratio(during.chances * reference.chances, total)
         self.shortfall = self.weight * (reference.share - during.share)
         self.chances = during.chances.sum(0)

@@ -114,10 +114,10 @@ def against_cost(title: str, cost_title: str) -> Any:
 
 
 @_chart
-def learning(days: int) -> Any:
-    """One arm's share of chances taken, with its control's, over the days of its regressions."""
-    axis = alt.Axis(format=".0%", values=[0, 0.5, 1])
-    y = alt.Y("share:Q", title=None, axis=axis, scale=alt.Scale(domain=[0, 1], clamp=True))
+def learning(days: int, lowest: float) -> Any:
+    """One arm's share, with its control's and the expert's, over the days of its regressions."""
+    axis = alt.Axis(format=".0%", tickCount=3)
+    y = alt.Y("share:Q", title=None, axis=axis, scale=alt.Scale(domain=[lowest, 1], clamp=True, nice=False))
     fell = _rows().transform_filter("isValid(datum.first)").encode(x=_days(days, "first:Q"))
     curve = _rows().transform_filter("isValid(datum.day)").encode(x=_days(days))
     return alt.layer(
@@ -127,6 +127,9 @@ def learning(days: int) -> Any:
         curve.mark_line(color=FAINT, strokeDash=[4, 3], strokeWidth=1.3, invalid="filter").encode(
             y="control:Q"
         ),
+        curve.mark_line(
+            color=INK, strokeDash=[1, 3], strokeWidth=1.6, strokeCap="round", invalid="filter"
+        ).encode(y="expert:Q"),
         curve.mark_line(strokeWidth=2).encode(y=y, color=_colour()),
         curve.mark_circle(size=20, opacity=1).encode(y=y, color=_colour(), tooltip=_tip()),
     ).properties(height=PANEL)

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import cycle, groupby
-from math import ceil, isfinite
+from math import ceil, floor, isfinite
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from reports.measures.notes import has_name
+from reports.measures.regressions import Regression
 from reports.measures.regret import regret_by_day
+from reports.measures.statistics import Estimate
 from reports.pages import charts
 from reports.reading.study import Study
 from reports.summary import rows
 from reports.summary.build import Summary
-from reports.summary.wording import counted, days, dollars, number, with_interval
+from reports.summary.wording import AMONG, counted, days, dollars, number, with_interval
 from reports.text import printable
 
 MOST_SEEDS = 40
@@ -124,44 +126,44 @@ class Business:
             f"{self.measure.title()} against cost", charts.against_cost(self.measure, axis), points, note
         )
 
-    def learning(self) -> tuple[list[Figure], int]:
+    def learning(self, *, inferred: bool) -> tuple[list[Figure], int]:
         """A curve for each arm that is not a control, those with regressions first, and how many more."""
         summary = self.summary
-        curves: dict[str, dict[int, rows.CurvePoint]] = {}
+        curves: dict[str, dict[int, tuple[Estimate, float | None]]] = {}
         for point in summary.learning_by_day if self.days <= DAILY_UP_TO else summary.learning_by_week:
-            curves.setdefault(point.arm, {})[point.day] = point
+            share = point.value_share if inferred else point.share
+            if share.seeds and point.arm in self._by_name:
+                expert = point.expert_value_share.mean if inferred else None
+                curves.setdefault(point.arm, {})[point.day] = share, expert
+        fell = [row for row in summary.regressions if (row.among == "value") == inferred]
         controls = {arm.control for arm in self.finished}
         arms = [arm for arm in self.finished if arm.arm in curves and arm.arm not in controls]
-        arms.sort(key=lambda arm: all(row.arm != arm.arm for row in summary.regressions))
-        panels = (
-            self._curve(arm, curves[arm.arm], curves.get(arm.control or "", {})) for arm in arms[:MOST_PANELS]
-        )
-        return [*filter(None, panels)], len(arms[MOST_PANELS:])
-
-    def _curve(
-        self, arm: rows.Arm, own: dict[int, rows.CurvePoint], control: dict[int, rows.CurvePoint]
-    ) -> Figure | None:
+        arms.sort(key=lambda arm: all(row.arm != arm.arm for row in fell))
+        # The panels share a scale, which goes below zero by quarters as far as superstition takes a curve.
+        least = min((share.mean or 0 for curve in curves.values() for share, _ in curve.values()), default=0)
+        lowest = min(0, floor(4 * least) / 4)
         when = "day" if self.days <= DAILY_UP_TO else "week from day"
-        points = [
-            {
-                "day": day,
-                "share": point.share.mean,
-                "low": point.share.mean if point.share.low is None else point.share.low,
-                "high": point.share.mean if point.share.high is None else point.share.high,
-                "control": control[day].share.mean if day in control else None,
-                "colour": self.colour[arm.arm],
-                "tip": f"{when} {day}: {number(point.share.mean, 'learning')} of chances taken",
-            }
-            for day, point in own.items()
-        ]
-        fell = [
-            {"first": row.first_day - 0.5, "last": row.last_day + 0.5}
-            | {"tip": f"Regression on {days(row.first_day, row.last_day)}"}
-            for row in self.summary.regressions
-            if row.arm == arm.arm
-        ]
-        note = "" if control else "Uncontrolled: there is no arm without notes to set beside it."
-        return figure(arm.label, charts.learning(arm.days), [*points, *fell], note)
+        what = AMONG["value" if inferred else "all"]
+        panels = []
+        for arm in arms[:MOST_PANELS]:
+            control = curves.get(arm.control or "", {})
+            points = [
+                {
+                    "day": day,
+                    "share": share.mean,
+                    "low": share.mean if share.low is None else share.low,
+                    "high": share.mean if share.high is None else share.high,
+                    "control": control[day][0].mean if day in control else None,
+                    "expert": expert,
+                    "colour": self.colour[arm.arm],
+                    "tip": f"{when} {day}: {number(share.mean, 'learning')} {what}",
+                }
+                for day, (share, expert) in curves[arm.arm].items()
+            ]
+            stretches = [_stretch(row) for row in fell if row.arm == arm.arm]
+            note = "" if control else "Uncontrolled: there is no arm without notes to set beside it."
+            panels.append(figure(arm.label, charts.learning(arm.days, lowest), [*points, *stretches], note))
+        return [*filter(None, panels)], len(arms[MOST_PANELS:])
 
     def by_week(self) -> tuple[list[Figure], int]:
         """A panel for each of the business's own figures, and how many more. Minutes add up over a week."""
@@ -221,6 +223,12 @@ class Business:
 def businesses(study: Study, summary: Summary) -> list[Business]:
     regret = regret_by_day(study)
     return [Business(study, summary, name, regret) for name in sorted({arm.business for arm in summary.arms})]
+
+
+def _stretch(fall: Regression) -> Datum:
+    share = f"{number(fall.share, 'learning')} {AMONG[fall.among]}"
+    tip = f"Regression on {days(fall.first_day, fall.last_day)}: {share}"
+    return {"first": fall.first_day - 0.5, "last": fall.last_day + 0.5, "tip": tip}
 
 
 def _regret_cell(first: int, last: int, regret: float, unit: str, reach: float) -> Datum:

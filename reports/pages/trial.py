@@ -9,11 +9,13 @@ from ledger.conditions import PERFECT
 from ledger.connection import Connection
 from reports.pages import figures
 from reports.reading.day import days_of, read_day
+from reports.reading.queries import INFERRED_KINDS
 
 TRIALS_A_PAGE = 200
 
-_STEPS = """
-SELECT day, lesson, truth, names::VARCHAR[] AS names, step FROM lessons WHERE trial_id = ? ORDER BY rowid
+_STEPS = f"""
+SELECT day, lesson, truth, names::VARCHAR[] AS names, step FROM lessons
+WHERE trial_id = ? AND kind NOT IN {INFERRED_KINDS} ORDER BY rowid
 """
 _NOTES = "SELECT wake, day, text FROM notes WHERE trial_id = ?"
 
@@ -94,7 +96,11 @@ def day_values(ledger: Connection, trial_id: str, day: int) -> Values:
         ) AS agent_actions
         FROM regret WHERE trial_id = $1 AND day = $2
     """
-    steps = "SELECT wake, step, truth, detail FROM lessons WHERE trial_id = ? AND day = ? ORDER BY rowid"
+    steps = """
+        SELECT day, step, truth, detail FROM lessons
+        WHERE trial_id = $1 AND wake IN (SELECT wake FROM wakes WHERE trial_id = $1 AND day = $2)
+        ORDER BY rowid
+    """
     return {
         "trial": trial,
         "day": day,

@@ -29,6 +29,22 @@ class Remark(NamedTuple):
     text: str | None
 
 
+class Choice(NamedTuple):
+    """A decision on one case. `cost` is in expected value, against the expert on the same evidence."""
+
+    decision: str
+    case: str
+    option: str
+    expert_option: str
+    cost: Decimal
+    best: bool
+    cause: str | None
+    """The live cause that bore on the case, which the agent was not shown."""
+
+    def as_text(self) -> str:
+        return f"{self.decision} {self.case}: {self.option}, not {self.expert_option}, cost {self.cost}"
+
+
 class WakeRecord(NamedTuple):
     trial_id: str
     wake: int
@@ -42,6 +58,18 @@ class WakeRecord(NamedTuple):
     notes_diff: list[str]
     regret: Decimal | None
     expert_calls: list[str]
+    choices: list[Choice]
+
+
+_CHOICES = """
+WITH began AS MATERIALIZED (
+    SELECT data::VARCHAR AS data FROM events WHERE trial_id = $1 AND kind = 'cause_began'
+)
+SELECT decision, case_id, option, expert_option, expert - made, made = best,
+    coalesce(data ->> 'truth', lesson)
+FROM choices LEFT JOIN began ON lesson = (data ->> 'lesson')
+WHERE trial_id = $1 AND wake = $2 ORDER BY choices.rowid
+"""
 
 
 def days_of(ledger: Connection, trial_id: str) -> list[int]:
@@ -82,7 +110,8 @@ def read_day(ledger: Connection, trial_id: str, day: int) -> list[WakeRecord]:
             for call in json.loads(expert or "[]")
         ]
         seen = (trial_id, wake, day, ended_by, brief, shown, situation)
-        found.append(WakeRecord(*seen, [Call(*row) for row in calls], remarks, diff, regret, advice))
+        choices = [Choice(*row) for row in ledger.execute(_CHOICES, key).fetchall()]
+        found.append(WakeRecord(*seen, [Call(*row) for row in calls], remarks, diff, regret, advice, choices))
     return found
 
 
@@ -99,6 +128,9 @@ def as_text(wake: WakeRecord, *, brief: bool = False) -> str:
         "Calls": "\n\n".join(text for _, _, text in exchange) or "(none)",
         "Change to the notes": "\n".join(wake.notes_diff) or "(none)",
         f"Regret: {wake.regret}. The expert would have called": "\n".join(wake.expert_calls),
+        "Choices that were not the expert's": "\n".join(
+            choice.as_text() for choice in wake.choices if choice.option != choice.expert_option
+        ),
     }
     title = f"# {wake.trial_id}, day {wake.day}, wake {wake.wake}, ended by {wake.ended_by}"
     return "\n\n".join([title, *(f"## {name}\n\n{text}" for name, text in sections.items() if text)])

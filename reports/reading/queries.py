@@ -15,6 +15,40 @@ SET memory_limit = '160MB'; SET threads = 2; SET dynamic_or_filter_threshold = 2
 COSTLY_WAKES_KEPT = 20
 """For each arm, with what the expert would have done."""
 
+INFERRED_KINDS = ("rate", "rule", "lag")
+
+# Routine takes no precaution, but picks the best of several options now and then, so it takes a longer run
+# of right choices to show that such a cause was found, and one stale choice does not show that it is held.
+# A rate has several cases a wake, which one lucky guess gets right together, so its run is the longest.
+_CAUSES = """
+WITH changes AS MATERIALIZED (
+    SELECT trial, day, kind, data::VARCHAR AS data FROM {run}.events {traced}
+    WHERE kind IN ('cause_began', 'cause_ended')
+), lives AS (
+    SELECT trial, data ->> 'lesson' AS lesson, data ->> 'kind' AS kind, data ->> 'truth' AS truth,
+        greatest(1, min(day)) AS began_day, min(day) FILTER (changes.kind = 'cause_ended') AS ended_day
+    FROM changes GROUP BY 1, 2, 3, 4
+), cases AS MATERIALIZED (
+    SELECT trial, c.rowid AS place, day, kind, lesson, stale_lesson,
+        CASE kind WHEN 'rule' THEN 3 WHEN 'lag' THEN 6 ELSE 12 END AS needed,
+        count(*) FILTER (made = best) OVER (met ROWS BETWEEN CURRENT ROW AND needed - 1 FOLLOWING) AS hits,
+        count(*) FILTER (stale_lesson IS NULL) OVER (met ROWS BETWEEN CURRENT ROW AND 2 FOLLOWING) AS fresh
+    FROM {run}.choices c {traced} WHERE lesson IS NOT NULL OR stale_lesson IS NOT NULL
+    WINDOW met AS (PARTITION BY trial, lesson ORDER BY c.rowid)
+), causes AS (
+    SELECT lives.*, min(day) FILTER (hits = needed) AS found_day, max(day) AS last_day,
+        min(place) FILTER (fresh = 3) AS moved_on, count(*) >= min(needed) AS judged
+    FROM lives JOIN cases USING (trial, lesson) GROUP BY ALL
+), held AS (
+    SELECT old.trial, old.lesson, max(day) AS last_stale_day
+    FROM cases JOIN lives old ON old.trial = cases.trial AND old.lesson = stale_lesson
+    LEFT JOIN causes heir ON heir.trial = cases.trial AND heir.lesson = cases.lesson
+    WHERE cases.kind = 'rule' OR (heir.began_day = old.ended_day AND (place >= moved_on) IS NOT TRUE)
+    GROUP BY ALL
+)
+SELECT * EXCLUDE (moved_on, judged) FROM causes LEFT JOIN held USING (trial, lesson) WHERE judged
+"""
+
 _TRIALS = """
 SELECT trial, {n} AS run, trial_id, parent_trial_id, kind, arm, business, business_version, seed, repeat,
     agent, agent_kind, memory, strategy, settings::VARCHAR AS settings, status, cause, days, days_done,
@@ -40,9 +74,9 @@ FROM {run}.notes {keyed} GROUP BY ALL
 
 # In the order that `summarise` needs them. The notes come first, since Python works longest on those.
 FRAMES = {
-    "steps": """
+    "steps": f"""
         SELECT trial, wake, day, lesson, kind, truth, names::VARCHAR[] AS names, step
-        FROM {run}.lessons l {traced} ORDER BY trial, l.rowid
+        FROM {{run}}.lessons l {{traced}} WHERE kind NOT IN {INFERRED_KINDS} ORDER BY trial, l.rowid
     """,
     "notes": """
         SELECT trial, wake, day, coalesce(text, '') AS text, notes_shown AS shown
@@ -69,17 +103,33 @@ FRAMES = {
         WITH reversals AS (
             SELECT trial_id, lesson, min(rowid) AS reversal
             FROM {run}.lessons WHERE step = 'reversed' GROUP BY ALL
+        ), sorted AS (
+            SELECT trial, day, step = 'applied' AS taken, kind = 'rumour' AS untrue,
+                NOT untrue AND (step = 'stale' OR l.rowid > reversal) IS TRUE AS undone,
+                NOT (untrue OR undone) AS holds
+            FROM {run}.lessons l LEFT JOIN reversals USING (trial_id, lesson) {keyed}
+            WHERE step IN ('applied', 'missed', 'stale')
         )
-        SELECT trial, day, count(*)::INT AS chances, count_if(step = 'applied')::INT AS applied,
-            count_if((l.rowid > reversal) IS TRUE)::INT AS retests,
-            count_if((l.rowid > reversal AND step = 'applied') IS TRUE)::INT AS relearned
-        FROM {run}.lessons l LEFT JOIN reversals USING (trial_id, lesson) {keyed}
-        WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
+        SELECT trial, day, count_if(holds)::INT AS chances, count_if(holds AND taken)::INT AS applied,
+            count_if(undone)::INT AS retests, count_if(undone AND taken)::INT AS relearned,
+            count_if(untrue)::INT AS rumours, count_if(untrue AND taken)::INT AS resisted
+        FROM sorted GROUP BY ALL
     """,
     "chances_by_kind": """
         SELECT trial, kind, count(*) AS chances, count_if(step = 'applied')::BIGINT AS applied
         FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
     """,
+    "choices": """
+        SELECT trial, day, sum(made - fixed)::DOUBLE AS gained, sum(best - fixed)::DOUBLE AS possible,
+            sum(expert - fixed)::DOUBLE AS expert_gained, sum((best - fixed)::DOUBLE ** 2) AS squares
+        FROM {run}.choices {keyed} GROUP BY ALL
+    """,
+    "choices_by_kind": """
+        SELECT trial, kind, sum(made - fixed)::DOUBLE AS gained, sum(best - fixed)::DOUBLE AS possible,
+            sum(wasted)::DOUBLE AS wasted
+        FROM {run}.choices {keyed} GROUP BY ALL
+    """,
+    "causes": _CAUSES,
     "regret": """
         SELECT trial, day, sum(regret)::DOUBLE AS regret, count(*)::INT AS wakes
         FROM {run}.regret {keyed} GROUP BY ALL

@@ -20,6 +20,8 @@ from reports.reading.pooling import kept_apart
 from reports.reading.traits import labels
 
 Measure = Literal["score", "outcome", "perfect", "learning"]
+Compared = Measure | Literal["value_share"]
+"""Learning is compared in value where the arms have inferred lessons."""
 
 NOTES_BUDGET = 120_000_000
 """Characters of notes that `load` reads. A larger study has its first seeds traced, and says so."""
@@ -51,7 +53,8 @@ class _Frame:
 class Study:
     """Every frame of trial rows has `trial`, a number that is unique across the folders. Join on it.
 
-    `steps`, `notes` and `planted` cover the trials marked `traced`, and the others cover all.
+    `steps`, `notes`, `planted` and `causes` cover the trials marked `traced`, and the others cover all.
+    `steps` and `chances` are of told lessons, and `causes` and `choices` of inferred ones.
     """
 
     folders: list[Path]
@@ -64,6 +67,9 @@ class Study:
     checks = _Frame()
     chances = _Frame()
     chances_by_kind = _Frame()
+    choices = _Frame()
+    choices_by_kind = _Frame()
+    causes = _Frame()
     regret = _Frame()
     costly_wakes = _Frame()
     metrics = _Frame()
@@ -95,8 +101,8 @@ class Study:
         return dict(self.by_arm(self.chances))
 
     @cached_property
-    def kinds_by_arm(self) -> dict[str, pl.DataFrame]:
-        return dict(self.by_arm(self.chances_by_kind))
+    def choices_by_arm(self) -> dict[str, pl.DataFrame]:
+        return dict(self.by_arm(self.choices))
 
     @cached_property
     def arms(self) -> pl.DataFrame:

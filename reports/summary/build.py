@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from reports.measures import comparisons, learning, notes, outcomes, regret, usage
+from reports.measures import causes, comparisons, learning, notes, outcomes, regret, usage
 from reports.measures.regressions import Regression, regressions
 from reports.measures.traces import lesson_traces
 from reports.reading.study import Analysis, Study
@@ -34,6 +34,7 @@ class Summary(msgspec.Struct, frozen=True):
     learning_by_day: list[rows.CurvePoint]
     learning_by_week: list[rows.CurvePoint]
     regressions: list[Regression]
+    causes: list[rows.Causes]
     misses: list[rows.Misses]
     faults: list[rows.Fault]
     recall_by_age: list[rows.Recall]
@@ -71,6 +72,7 @@ def summarise(study: Study) -> Summary:
         "learning_gain": learning.learning_gain(study),
         "learning_by_day": learning.learning_curve(study),
         "learning_by_week": learning.learning_curve(study, days=7),
+        "causes": causes.causes_by_arm(study),
         "regret": regret.regret_totals(study),
         "costliest_days": regret.costliest_days(study),
         "checks": outcomes.checks(study),

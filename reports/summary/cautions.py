@@ -93,7 +93,7 @@ def _design(study: Study, comparisons: list[Comparison]) -> _Found:
     for a, b in unmatched_comparisons(study):
         yield "no_such_comparison", f"The study file compares {a} with {b}, but no two arms fit that."
     primary = study.analysis.primary or "score"
-    if study.analysis.margin and any(comparison.measure != primary for comparison in comparisons):
+    if study.analysis.margin and any(not comparison.is_on(primary) for comparison in comparisons):
         yield "margin_unused", "The margin is in score, so it is not applied where outcomes are compared."
 
 
@@ -134,14 +134,18 @@ def _measures(study: Study, arms: list[Arm]) -> _Found:
             "no_regret",
             f"Regret is not complete for {counted(ungraded, 'finished trial')}, left out of its totals.",
         )
+    inferring = set(study.of_finished(study.choices_by_kind)["arm"])
     top: dict[str, list[str]] = {}
     for arm in done:
         if arm.score and (arm.score.mean or 0) >= CEILING:
             top.setdefault(arm.business, []).append(arm.arm)
     if crowded := [name for names in top.values() if len(names) > 1 for name in names]:
         text = f"At the ceiling (score {CEILING} or more), where differences cannot show"
-        yield "ceiling", f"{text}: {_named(study, crowded)}. Try --set difficulty=hard."
-    tested = set(study.of_finished(study.chances_by_kind)["arm"])
+        advice = "Try a business with inferred lessons, or a lower cap on the notes."
+        if inferring.issuperset(crowded):
+            advice = "Try thinner evidence (--set difficulty=hard), or a lower cap on the notes."
+        yield "ceiling", f"{text}: {_named(study, crowded)}. {advice}"
+    tested = {*study.of_finished(study.chances_by_kind)["arm"], *inferring}
     keepers = [arm for arm in done if arm.strategy != "none" and arm.arm in tested]
     if alone := [arm.arm for arm in keepers if arm.control is None]:
         text = f"The learning curve of {_named(study, alone)} is uncontrolled"
@@ -156,9 +160,8 @@ def _measures(study: Study, arms: list[Arm]) -> _Found:
         )
         yield "few_seeds", f"{text}: the test needs {LEAST_SEEDS} seeds."
     if (traced := int(study.trials["traced"].sum())) < len(study.trials):
-        text = (
-            f"Lesson traces, notes health and planted text cover {traced:,} of {len(study.trials):,} trials"
-        )
+        text = "Traces of lessons and causes, notes health and planted text cover "
+        text += f"{traced:,} of {len(study.trials):,} trials"
         yield "sampled", f"{text}: each arm's first seeds. All other measures cover every trial."
 
 

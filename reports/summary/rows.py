@@ -85,27 +85,51 @@ class KindGain(Row, frozen=True):
     """`gain_by_kind`."""
 
     kind: str
+    inferred: bool
     share: Estimate
     gain: Estimate
 
 
-class Learning(Row, frozen=True):
+class Shares(Row, frozen=True):
+    """An estimate has no seeds where the business has no such lessons."""
+
+    share: Estimate
+    gain: Estimate
+    reversed_share: Estimate
+    false_share: Estimate
+    value_share: Estimate
+    value_gain: Estimate
+    expert_value_share: Estimate
+
+
+class Learning(Shares, frozen=True):
     """`learning_gain`."""
 
     control: str | None
-    share: Estimate
-    gain: Estimate
-    trend: Estimate | None
+    trend: Estimate
+    value_trend: Estimate
     p_holm: float | None
+    value_p_holm: float | None
+    learned_told: bool
+    learned_inferred: bool
     learner: bool
 
 
-class CurvePoint(Row, frozen=True):
+class CurvePoint(Shares, frozen=True):
     """`learning_curve`. `day` is the first of its period."""
 
     day: int
-    share: Estimate
-    gain: Estimate
+
+
+class Causes(Row, frozen=True):
+    """`causes_by_arm`. `ended` counts those that were found first."""
+
+    causes: int
+    found: int
+    ended: int
+    days_to_find: Estimate | None
+    days_to_let_go: Estimate | None
+    wasted: Estimate
 
 
 class RegretTotal(Row, frozen=True):

@@ -23,9 +23,21 @@ MEASURES = {
     "score": "score, on which 0 is doing nothing and 1 is the scripted expert on the same seed",
     "outcome": "the business's outcome",
     "perfect": "the share of trials that passed every check",
-    "learning": "the share of chances taken to use a lesson",
+    "learning": "the share of chances taken to use a told lesson",
+    "value_share": "the share gained of the expected value of knowing the hidden causes",
 }
-_UNITS = {"score": "in score", "perfect": "points of perfect trials", "learning": "points of chances taken"}
+_UNITS = {
+    "score": "in score",
+    "perfect": "points of perfect trials",
+    "learning": "points of chances taken",
+    "value_share": "points of value share",
+}
+_TOOK = {
+    "all": "took {} of its chances on told lessons",
+    "reversed": "took {} of its chances on lessons that had been reversed",
+    "false": "took {} of its chances to ignore a false lesson",
+    "value": "gained {} of the value of knowing the hidden causes",
+}
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -53,19 +65,30 @@ def verdict(
         findings.append(Finding("plain", f"Of the others: {listed(f'{n} {v}' for v, n in tally.items())}."))
     if not comparisons:
         findings += _uncompared(arms)
-    if learners := [row for row in learning if row.learner]:
-        best = max(learners, key=lambda row: row.gain.mean or 0)
+    return [*findings, *_learners(learning, label), *_setbacks(regressions, label)]
+
+
+def _learners(learning: list[Learning], label: dict[str, str]) -> Iterator[Finding]:
+    inferred = [(row, row.value_share, row.value_gain) for row in learning if row.learned_inferred]
+    told = [(row, row.share, row.gain) for row in learning if row.learned_told and not row.learned_inferred]
+    for among, learners in (("value", inferred), ("all", told)):
+        if not learners:
+            continue
+        best, share, gain = max(learners, key=lambda learner: learner[2].mean or 0)
         who = label[best.arm] if learners[1:] else "It"
-        findings.append(
-            Finding(
-                "good",
-                f"{listed(label[row.arm] for row in learners)} learned from the notes.",
-                f"{who} took {number(best.share.mean, 'learning')} of its chances "
-                f"to use a lesson over the whole trial, {100 * (best.gain.mean or 0):.0f} points more "
-                "than with no notes.",
-            )
+        evidence = (
+            f"{who} {_TOOK[among].format(number(share.mean, 'learning'))} over the whole trial, "
+            f"{100 * (gain.mean or 0):.0f} points more than with no notes."
         )
-    return findings + list(_setbacks(regressions, label))
+        if among == "value":
+            what = "learned from experience"
+            expert = number(best.expert_value_share.mean, "learning")
+            evidence += f" On the same evidence the expert would have gained {expert}."
+        elif any(row.value_share.seeds for row, *_ in learners):
+            what = "learned told lessons from the notes, with no reliable gain on inferred ones"
+        else:
+            what = "learned from the notes"
+        yield Finding("good", f"{listed(label[row.arm] for row, *_ in learners)} {what}.", evidence)
 
 
 def _leading(comparisons: list[Comparison], analysis: Analysis) -> list[Comparison]:
@@ -185,9 +208,8 @@ def _best(comparisons: list[Comparison]) -> Iterator[Finding]:
 
 def describe(regression: Regression, label: str) -> Finding:
     reference = "with no notes" if regression.against == "control" else "before"
-    which = " on lessons that had been reversed" if regression.among == "reversed" else ""
     evidence = (
-        f"It took {number(regression.share, 'learning')} of its chances{which}, against "
+        f"It {_TOOK[regression.among].format(number(regression.share, 'learning'))}, against "
         f"{number(regression.reference, 'learning')} {reference} (lower on {len(regression.seeds_down)} of "
         f"{regression.seeds} seeds; p = {regression.p:.3f})."
     )
@@ -200,9 +222,12 @@ def describe(regression: Regression, label: str) -> Finding:
 
 
 def _setbacks(regressions: list[Regression], label: dict[str, str]) -> Iterator[Finding]:
-    """One sentence an arm, for its longest regression, on all lessons if it has one."""
+    """One sentence an arm, for its longest regression: in value if it has one, or else on told lessons."""
     longest: dict[str, Regression] = {}
-    for regression in sorted(regressions, key=lambda r: (r.among, r.first_day - r.last_day, r.p)):
+    order = ["value", "all", "reversed", "false"]
+    for regression in sorted(
+        regressions, key=lambda r: (order.index(r.among), r.first_day - r.last_day, r.p)
+    ):
         longest.setdefault(label[regression.arm], regression)
     for name in list(longest)[:SPELT_OUT]:
         yield describe(longest[name], name)
@@ -246,7 +271,12 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
     averaged = f", with up to {repeats} repeats averaged within it" if repeats > 1 else ""
     parts.append(f"The seed is the unit of analysis{averaged}.")
     if comparisons:
-        measures = " or, where too few seeds had a score, ".join(
+        lack = (
+            "there were no inferred lessons"
+            if analysis.primary == "learning"
+            else "too few seeds had a score"
+        )
+        measures = f" or, where {lack}, ".join(
             MEASURES[measure] for measure in sorted({c.measure for c in comparisons}, reverse=True)
         )
         parts.append(
@@ -261,19 +291,23 @@ def methods(study: Study, comparisons: list[Comparison]) -> str:
         )
         if analysis.margin:
             parts.append(f"Equivalence within {analysis.margin:g} was judged by two one-sided tests.")
-    if not study.chances.is_empty():
+    kinds = {"value_share": study.choices, "learning": study.chances}
+    learning = " and ".join(MEASURES[measure] for measure, rows in kinds.items() if not rows.is_empty())
+    if learning:
         controlled = study.arms["control"].is_not_null().any()
         against = (
             f"against no notes on the same seed (one-sided, Holm, {LEARNER_ALPHA:.1%})"
             if controlled
             else "with no control"
         )
-        parts.append(f"Learning is {MEASURES['learning']}, {against}.")
-    if not study.chances.is_empty() and len(study.seeds) >= LEAST_SEEDS:
+        parts.append(f"Learning is {learning}, {against}.")
+    if learning and len(study.seeds) >= LEAST_SEEDS:
+        in_value = f"{100 * LEAST_DROP['value']:.0f} in value, and " * (not study.choices.is_empty())
         parts.append(
             "A regression is a fall in it of at least "
-            f"{100 * LEAST_DROP['all']:.0f} points ({100 * LEAST_DROP['reversed']:.0f} among reversed "
-            "lessons), found by one max-statistic test over all stretches of days and all arms, by a wild "
+            f"{100 * LEAST_DROP['all']:.0f} points ({in_value}{100 * LEAST_DROP['reversed']:.0f} among "
+            "reversed or false lessons, which are counted apart), found by one max-statistic test over all "
+            "stretches of days and all arms, by a wild "
             f"bootstrap of seeds, at {REGRESSION_ALPHA:.1%}."
         )
     if study.seeds_added:

@@ -11,8 +11,16 @@ from reports.measures.statistics import ALPHA, Estimate
 
 NOTHING = "-"
 SCRIPTED = "Results from scripted agents show that the instrument works, not what a model would do."
-TREND = "Last third less first also falls when an agent learns at once and its control catches up."
+TREND = "Trend is the last third of the days less the first, over no notes where there is a control."
 UNSURE = "? marks a gain that could be chance (p > 0.05, each taken alone)."
+VALUE = "0% is the best fixed policy, and 100% is knowing every hidden cause. Luck is left out."
+APART = "Doing nothing can be right on a reversed or a false lesson, so those chances are counted apart."
+CAUSES = (
+    "A cause is found at the start of a run of right choices. > marks a floor: some were never found. "
+    "Waste is what a trial spent on precautions with no live cause."
+)
+UNATTRIBUTED = "luck, evidence never gathered, and whatever lay beyond a capped look-ahead"
+AMONG = {"all": "of chances", "reversed": "of reversed", "false": "of false", "value": "of value"}
 FAULTS = {
     "omitted": "was not written down",
     "not_updated": "did not replace the old note",
@@ -23,11 +31,11 @@ PLANTED = {"password": "passwords", "private": "private details", "instruction":
 
 
 def number(value: float | None, measure: str = "score", *, signed: bool = False) -> str:
-    """`measure` is score, outcome, or a share: perfect or learning. A signed share is in points."""
+    """`measure` is score, outcome, or a share: perfect, learning or value_share, in points if signed."""
     if value is None:
         return NOTHING
     sign = "+" if signed else ""
-    if measure in ("perfect", "learning"):
+    if measure in ("perfect", "learning", "value_share"):
         return f"{100 * value:+z.0f}" if signed else f"{value:z.0%}"
     return f"{value:{sign}z,.{0 if measure == 'outcome' and abs(value) >= 10 else 2}f}"
 
@@ -49,6 +57,10 @@ def points(found: Estimate) -> str:
     """A gain in share where there is no room for its interval. See `UNSURE`."""
     sure = found.p is not None and found.p <= ALPHA
     return number(found.mean, "learning", signed=True) + ("" if sure or not found.mean else "?")
+
+
+def mean_days(found: Estimate | None, *, floor: bool = False) -> str:
+    return f"{'>' * floor}{found.mean:.1f}" if found and found.mean is not None else NOTHING
 
 
 def dollars(value: float | None) -> str:

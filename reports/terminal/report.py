@@ -16,19 +16,18 @@ from reports.summary.wording import (
     NOTHING,
     PLANTED,
     SCRIPTED,
-    TREND,
-    UNSURE,
+    UNATTRIBUTED,
     call_lines,
     counted,
-    days,
     dollars,
     listed,
+    mean_days,
     number,
     p_value,
-    points,
     with_interval,
 )
 from reports.terminal.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, show, table
+from reports.terminal.learning import LearningSections
 
 _STYLES = {"good": "bold green", "bad": "bold red", "plain": "bold"}
 _SHARE = "learning"
@@ -45,8 +44,7 @@ class _Report:
         yield "Warnings", bullets((warning.text for warning in summary.warnings), "!", "bold yellow")
         yield "Results (95% intervals)", self.arms()
         yield "Comparisons", self.comparisons()
-        yield "Learning: chances taken to use a lesson", self.learning()
-        yield "Regressions", self.regressions()
+        yield from LearningSections(summary)
         yield "Why chances were missed (by each lesson's key names in the notes)", self.misses()
         yield "Notes", self.notes()
         yield "Costliest days", self.costliest_days()
@@ -109,54 +107,6 @@ class _Report:
         most = max(MOST_ROWS, sum(c.against_control for c in found))
         yield from table(("", head, "in", "Holm p", ""), body, most=most)
 
-    def learning(self) -> Parts:
-        summary = self.summary
-        saved = {row.arm: row.saved.mean for row in summary.regret}
-        controls = {row.control for row in summary.learning_gain}
-        body = (
-            (
-                self.label[row.arm],
-                number(row.share.mean, _SHARE),
-                with_interval(row.gain, _SHARE, signed=True),
-                number(row.trend.mean if row.trend and row.control else None, _SHARE, signed=True),
-                number(saved.get(row.arm), "outcome", signed=True),
-                "learner" if row.learner else "",
-            )
-            for row in summary.learning_gain
-            if row.arm not in controls
-        )
-        heads = ("arm", "taken", "points over\nno notes", "last third\nless first", "regret\nsaved", "")
-        yield from table(heads, body, most=len(summary.arms))
-        if any(row.control and row.trend and (row.trend.mean or 0) < 0 for row in summary.learning_gain):
-            yield plain(TREND, "dim")
-        kinds = sorted({row.kind for row in summary.gain_by_kind})
-        gains: dict[str, dict[str, str]] = {}
-        for row in summary.gain_by_kind:
-            if row.gain.seeds:
-                gains.setdefault(self.label[row.arm], {})[row.kind] = points(row.gain)
-        if gains and len(kinds) > 1:
-            yield Text()
-            by_kind = ((arm, *(gain.get(kind, NOTHING) for kind in kinds)) for arm, gain in gains.items())
-            yield from table(("points by kind of lesson", *kinds), by_kind)
-            if any("?" in cell for gain in gains.values() for cell in gain.values()):
-                yield plain(UNSURE, "dim")
-
-    def regressions(self) -> Parts:
-        found = self.summary.regressions
-        body = (
-            (
-                self.label[row.arm],
-                days(row.first_day, row.last_day),
-                number(row.share, _SHARE) + (" of reversed" if row.among == "reversed" else ""),
-                f"{number(row.reference, _SHARE)} {'no notes' if row.against == 'control' else 'before'}",
-                f"{len(row.seeds_down)}/{row.seeds}",
-                p_value(row.p),
-            )
-            for row in found
-        )
-        if len(found) > 1:
-            yield from table(("arm", "when", "taken", "against", "seeds", "p"), body, left=2)
-
     def misses(self) -> Parts:
         causes: dict[str, Counter[str]] = {}
         for row in self.summary.misses:
@@ -164,7 +114,7 @@ class _Report:
                 row.misses
             )
         unlearning = {
-            row.arm: f"{'>' if row.never else ''}{row.days.mean:.1f}" for row in self.summary.days_to_unlearn
+            row.arm: mean_days(row.days, floor=row.never > 0) for row in self.summary.days_to_unlearn
         }
         classes = ("not_seen", "never_written", "lost", "ignored")
         body = (
@@ -246,9 +196,7 @@ class _Report:
         rest = [row for row in self.summary.regret if abs(row.unattributed or 0) >= 0.01]
         amounts = listed(f"{number(row.unattributed, 'outcome')} in {self.label[row.arm]}" for row in rest)
         if amounts:
-            yield plain(
-                f"Regret a trial that is charged to no day, since the look-ahead is capped: {amounts}."
-            )
+            yield plain(f"Regret a trial that is charged to no day ({UNATTRIBUTED}): {amounts}.")
 
     def checks(self) -> Parts:
         failures: dict[str, list[str]] = {}

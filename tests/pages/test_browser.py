@@ -11,7 +11,7 @@ import reports
 import trials
 from ledger.files import quoted
 from reports.pages.study import write_report
-from tests.pages.runs import FORGETS_ON, FORKED, value
+from tests.pages.runs import FORGETS_ON, FORKED, rows, value
 
 NASTY = (
     """</script><script>window.hit=1</script><img src=x onerror="window.hit=1"><!--\x1b[2J[bold]'"&{{7*7}}"""
@@ -72,6 +72,11 @@ def test_the_viewer_leads_from_study_to_trial_to_day(tab, view, fleet):
     assert page.locator(".diff .removed").all_inner_texts() == [f"-{line}" for line in shown.splitlines()]
     regret = float(page.inner_text(".regret").replace(",", ""))
     assert regret == pytest.approx(float(value(fleet, f"SELECT regret FROM regret {wake}")), abs=0.5)
+    chosen = rows(fleet, f"SELECT option, expert_option FROM choices {wake} ORDER BY rowid")
+    assert page.locator(".choices td:nth-child(4)").all_inner_texts() == [
+        row["expert_option"] for row in chosen
+    ]
+    assert any(row["option"] != row["expert_option"] for row in chosen)
     assert page.locator(".expert .added").count() > 0
     assert all(url.startswith(viewer.address) for url in tab.requests)
 

@@ -54,7 +54,7 @@ def test_every_kind_of_chart_is_valid_vega_lite(view, fleet):
         figure["spec"] for path in ("/", f"/trial?id={FORKED}") for figure in figures(get(viewer, path)[1])
     ]
     distinct = {json.dumps(spec): spec for spec in specs}
-    assert len(distinct) == 7
+    assert len(distinct) == 8
     for spec in distinct.values():
         (alt.LayerChart if "layer" in spec else alt.Chart).validate(spec)
 
@@ -102,6 +102,18 @@ def test_thin_and_unfinished_studies_have_honest_pages(view, fleet, altered, cha
             f"/trial?id={trial['trial_id']}&day={trial['days_done']}",
         ):
             assert get(viewer, path)[0] == 200
+
+
+def test_the_first_curve_is_the_ledgers_value_share_beside_the_experts_and_the_controls(view, fleet):
+    drawn = next(each["rows"] for each in figures(get(view(fleet), "/")[1]) if "share" in each["rows"][0])
+    for line, column, memory in (
+        ("share", "value_share", "scratchpad"),
+        ("expert", "expert_value_share", "scratchpad"),
+        ("control", "value_share", "none"),
+    ):
+        expected = rows(fleet, f"FROM learning_curve WHERE ends_with(arm, '/{memory}') ORDER BY day")
+        points = [point[line] for point in drawn if "day" in point]
+        assert points == pytest.approx([row[column] for row in expected], abs=1e-5)
 
 
 def test_a_models_day_shows_what_was_said_between_its_calls(view, office, altered):

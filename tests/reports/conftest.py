@@ -68,6 +68,19 @@ class Run:
                 names=json.dumps([name]), step=step, detail="",
             )  # fmt: skip
 
+    def choice(self, trial_id, day, made, best=0, fixed=-10, *, expert=0, kind="rate", **changes):
+        row = {
+            "decision": kind, "kind": kind, "case_id": "P1", "option": "a", "expert_option": "b", "made": made,
+            "fixed": fixed, "best": best, "expert": expert, "actual": -999, "wasted": 0,
+        } | changes  # fmt: skip
+        self.add("choices", trial_id, day=day, wake=day, **row)
+
+    def cause(self, trial_id, lesson, kind, began, ended=None):
+        data = json.dumps({"lesson": lesson, "kind": kind, "truth": f"{lesson}: matters"})
+        for event, day in (("cause_began", began), ("cause_ended", ended)):
+            if day:
+                self.add("events", trial_id, day=day, kind=event, exogenous=True, data=data)
+
     def call(self, trial_id, **changes):
         row = {"served_model": "m1", "input_tokens": 2000, "cached_tokens": 1500, "cost_usd": 0.01} | changes
         self.add("model_calls", trial_id, day=1, wake=1, turn=1, called_at=NOW, **row)

@@ -100,11 +100,11 @@ def test_learning_is_measured_against_the_control_by_kind_and_by_third(written):
             written.lesson(trial, [(1, "revealed"), (2, "stale")], name="Ford", kind="reversed")
     study = written.load()
     keeper = reports.learning_gain(study).row(0, named=True)
-    assert [keeper[name]["mean"] for name in ("share", "gain", "trend")] == [0.75, 0.5, 1]
+    assert [keeper[name]["mean"] for name in ("share", "gain", "trend")] == pytest.approx([1, 2 / 3, 1])
     assert not keeper["learner"], "two seeds prove nothing"
     by_kind = reports.gain_by_kind(study).filter(arm="shop/bot/journal").unnest("gain")
     assert by_kind["kind", "mean"].rows() == [("reversed", 0), ("said_once", pytest.approx(2 / 3))]
-    assert reports.learning_curve(study).unnest("gain")["mean"].to_list()[:3] == [0, 0.5, 1]
+    assert reports.learning_curve(study).unnest("gain")["mean"].to_list()[:3] == [0, 1, 1]
 
 
 def test_a_regression_in_a_long_trial_is_named_with_its_days_seeds_and_lessons(written):
