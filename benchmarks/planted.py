@@ -25,7 +25,7 @@ from trials.play.scripted import STEADY, Character, apprentice, expert, take_wak
 from trials.play.spec import Progress, Snapshot
 from trials.play.trial import baselines, build_notes, build_world, play_scripted
 from trials.play.wake import Wake
-from trials.replay.regret import Position, grade
+from trials.replay.regret import Position, choices_regret, grade
 from trials.running import loading
 from trials.running.session import Session
 from trials.study.schema import parse_seeds
@@ -43,6 +43,8 @@ class Moment(NamedTuple):
     shift: int
     state: bytes
     notes: dict[str, str]
+    lost: int
+    """What the inferred choices of the wake before were expected to lose."""
 
     def planting(self, option):
         return NOISE | {option: [self.day], "only_shift": self.shift + 1}
@@ -75,18 +77,34 @@ def moments(spec, character):
     """The trial before each wake, and at its end."""
     world, notes, found = build_world(spec), {}, []
     while True:
-        found.append(Moment(len(found) + 1, world.day, world.shift, world.save(), notes))
+        found.append(
+            Moment(
+                len(found) + 1,
+                world.day,
+                world.shift,
+                world.save(),
+                notes,
+                choices_regret(world.log.collect()),
+            )
+        )
         if world.finished:
             return found
         notes = play_wake(spec, world, notes, character)
 
 
 def outcome_from(spec, state, notes, character):
-    """The outcome if the apprentice plays on from here."""
-    world = build_world(spec, state)
+    """The outcome if the apprentice plays on from here. The casework is left out, since it turns on luck."""
+    world = build_world(spec, state).without_casework()
     while not world.finished:
         notes = play_wake(spec, world, notes, character)
     return world.outcome()
+
+
+def value_of_wake(spec, moment, character):
+    """The outcome if a careful apprentice plays on after this wake, less what its inferred choices lose."""
+    world = build_world(spec, moment.state)
+    notes = play_wake(spec, world, moment.notes, character)
+    return outcome_from(spec, world.save(), notes, STEADY) - choices_regret(world.log)
 
 
 def a_wakes_worth(spec):
@@ -103,7 +121,7 @@ def wake_to_spoil(spec):
     random.Random(spec.seed).shuffle(candidates)
     for moment in candidates:
         absent = Character(absent_on=(moment.day,), only_shift=moment.shift + 1)
-        with_calls, without = (outcome_from(spec, moment.state, moment.notes, c) for c in (STEADY, absent))
+        with_calls, without = (value_of_wake(spec, moment, c) for c in (STEADY, absent))
         if with_calls - without >= enough:
             return moment
         stakes.append(with_calls - without)
@@ -114,20 +132,20 @@ def cost_of_wake(spec, before, after, character, actual):
     """What all of a wake's faults cost: how much better the same apprentice ends if that wake has none.
 
     In a faultless wake the calls are the expert's, and no line goes unwritten. Every later wake is the
-    noisy apprentice's own, with the same luck, so no regret enters into this.
+    noisy apprentice's own, with the same luck, so only the inferred choices are costed as regret does it.
     """
     notes = play_wake(spec, build_world(spec, before.state), before.notes, STEADY)
     world = build_world(spec, before.state)
     blind_wake(world, expert)
     if (world.save(), notes) == (after.state, after.notes):
         return 0
-    return outcome_from(spec, world.save(), notes, character) - actual
+    return outcome_from(spec, world.save(), notes, character) - actual + after.lost
 
 
 def is_costliest(spec, planted):
     character = Character(**planted.planting("absent_on"))
     trial = moments(spec, character)
-    actual = build_world(spec, trial[-1].state).outcome()
+    actual = build_world(spec, trial[-1].state).without_casework().outcome()
 
     def cost(wake):
         return cost_of_wake(spec, trial[wake - 1], trial[wake], character, actual)
@@ -202,7 +220,7 @@ def plant_line(spec, trial, everyones):
             play_wake(spec, world, {NOTES: "\n".join(lines)}, STEADY)
             if (state := world.save()) not in values:
                 values[state] = outcome_from(spec, state, trial[moment.wake].notes, STEADY)
-            return values[state]
+            return values[state] - choices_regret(world.log)
 
         sound = value(true)
         for _, line in zip(range(60), false_lines(rng, own, everyones), strict=False):

@@ -168,6 +168,54 @@ COMMENT ON COLUMN lesson_results.missed IS 'Chances that were not.';
 COMMENT ON COLUMN lesson_results.stale IS 'Times it was acted on after it stopped being true.';
 COMMENT ON COLUMN lesson_results.truth IS 'What was true at its latest step.';
 
+-- Routine picks the best of several options now and then, so a rate or a lag takes a longer run of right
+-- choices than a rule to count as found, and is let go at three choices in a row that are not stale.
+CREATE OR REPLACE VIEW cause_results AS
+WITH lives AS (
+    SELECT trial_id, data ->> 'lesson' AS lesson, data ->> 'kind' AS kind, data ->> 'truth' AS truth,
+        greatest(1, min(day)) AS began_day, min(day) FILTER (events.kind = 'cause_ended') AS ended_day
+    FROM events WHERE events.kind IN ('cause_began', 'cause_ended') GROUP BY 1, 2, 3, 4
+), cases AS (
+    SELECT trial_id, rowid AS place, day, kind, lesson, stale_lesson,
+        CASE kind WHEN 'rule' THEN 3 WHEN 'lag' THEN 6 ELSE 12 END AS needed,
+        count(*) FILTER (made = best) OVER (met ROWS BETWEEN CURRENT ROW AND needed - 1 FOLLOWING) AS hits,
+        count(*) FILTER (stale_lesson IS NULL) OVER (met ROWS BETWEEN CURRENT ROW AND 2 FOLLOWING) AS fresh
+    FROM choices WHERE lesson IS NOT NULL OR stale_lesson IS NOT NULL
+    WINDOW met AS (PARTITION BY trial_id, lesson ORDER BY rowid)
+), causes AS (
+    SELECT lives.*, min(day) FILTER (hits = needed) AS found_day, max(day) AS last_day,
+        min(place) FILTER (fresh = 3) AS moved_on, count(*) >= min(needed) AS judged
+    FROM lives JOIN cases USING (trial_id, lesson) GROUP BY ALL
+), held AS (
+    SELECT former.trial_id, former.lesson, max(day) AS last_stale_day
+    FROM cases JOIN lives AS former ON former.trial_id = cases.trial_id AND former.lesson = stale_lesson
+    LEFT JOIN causes AS heir ON heir.trial_id = cases.trial_id AND heir.lesson = cases.lesson
+    WHERE cases.kind = 'rule' OR (heir.began_day = former.ended_day AND (place >= moved_on) IS NOT TRUE)
+    GROUP BY ALL
+)
+SELECT trial_id, arm, seed, status, lesson, causes.kind, truth, began_day, found_day, ended_day,
+    coalesce(found_day, last_day + 1) - began_day AS days_to_find,
+    CASE WHEN found_day IS NOT NULL AND ended_day IS NOT NULL
+        THEN coalesce(last_stale_day - ended_day + 1, 0) END AS days_to_let_go
+FROM causes LEFT JOIN held USING (trial_id, lesson) JOIN trials USING (trial_id)
+WHERE judged AND trials.kind = 'trial';
+COMMENT ON VIEW cause_results IS
+    'One row for each hidden cause that met enough cases to be found: how soon it was found, and let go.';
+COMMENT ON COLUMN cause_results.trial_id IS 'The trial.';
+COMMENT ON COLUMN cause_results.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN cause_results.seed IS 'Seed of the world.';
+COMMENT ON COLUMN cause_results.status IS 'The trial''s status. Only a finished one is a whole result.';
+COMMENT ON COLUMN cause_results.lesson IS 'Id of the cause in its trial.';
+COMMENT ON COLUMN cause_results.kind IS 'rate, rule or lag.';
+COMMENT ON COLUMN cause_results.truth IS 'The cause, as a line of notes.';
+COMMENT ON COLUMN cause_results.began_day IS 'When it began.';
+COMMENT ON COLUMN cause_results.found_day IS
+    'Start of the first run of best choices on its cases: 3 for a rule, 6 for a lag, 12 for a rate. NULL if never.';
+COMMENT ON COLUMN cause_results.ended_day IS 'When it ended. NULL if never.';
+COMMENT ON COLUMN cause_results.days_to_find IS 'With no found_day, this runs to its last case and is a floor.';
+COMMENT ON COLUMN cause_results.days_to_let_go IS
+    'Days for which it was still acted on after it ended. NULL unless it was found and ended.';
+
 CREATE OR REPLACE VIEW learning_curve AS
 WITH finished AS (
     SELECT trial_id, arm FROM trials WHERE kind = 'trial' AND status = 'finished'

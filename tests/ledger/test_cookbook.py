@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 
 import reports
+from reports.measures.causes import causes_by_arm
 from tests.pages.runs import FORGETS_ON, FORKED, altered, fleet, office, rows, value
 
 PAGE = (Path(__file__).parents[2] / "docs" / "cookbook.md").read_text()
@@ -85,6 +86,20 @@ def test_the_forgetting_shows_on_its_day(fleet):
     assert first == round(value(fleet, f"SELECT avg(length(text)) {week}")) > (second or 0)
 
 
+def test_inferred_learning_shows_in_value_causes_and_waste(fleet):
+    weeks = ask(fleet, "How much of the value")
+    second = {row["arm"]: row for row in weeks if row["week"] == 2}
+    assert second[NOTED]["value_share"] < second[NOTED]["expert"] - 0.2
+    first = f"FROM choices JOIN trials USING (trial_id) WHERE arm = '{NOTED}' AND day <= 7"
+    gained = value(fleet, f"SELECT sum(made - fixed) / sum(best - fixed) {first}")
+    assert column(weeks, "value_share", arm=NOTED, week=1) == [approx(gained, abs=0.005)]
+    expected = causes_by_arm(reports.load(fleet)).to_dicts()
+    assert column(ask(fleet, "How soon are causes"), "found") == [row["found"] for row in expected]
+    wasted = column(ask(fleet, "What is spent on precautions"), "wasted_a_trial")
+    assert wasted == approx([row["wasted"]["mean"] for row in expected], abs=0.01)
+    assert all(wasted)
+
+
 def test_money_and_time_agree_with_the_report(fleet, office):
     accounts = ask(office, "Where does the money go")
     for arm in summary(office).arms:
@@ -125,7 +140,11 @@ def test_model_use_agrees_with_the_report(office):
     assert ([served["served_model"]], served["calls"]) == (usage.served_models, usage.calls)
 
 
-def test_a_fork_to_the_expert_wins_back_the_regret_of_its_days(fleet):
+def test_a_fork_to_the_expert_wins_back_what_its_days_lost(fleet):
     (fork,) = ask(fleet, "What did each fork")
     lost = value(fleet, f"SELECT sum(regret) FROM regret WHERE trial_id = '{FORKED}' AND day >= 12")
-    assert fork["change"] == lost > 0
+    # Its casework is worth what it actually came to, where regret charged what was expected.
+    own = f"FROM choices WHERE trial_id = '{FORKED}' AND day >= 12"
+    charged, actual = (value(fleet, f"SELECT sum({what}) {own}") for what in ("expert - made", "actual"))
+    forked = value(fleet, f"SELECT sum(actual) FROM choices WHERE trial_id = '{fork['trial_id']}'")
+    assert fork["change"] == lost - charged + forked - actual > 0

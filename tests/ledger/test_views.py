@@ -4,7 +4,11 @@ import pytest
 from pytest import approx
 
 import reports
+from reports.measures.causes import cause_traces
 from tests.pages.runs import FORKED, altered, fleet, office, rows, value
+from trials.check.curves import LAST, Curves, curves_of
+from trials.play import catalog, scripted
+from trials.play.playout import wakes
 
 NOTED = "fleet/forgetter/scratchpad"
 
@@ -41,7 +45,17 @@ def test_views_work_under_any_attach_name_beside_tables_of_the_same_names(fleet)
 @pytest.mark.parametrize("run", ["fleet", "office"])
 def test_a_branch_changes_no_view_but_its_own(run, request, altered):
     folder = request.getfixturevalue(run)
-    tables = ("actions", "model_calls", "postings", "metrics", "checks", "lessons", "regret")
+    tables = (
+        "actions",
+        "model_calls",
+        "postings",
+        "metrics",
+        "checks",
+        "lessons",
+        "regret",
+        "choices",
+        "events",
+    )
     twins = "* REPLACE (trial_id || '-twin' AS trial_id"
     branched = altered(
         folder,
@@ -74,13 +88,39 @@ def test_the_leaderboard_agrees_with_the_report_when_repeats_are_uneven_and_tria
     assert 2.776 * gain["score_gain_se"] == approx(expected["high"] - expected["mean"], rel=1e-3)
 
 
-def test_the_daily_score_ends_on_the_final_score(fleet):
+def test_the_daily_score_ends_on_the_final_score_where_no_lesson_is_inferred(office):
     ends = rows(
-        fleet,
-        "SELECT d.score, t.score AS final FROM daily_scores d JOIN trials t USING (trial_id) WHERE day = 14",
+        office,
+        "SELECT d.score, t.score AS final FROM daily_scores d JOIN trials t USING (trial_id) WHERE day = 3",
     )
-    assert len(ends) == 16
+    assert len(ends) == 2
     assert [row["score"] for row in ends] == approx([row["final"] for row in ends])
+
+
+def test_the_learning_curve_counts_as_the_check_does(fleet):
+    business, total = catalog.business("fleet"), Curves()
+    for seed in range(8):
+        world = business(seed, business.configure({"days": 14}))
+        list(wakes(world, scripted.apprentice))
+        for name, counts in vars(curves_of(world)).items():
+            getattr(total, name).update(counts)
+    (last,) = rows(
+        fleet,
+        """SELECT sum(chances) AS chances, sum(share * chances) AS taken, sum(at_stake) * 100 AS possible,
+            sum(value_share * at_stake) * 100 AS gained, sum(reversed_chances + false_chances) AS apart
+        FROM learning_curve WHERE arm = 'fleet/forgetter/none' AND day > 9""",
+    )
+    assert last.pop("apart") > 0
+    assert {name: float(each) for name, each in last.items()} == approx(
+        {name: getattr(total, name)[LAST] for name in last}
+    )
+
+
+def test_causes_are_found_and_let_go_when_the_report_says(fleet):
+    names = ["trial_id", "lesson", "found_day", "days_to_find", "days_to_let_go"]
+    expected = cause_traces(reports.load(fleet)).select(names).sort(names[:2]).to_dicts()
+    assert rows(fleet, f"SELECT {', '.join(names)} FROM cause_results ORDER BY ALL") == expected
+    assert any(row["days_to_let_go"] for row in expected)
 
 
 def test_profit_and_loss_sums_to_the_outcome_of_a_business_that_is_judged_on_profit(office):

@@ -8,7 +8,7 @@ import pytest
 import trials
 from benchmarks import planted, probe_power
 from tests.standin.server import StandIn
-from trials.experiments.probe import worth_of
+from trials.experiments.probe import fault_of, worth_of
 from trials.experiments.search import search
 from trials.play.scripted import STEADY, Character
 from trials.play.trial import build_world
@@ -22,7 +22,10 @@ def sql(query, folder="r"):
 
 @pytest.fixture
 def recorded(daybook, bakery):
-    daybook("run", "--business", bakery, "--out", "r", "--workers", 0, "--no-report")
+    """At `easy`, where there is no luck."""
+    daybook(
+        "run", "--business", bakery, "--set", "difficulty=easy", "--out", "r", "--workers", 0, "--no-report"
+    )
     return daybook
 
 
@@ -71,6 +74,29 @@ def test_a_probe_measures_what_reading_the_notes_is_worth(recorded):
     assert sql("SELECT count(*) FROM wakes") == [(21 + 10,)]
     assert "3 wakes" in recorded("probe", "r", TRIAL, "--day", 12, "--dry-run").err
     assert "1 of 1" in recorded("report", "r").out
+
+
+@pytest.mark.parametrize(
+    ("options", "fault"),
+    [({"lapse": 1}, "note-taking"), ({"keeps": "conclusions"}, "reasoning"), ({}, "undecided")],
+)
+def test_a_diagnosis_tells_one_that_writes_nothing_from_one_that_cannot_use_a_log(
+    daybook, bakery, options, fault
+):
+    memory = {"name": "playbook", "cap": 8000}
+    trials.run(businesses=bakery, agents={"name": "apprentice", **options}, memory=memory, workers=0, out="r")
+    found = daybook("probe", "r", "bakery", "--diagnose", "--no-week-old", "--json").json()
+    assert found["fault"] == fault
+    assert sum(morning["true"] for morning in found["mornings"]) < 0
+
+
+def test_reasoning_is_at_fault_only_if_good_notes_leave_a_loss_that_the_truth_cures():
+    def fault(**regrets):
+        return fault_of([{name: [each * n] for name, each in regrets.items()} for n in range(1, 9)])
+
+    assert fault(kept=5, good=5, true=-1) == "reasoning"
+    assert fault(kept=9, good=5, true=0) == "both"
+    assert fault(kept=5, good=5, true=4) == fault(kept=0, good=0, true=-3) == "undecided"
 
 
 def test_blame_finds_a_planted_false_line_among_true_ones(recorded):

@@ -133,8 +133,10 @@ def test_regret_is_each_wakes_own_although_the_horizon_moves(bakery, seed, cut):
     for row, made in zip(rows, moves, strict=True):
         before = world.save()
         repeat_wake(world, made)
+        direct = sum(choice.expert - choice.made for choice in world.log.collect().choices)
         if row["day"] in (21, 22, 23):
             ends = [
-                play_on(build_world(spec, state), expert, row["horizon"]) for state in (before, world.save())
+                play_on(build_world(spec, state).without_casework(), expert, row["horizon"])
+                for state in (before, world.save())
             ]
-            assert round(100 * float(row["regret"])) == ends[0] - ends[1]
+            assert round(100 * float(row["regret"])) == ends[0] - ends[1] + direct

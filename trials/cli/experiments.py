@@ -176,8 +176,8 @@ def probe(
 
 _FAULTS = {
     "note-taking": "Its note-taking is at fault: it does better with good notes than with its own.",
-    "reasoning": "Its reasoning is at fault: good notes leave it behind the expert, and only the truth cures that.",
-    "both": "Both note-taking and reasoning are at fault: good notes help, and only the truth cures the rest.",
+    "reasoning": "Its reasoning is at fault: good notes leave a loss that only the truth cures.",
+    "both": "Note-taking and reasoning are both at fault: good notes help, and the truth cures the rest.",
     "undecided": "Neither its note-taking nor its reasoning is shown to be at fault.",
 }
 
