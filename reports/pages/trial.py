@@ -96,9 +96,11 @@ def day_values(ledger: Connection, trial_id: str, day: int) -> Values:
         ) AS agent_actions
         FROM regret WHERE trial_id = $1 AND day = $2
     """
+    # Release 0.1.0 gave the steps of the first morning to a wake 0.
     steps = """
         SELECT day, step, truth, detail FROM lessons
-        WHERE trial_id = $1 AND wake IN (SELECT wake FROM wakes WHERE trial_id = $1 AND day = $2)
+        WHERE trial_id = $1
+            AND greatest(wake, 1) IN (SELECT wake FROM wakes WHERE trial_id = $1 AND day = $2)
         ORDER BY rowid
     """
     return {

@@ -42,7 +42,7 @@ class Choice(NamedTuple):
     """The live cause that bore on the case, which the agent was not shown."""
 
     def as_text(self) -> str:
-        return f"{self.decision} {self.case}: {self.option}, not {self.expert_option}, cost {self.cost}"
+        return f"{self.decision} {self.case}: {self.option} (expert: {self.expert_option}), cost {self.cost}"
 
 
 class WakeRecord(NamedTuple):

@@ -135,10 +135,10 @@ def _measures(study: Study, arms: list[Arm]) -> _Found:
             f"Regret is not complete for {counted(ungraded, 'finished trial')}, left out of its totals.",
         )
     inferring = set(study.of_finished(study.choices_by_kind)["arm"])
-    top: dict[str, list[str]] = {}
+    top: dict[tuple[str, int], list[str]] = {}
     for arm in done:
         if arm.score and (arm.score.mean or 0) >= CEILING:
-            top.setdefault(arm.business, []).append(arm.arm)
+            top.setdefault((arm.business, arm.business_version), []).append(arm.arm)
     if crowded := [name for names in top.values() if len(names) > 1 for name in names]:
         text = f"At the ceiling (score {CEILING} or more), where differences cannot show"
         advice = "Try a business with inferred lessons, or a lower cap on the notes."

@@ -189,7 +189,10 @@ def _best(comparisons: list[Comparison]) -> Iterator[Finding]:
     for comparison in comparisons:
         if comparison.difference.seeds > 1 and (comparison.business is None or not across):
             contests.setdefault((_opening(comparison), comparison.factor), []).append(comparison)
-    for (opening, _), met in [item for item in contests.items() if len(item[1]) >= 3][:SPELT_OUT]:
+    contested = [
+        (key, met) for key, met in contests.items() if len(met) >= 3 and not all(c.tied for c in met)
+    ]
+    for (opening, _), met in contested[:SPELT_OUT]:
         leads: dict[str, dict[str, tuple[float, bool]]] = {}
         for c in met:
             leads.setdefault(c.a, {})[c.b] = (c.difference.mean or 0, c.verdict == "better")

@@ -12,7 +12,7 @@ from reports.terminal.console import Parts, plain, table
 
 _SHARE = "learning"
 _BARS = "▁▂▃▄▅▆▇█"
-_MOST_BARS = 10
+_MOST_BARS = 28
 
 
 class LearningSections:
@@ -30,31 +30,33 @@ class LearningSections:
         yield "Regressions", self.regressions()
 
     def inferred(self) -> Parts:
-        body = [
+        rows = [row for row in self.rows if row.value_share.seeds]
+        if not rows:
+            return
+        curves = (
             (
                 self.label[row.arm],
                 self._curve(row.arm),
                 number(row.value_share.mean, _SHARE),
                 number(row.expert_value_share.mean, _SHARE),
+            )
+            for row in rows
+        )
+        heads = ("arm", "first day to last", "value share", "the expert's")
+        yield from table(heads, curves, left=2, most=len(rows))
+        yield plain(f"{wording.VALUE} The expert has the arm's own evidence.", "dim")
+        yield Text()
+        gains = (
+            (
+                self.label[row.arm],
                 with_interval(row.value_gain, _SHARE, signed=True),
-                number(row.value_trend.mean, _SHARE, signed=True),
+                with_interval(row.value_trend, _SHARE, signed=True),
                 "learner" if row.learned_inferred else "",
             )
-            for row in self.rows
-            if row.value_share.seeds
-        ]
-        heads = (
-            "arm",
-            "first day\nto last",
-            "value\nshare",
-            "the\nexpert",
-            "points over\nno notes",
-            "trend",
-            "",
+            for row in rows
         )
-        yield from table(heads, body, left=2, most=len(body))
-        if body:
-            yield plain(f"{wording.VALUE} The expert has the arm's own evidence. {wording.TREND}", "dim")
+        yield from table(("arm", "points over no notes", "trend", ""), gains, most=len(rows))
+        yield plain(wording.TREND, "dim")
 
     def _curve(self, arm: str) -> str:
         """The value share as bars, from 0 or less to 1. Each is the mean of a run of days."""
@@ -81,27 +83,34 @@ class LearningSections:
 
     def told(self) -> Parts:
         saved = {row.arm: row.saved.mean for row in self.summary.regret}
-        rows = [
-            row for row in self.rows if row.share.seeds or row.reversed_share.seeds or row.false_share.seeds
-        ]
+        rows = [row for row in self.rows if row.share.seeds]
         body = (
             (
                 self.label[row.arm],
                 number(row.share.mean, _SHARE),
                 with_interval(row.gain, _SHARE, signed=True),
                 number(row.trend.mean if row.control else None, _SHARE, signed=True),
-                number(row.reversed_share.mean, _SHARE),
-                number(row.false_share.mean, _SHARE),
                 number(saved.get(row.arm), "outcome", signed=True),
                 "learner" if row.learned_told else "",
             )
             for row in rows
         )
-        heads = ("arm", "taken", "points over\nno notes", "trend", "reversed", "false", "regret\nsaved", "")
+        heads = ("arm", "taken", "points over\nno notes", "trend", "regret\nsaved", "")
         yield from table(heads, body, most=len(rows))
         if any(row.control for row in rows) and not self.summary.causes:
             yield plain(wording.TREND, "dim")
-        if any(row.reversed_share.seeds or row.false_share.seeds for row in rows):
+        apart = [
+            (
+                self.label[row.arm],
+                number(row.reversed_share.mean, _SHARE),
+                number(row.false_share.mean, _SHARE),
+            )
+            for row in self.summary.learning_gain
+            if row.reversed_share.seeds or row.false_share.seeds
+        ]
+        if apart:
+            yield Text()
+            yield from table(("taken on lessons that were", "reversed", "false"), apart)
             yield plain(wording.APART, "dim")
 
     def by_kind(self) -> Parts:

@@ -11,7 +11,8 @@ def test_report_fills_in_regret_and_gives_the_same_answer_as_text_and_json(daybo
     summary = daybook("report", "r", "--json").json()
 
     gain, saved = summary["memory_gain"][0]["outcome"]["mean"], summary["regret"][1]["saved"]["mean"]
-    assert gain > 0 and saved == pytest.approx(gain)
+    control, keeper = (row["unattributed"] for row in summary["regret"])
+    assert gain > 0 and saved + control - keeper == pytest.approx(gain)
     text = daybook("report", "r").out
     assert summary["verdict"][0]["claim"] == "In bakery, scratchpad did better than no notes."
     assert summary["verdict"][0]["claim"] in text
