@@ -98,7 +98,9 @@ def test_the_coach_leaves_no_lesson_out_whatever_the_cap(run):
     done = run(memory={"name": "coached", "cap": 100}, days=21)
 
     lines = done.sql("SELECT notes_shown FROM wakes WHERE day = 21").item().splitlines()
-    assert len(lines) == done.sql("SELECT count(*) FROM lessons WHERE step = 'revealed'").item() == 8
+    ended = "SELECT data ->> 'lesson' FROM events WHERE kind = 'cause_ended'"
+    standing = f"SELECT count(*) FROM lessons WHERE step = 'revealed' AND lesson NOT IN ({ended})"
+    assert len(lines) == done.sql(standing).item() > 8
 
 
 def test_what_a_strategy_shows_is_cut_to_its_cap(run):

@@ -27,10 +27,14 @@ def test_a_study_is_recorded_whole_and_its_regrets_add_up(played):
     assert sql("SELECT DISTINCT sum(amount) FROM postings GROUP BY trial_id, day") == [(0,)]
     assert sql("SELECT count(*), count(DISTINCT (trial_id, wake)) FROM wakes") == [(8 * 21, 8 * 21)]
     assert sql("SELECT count(*) FROM texts") == [(2,)]
-    gaps = sql(
-        "SELECT any_value(expert_outcome - outcome), sum(regret) FROM trials JOIN regret USING (trial_id) "
-        "GROUP BY trial_id"
-    )
+    # The casework comes to what luck makes it, and regret charges what was expected. The rest is exact.
+    gaps = sql("""
+        SELECT expert_outcome - outcome - (max(actual) FILTER (agent = 'expert') OVER (PARTITION BY seed) - actual),
+            regret - direct
+        FROM trials JOIN (SELECT trial_id, sum(regret) AS regret FROM regret GROUP BY ALL) USING (trial_id)
+        JOIN (
+            SELECT trial_id, sum(actual) AS actual, sum(expert - made) AS direct FROM choices GROUP BY ALL
+        ) USING (trial_id)""")
     assert len(gaps) == 8
     assert all(gap == regret for gap, regret in gaps)
     ((notes,),) = sql(
