@@ -86,6 +86,8 @@ class Apprentice(Clerk, Learner):
         rule = self._rule(job, procedure)
         sheet = self.call("read", paths=[sheet_path.replace("dayN", f"day{self.day}")]).text
         rows = [{column: _cell(cell) for column, cell in row.items()} for row in read_table(sheet, "Rows")]
+        if rows and not job.columns.keys() <= rows[0].keys():
+            return None  # A false note has led to another job's sheet.
         if not (rule and rows and (reference := re.search(r"Reference (\S+)\.", sheet))):
             return None
         names = [row["name"] for row in rows]
