@@ -48,11 +48,11 @@ def keys_in_environment(also: Iterable[str] = ()) -> dict[str, str]:
     """By variable: those that are plainly keys, going by the end of their names, and those in `also`."""
     names = {name for name in os.environ if name.rpartition("_")[2] in _KEY_WORDS}.union(also)
     values = {name: os.environ.get(name, "").strip() for name in sorted(names)}
-    # A plain word, such as "postgres", would be found in honest text.
+    # A placeholder, such as "postgres" or "lm-studio", would be found in honest text.
     return {
         name: value
         for name, value in values.items()
-        if len(value) >= 8 and not (value.isalpha() and len(value) < 12)
+        if len(value) >= 8 and not re.fullmatch(r"[A-Za-z_.-]{,11}", value)
     }
 
 

@@ -188,3 +188,9 @@ def test_a_real_skill_folder_is_taken_without_its_pictures(study, tmp_path, fold
 def test_a_file_that_cannot_be_taken_is_named(study, files, links, named):
     with pytest.raises(BadInput, match=named):
         starts_with(study, files, "s", links)
+
+
+def test_a_placeholder_key_may_be_part_of_the_models_name(server, study, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "lm-studio")
+
+    assert study(server.agent(name="openai-chat:lm-studio"), days=1).status().counts == {"finished": 1}
