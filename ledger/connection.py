@@ -24,12 +24,27 @@ MIGRATIONS: Mapping[int, str] = {
         ALTER TABLE actions ADD COLUMN as_sent VARCHAR;
         ALTER TABLE model_calls ADD COLUMN as_received VARCHAR;
         ALTER TABLE trials ADD COLUMN open_turns INTEGER;
+        ALTER TABLE trials ADD COLUMN memory_cost_usd DECIMAL(18, 8);
+        ALTER TABLE trials ADD COLUMN agent_options JSON;
+        ALTER TABLE trials ADD COLUMN memory_options JSON;
+        ALTER TABLE trials ADD COLUMN factors JSON;
+        ALTER TABLE notes ADD COLUMN folder JSON;
         ALTER TABLE studies ADD COLUMN caps_in_file JSON;
         ALTER TABLE studies ADD COLUMN folder VARCHAR;
         CREATE TABLE sources (source_id VARCHAR, path VARCHAR, text VARCHAR);
         CREATE TABLE changes (
             trial_id VARCHAR, changed_at TIMESTAMPTZ, wakes_done INTEGER,
             part VARCHAR, was VARCHAR, became VARCHAR
+        );
+        CREATE TABLE memory_calls (
+            trial_id VARCHAR, day INTEGER, wake INTEGER, step INTEGER, seq INTEGER, service VARCHAR,
+            purpose VARCHAR, model VARCHAR, request JSON, text VARCHAR, finish_reason VARCHAR,
+            input_tokens BIGINT, cached_tokens BIGINT, cache_write_tokens BIGINT, output_tokens BIGINT,
+            reasoning_tokens BIGINT, cost_usd DECIMAL(18, 8), reserved_usd DECIMAL(18, 8), seconds DOUBLE,
+            error VARCHAR, called_at TIMESTAMPTZ
+        );
+        CREATE TABLE memory_blocks (
+            trial_id VARCHAR, day INTEGER, wake INTEGER, path VARCHAR, block INTEGER, data VARCHAR
         );
         CREATE TABLE choices (
             trial_id VARCHAR, day INTEGER, wake INTEGER, decision VARCHAR, kind VARCHAR, case_id VARCHAR,

@@ -84,11 +84,19 @@ class Trials(OfTrial, table=True):
     expert_outcome: Decimal | None = column("The expert's result, on this seed and settings.", MONEY)
     score: float | None = column("0 is idle, 1 the expert. NULL if the expert's lead is too small.", Double)
     perfect: bool | None = Field(description="All that was judged passed. NULL if too short to be scored.")
-    cost_usd: Decimal | None = column("Cost of its model calls. NULL if any reply's is unknown.", USD)
+    cost_usd: Decimal | None = column("All that it cost, with its memory. NULL if any part is unknown.", USD)
     business_version: int = Field(description="Version of the business that ran it.")
     daybook_version: str = column("Version of Daybook that last advanced it.")
     updated_at: datetime = column("When it last changed.", MOMENT)
     open_turns: int | None = Field(description="How many of a model's latest replies stand in its open wake.")
+    memory_cost_usd: Decimal | None = column("The memory's known part of the cost. NULL if it has none.", USD)
+    agent_options: Any | None = column("The agent's options that are not at their defaults.", JSON)
+    memory_options: Any | None = column("The strategy's options that are not at their defaults.", JSON)
+    factors: Any | None = column(
+        "Its level of each factor: `agent` and `memory`, as labelled before any axis, then each axis by "
+        "its name, as in `days`, `memory_cap` or `agent_temperature`.",
+        JSON,
+    )
 
 
 class Specs(OfTrial, table=True):
@@ -186,12 +194,46 @@ class ModelCalls(OfWake, table=True):
     as_received: str | None = column("The server's answer, if it had to be put into its format's shape.")
 
 
+class MemoryCalls(OfWake, table=True):
+    """Every request that a strategy made of a model or for embeddings, failed ones too."""
+
+    __tablename__ = "memory_calls"
+    step: int = Field(description="Which of the strategy's steps in the wake made it. 0 is the waking.")
+    seq: int = Field(description="Order in the step, from 1. Failed attempts share their request's number.")
+    service: str = column("model or embeddings.")
+    purpose: str = column("What the strategy said that it was for.")
+    model: str = column("The model that was asked.")
+    request: Any = column("The instructions and prompt, or the texts to embed.", JSON)
+    text: str | None = column("What the model said, or the vectors as base64 of 32-bit floats.")
+    finish_reason: str | None = column("stop, length, content_filter, context_overflow or error.")
+    input_tokens: int | None = column("All prompt tokens, as in model_calls.", BigInteger)
+    cached_tokens: int | None = column("Prompt tokens read from the cache.", BigInteger)
+    cache_write_tokens: int | None = column("Prompt tokens written to the cache.", BigInteger)
+    output_tokens: int | None = column("All reply tokens, with reasoning.", BigInteger)
+    reasoning_tokens: int | None = column("Reply tokens spent on reasoning.", BigInteger)
+    cost_usd: Decimal | None = column("NULL if the price is unknown or there was no reply.", USD)
+    reserved_usd: Decimal | None = column("Estimate for a request that may have been billed unseen.", USD)
+    seconds: float | None = column("How long the request took.", Double)
+    error: str | None = column("Why there was no reply.")
+    called_at: datetime = column("When the request ended.", MOMENT)
+
+
+class MemoryBlocks(OfWake, table=True):
+    """The blocks of a strategy's private folder that a wake changed. `notes.folder` lists the files."""
+
+    __tablename__ = "memory_blocks"
+    path: str = column("The file, from the folder.")
+    block: int = Field(description="Which 4,096 bytes of the file, from 0.")
+    data: str = column("Those bytes, compressed with zlib, as base64.")
+
+
 class Notes(OfWake, table=True):
     """The memory as each wake left it."""
 
     __tablename__ = "notes"
     text: str = column("All of it. Where there are several files, each follows a line `==> path <==`.")
     files: Any = column("The length of each file, by path.", JSON)
+    folder: Any | None = column("The bytes in each file of the strategy's private folder, by path.", JSON)
 
 
 class Postings(OfDay, table=True):

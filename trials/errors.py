@@ -4,6 +4,7 @@ import errno
 import sqlite3
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from ledger.files import Unwritable
@@ -58,6 +59,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     hint = f"Did you mean {near[0]!r}? " if near else ""
     choices = f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else '.'}" if names else ""
     return f"unknown {what} {name[:100]!r}. {hint}{choices}".strip()
+
+
+def require_extra(extra: str, module: str, what: str) -> None:
+    """Refuse `what` unless the extra that brings `module` is installed."""
+    if not find_spec(module):
+        raise BadInput(f"{what} needs the {extra} extra. In Daybook's checkout: pip install '.[{extra}]'")
 
 
 def for_future(work: Callable[..., T], *args: Any) -> T:

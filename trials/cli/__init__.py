@@ -10,7 +10,7 @@ import typer
 
 from ledger.files import LedgerError, LedgerHeld
 from reports.text import printable
-from trials.cli import authoring, experiments, outside, pages, records, report, run, verify
+from trials.cli import authoring, experiments, outside, pages, plan, records, report, run, verify
 from trials.errors import BadInput, Pause, TrialFailed
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for command in (
     *(run.run, run.resume, records.status),
-    *(report.report, records.show, records.sql, report.plan, verify.verify),
+    *(report.report, records.show, records.sql, plan.plan, verify.verify),
     *(pages.view, pages.export),
     *(experiments.fork, experiments.probe, experiments.blame),
     *(outside.wake, outside.call, outside.play, outside.mcp),

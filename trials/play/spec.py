@@ -77,6 +77,7 @@ class TrialSpec(Struct, frozen=True):
     identity: Identity = Identity()
     folder: str = ""
     release: str = FIRST_RELEASE
+    factors: dict[str, Any] = field(default_factory=dict)
 
 
 class Change(NamedTuple):
@@ -124,6 +125,8 @@ class Progress(Played, frozen=True):
     baselines: Baselines | None = None
     cost: Decimal | None = None
     """Of the replies whose cost is known."""
+    memory_cost: Decimal | None = None
+    """The strategy's part of that."""
     unpriced: int = 0
     """Replies whose cost is not."""
     unanswered: Decimal = Decimal(0)
