@@ -28,6 +28,7 @@ MIGRATIONS: Mapping[int, str] = {
         ALTER TABLE trials ADD COLUMN agent_options JSON;
         ALTER TABLE trials ADD COLUMN memory_options JSON;
         ALTER TABLE trials ADD COLUMN factors JSON;
+        ALTER TABLE trials ADD COLUMN confined BOOLEAN;
         ALTER TABLE notes ADD COLUMN folder JSON;
         ALTER TABLE studies ADD COLUMN caps_in_file JSON;
         ALTER TABLE studies ADD COLUMN folder VARCHAR;
@@ -35,6 +36,11 @@ MIGRATIONS: Mapping[int, str] = {
         CREATE TABLE changes (
             trial_id VARCHAR, changed_at TIMESTAMPTZ, wakes_done INTEGER,
             part VARCHAR, was VARCHAR, became VARCHAR
+        );
+        CREATE TABLE command_runs (
+            trial_id VARCHAR, day INTEGER, wake INTEGER, confined BOOLEAN, exit_code INTEGER, output VARCHAR,
+            input_tokens BIGINT, cached_tokens BIGINT, cache_write_tokens BIGINT, output_tokens BIGINT,
+            cost_usd DECIMAL(18, 8), reserved_usd DECIMAL(18, 8), seconds DOUBLE, ended_at TIMESTAMPTZ
         );
         CREATE TABLE memory_calls (
             trial_id VARCHAR, day INTEGER, wake INTEGER, step INTEGER, seq INTEGER, service VARCHAR,

@@ -97,6 +97,7 @@ class Trials(OfTrial, table=True):
         "its name, as in `days`, `memory_cap` or `agent_temperature`.",
         JSON,
     )
+    confined: bool | None = Field(description="For a command that has run: it always did so in the sandbox.")
 
 
 class Specs(OfTrial, table=True):
@@ -192,6 +193,23 @@ class ModelCalls(OfWake, table=True):
     error: str | None = column("Why there was no reply.")
     called_at: datetime = column("When the request ended.", MOMENT)
     as_received: str | None = column("The server's answer, if it had to be put into its format's shape.")
+
+
+class CommandRuns(OfWake, table=True):
+    """Each start of a command agent's program. A wake that was paused and resumed has several."""
+
+    __tablename__ = "command_runs"
+    confined: bool = Field(description="It ran in the sandbox.")
+    exit_code: int | None = Field(description="NULL if Daybook ended it.")
+    output: str = column("What it printed, less any keys. Of long output, the start and the end.")
+    input_tokens: int | None = column("All prompt tokens that it reported, as in model_calls.", BigInteger)
+    cached_tokens: int | None = column("Prompt tokens read from the cache.", BigInteger)
+    cache_write_tokens: int | None = column("Prompt tokens written to the cache.", BigInteger)
+    output_tokens: int | None = column("All reply tokens, with reasoning.", BigInteger)
+    cost_usd: Decimal | None = column("What it reported, or its tokens at their price. NULL if unknown.", USD)
+    reserved_usd: Decimal | None = column("Estimate for a run that did not report its cost.", USD)
+    seconds: float = column("How long it ran.", Double)
+    ended_at: datetime = column("When it ended.", MOMENT)
 
 
 class MemoryCalls(OfWake, table=True):
