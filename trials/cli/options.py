@@ -13,7 +13,12 @@ TrialId = Annotated[str, Argument(metavar="TRIAL", help="A trial's id, or any pa
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Seeds = Annotated[str | None, Option(metavar="0-9,42", help="Seeds of the worlds.")]
 Sets = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the business. A,B tries both.")
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="A setting of the business or, for `run`, agent.OPTION or memory.OPTION. A,B tries both.",
+    ),
 ]
 BaseUrl = Annotated[
     str | None,

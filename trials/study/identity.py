@@ -1,5 +1,7 @@
 """What makes two trials the same thing: all that decides their play, and nothing else."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +85,32 @@ def key(spec: TrialSpec) -> bytes:
 def place(spec: TrialSpec) -> bytes:
     """Which of its study's trials this is. Unlike `key`, it outlasts a mend of the agent's options."""
     return _encoded(traits(replace(spec, agent=replace(spec.agent, options={}))))
+
+
+def relabelled(recorded: Iterable[TrialSpec], planned: Sequence[TrialSpec]) -> list[TrialSpec]:
+    """The recorded trials, under their new labels if an option of theirs has become an axis."""
+    found, by_place = list(recorded), {place(spec): spec for spec in planned}
+    lost = [n for n, spec in enumerate(found) if spec.kind == "trial" and not by_place.pop(place(spec), None)]
+    unclaimed = defaultdict(list)
+    for spec in by_place.values() if lost else ():
+        unclaimed[key(_labelled(spec, "", ""))].append(spec)
+    for number in lost:
+        old = found[number]
+        alike = unclaimed[key(_labelled(old, "", ""))]
+        if fitting := [new for new in alike if _may_succeed(old, new)]:
+            alike.remove(new := max(fitting, key=lambda new: new.agent.options == old.agent.options))
+            found[number] = _labelled(old, new.agent.label, new.memory.label)
+    return found
+
+
+def _labelled(spec: TrialSpec, agent: str, memory: str) -> TrialSpec:
+    return replace(spec, agent=replace(spec.agent, label=agent), memory=replace(spec.memory, label=memory))
+
+
+def _may_succeed(old: TrialSpec, new: TrialSpec) -> bool:
+    """Each label is as it was, or is now that of a level."""
+    labels = {"agent": (old.agent.label, new.agent.label), "memory": (old.memory.label, new.memory.label)}
+    return all(was == now or new.factors[part] != now for part, (was, now) in labels.items())
 
 
 def changes(old: TrialSpec, new: TrialSpec) -> list[Change]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from trials.storage.definition import Definition
 from trials.study import servers
+from trials.study.axes import Table, label_of, split_label
 from trials.study.schema import LASTING, Study, plain_keys
-from trials.study.servers import Table
 
 
 def caps_in(written: Mapping[str, Any]) -> dict[str, str]:
@@ -36,13 +36,15 @@ def carried_over(
 
 def _as_before(table: Table, earlier: list[Table]) -> Table:
     name = servers.model_name(table)
-    for old in earlier if name else ():
-        if (servers.model_name(old), old.get("label") or name) == (
-            name,
-            str(table.get("label") or name).strip(),
-        ):
-            return inheriting(table, old, ("prices",))
-    return table
+    label = label_of(table, name or "")
+    same = [old for old in earlier if name and servers.model_name(old) == name]
+    # A table with axes stands for all of its levels.
+    found = [old for old in same if label_of(old, name or "") == label] or [
+        old
+        for old in same
+        if split_label(old.get("label"))[0] == (split_label(table.get("label"))[0] or name)
+    ]
+    return inheriting(table, found[0], ("prices",)) if found else table
 
 
 def inheriting(table: Table, old: Mapping[str, Any], options: tuple[str, ...]) -> Table:

@@ -24,6 +24,7 @@ from trials.play.spec import AgentSpec, MemorySpec
 from trials.play.trial import build_notes
 from trials.secrets import HIDDEN, keys_in_environment, looks_like_a_key, storable_url
 from trials.study import servers
+from trials.study.axes import FILES, Option, options_of, options_of_class
 from trials.study.identity import agent_source, short
 from trials.study.schema import plain_keys
 from trials.study.starting_notes import read_notes
@@ -45,6 +46,42 @@ def _name_and_label(table: dict[str, Any], where: str) -> tuple[str, str, dict[s
     return name.strip(), label.strip(), options
 
 
+def agent_options(table: dict[str, Any], base: Path) -> dict[str, Option]:
+    """Those that the table's agent can have. None, if there is no such agent: `agent` says so."""
+    reference = _agent_reference(str(table.get("name", "command")).strip(), base)
+    if reference == "command":
+        return {"command": Option(1)}
+    if reference in PLAYERS or servers.model_name(table):
+        return options_of(Character if reference in PLAYERS else ModelOptions)
+    try:
+        return options_of_class(catalog.agent(reference), table)
+    except BadInput:
+        return {}
+
+
+def memory_options(table: dict[str, Any], base: Path) -> dict[str, Option]:
+    """The same for a strategy."""
+    try:
+        strategy = catalog.strategy(located(_mechanism(str(table.get("name", "")).strip())[0], base))
+    except BadInput:
+        return {}
+    return dict.fromkeys(FILES, Option(0, is_file=True)) | options_of(strategy.options_type)
+
+
+def _agent_reference(name: str, base: Path) -> str:
+    # A command may end in a Python file's name, and is still not that file.
+    return "command" if name.casefold().startswith("command:") else located(name, base)
+
+
+def _mechanism(name: str) -> tuple[str, dict[str, str]]:
+    """A strategy's name and any prompt, from `terse.md`, `journal:terse.md` or a plain name."""
+    if not name.lower().endswith((".md", ".txt")):
+        return name, {}
+    mechanism, _, rest = name.partition(":")
+    known = rest and mechanism.casefold() in catalog.built_in_strategies()
+    return mechanism if known else "scratchpad", {"prompt_file": rest if known else name}
+
+
 def agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
     spec = _agent(table, base, where)
     return replace(spec, source=agent_source(spec))
@@ -52,8 +89,7 @@ def agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
 
 def _agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
     name, label, options = _name_and_label(table, where)
-    # A command may end in a Python file's name, and is still not that file.
-    reference = "command" if name.casefold().startswith("command:") else located(name, base)
+    reference = _agent_reference(name, base)
     where = f"{where}: {'command' if reference == 'command' else name}"
     if reference in PLAYERS:
         character = validated(Character, options, where).model_dump(mode="json", exclude_defaults=True)
@@ -167,10 +203,8 @@ def storable(spec: AgentSpec) -> AgentSpec:
 def memory(table: dict[str, Any], base: Path, where: str) -> MemorySpec:
     name, label, options = _name_and_label(plain_keys(table), where)
     where = f"{where}: {name}"
-    if name.lower().endswith((".md", ".txt")):
-        mechanism, _, rest = name.partition(":")
-        known = rest and mechanism.casefold() in catalog.built_in_strategies()
-        name, options["prompt_file"] = (mechanism, rest) if known else ("scratchpad", name)
+    name, prompt = _mechanism(name)
+    options |= prompt
     reference, notes = located(name, base), options.pop("notes", {})
     try:
         if "prompt_file" in options:

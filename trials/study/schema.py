@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from trials.errors import BadInput
 from trials.inputs import Strict, read_text, validated
+from trials.study.axes import FILES
 from trials.study.timetable import Timetable
 
 MAX_TRIALS = 100_000
@@ -45,7 +46,22 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _tables(given: Any) -> list[Any]:
-    return [plain_keys(item) if isinstance(item, Mapping) else {"name": item} for item in _listed(given)]
+    tables = [plain_keys(item) if isinstance(item, Mapping) else {"name": item} for item in _listed(given)]
+    return [each for table in tables for each in _one_to_a_name(table)]
+
+
+def _one_to_a_name(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """Several names share the table's options. Under one label they are an axis. `model` can be the name."""
+    key = "model" if "model" in table and not table.keys() & {"name", "command"} else "name"
+    if key not in table:
+        return [table]
+    names, rest = _listed(table[key]), {name: value for name, value in table.items() if name != key}
+    if not names:
+        raise ValueError(f"{key} is an empty list")
+    is_axis = len(names) > 1 and isinstance(label := table.get("label"), str) and label
+    return [
+        {"name": name} | rest | ({"label": {"of": label, key: name}} if is_axis else {}) for name in names
+    ]
 
 
 def plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -136,6 +152,10 @@ def combine(written: Mapping[str, Any], flags: Mapping[str, Any], where: str) ->
         part["settings"] = plain_keys(part.get("settings", {}))
         if "days" in part:
             part["settings"] = plain_keys({**part["settings"], "Days": part.pop("days")})
+    for key in over["settings"].keys() & {f"memory.{option}" for option in FILES}:
+        # A path in a flag starts from the current folder, though its strategy may be a file's.
+        paths = _listed(over["settings"][key])
+        over["settings"][key] = [path and str(Path(str(path)).expanduser().absolute()) for path in paths]
     if over.keys() & {"every", "cron"}:
         base = {key: value for key, value in base.items() if key not in ("every", "cron")}
         over = {key: value for key, value in over.items() if (key, value) != ("every", "0")}

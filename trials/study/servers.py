@@ -11,6 +11,7 @@ from trials.errors import BadInput
 from trials.play import catalog
 from trials.play.spec import AgentSpec
 from trials.secrets import storable_url
+from trials.study.axes import label_of
 
 Table = dict[str, Any]
 OF_THE_SERVER = ("base_url", "api_key_env")
@@ -61,7 +62,7 @@ def _groups(tables: Sequence[Table]) -> tuple[list[Table], list[Table], list[Tab
 def _on_one_server(tables: list[Table], given: Mapping[str, str]) -> list[Table]:
     servers = {str(t.get("base_url") or _provider(t).partition("-")[0]).rstrip("/"): t for t in tables}
     if given and len(servers) > 1:
-        first, second, *_ = (table.get("label") or table["name"] for table in servers.values())
+        first, second, *_ = (label_of(table, table["name"]) for table in servers.values())
         raise BadInput(
             f"one {next(iter(given))} cannot be for both {first} and {second}, which are on different "
             "servers. Give each its own in the study file, which for a run is the study.toml in its folder."
