@@ -8,7 +8,14 @@ import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy import special
+
+from reports.measures.distributions import (
+    beta_quantile,
+    chi_square_quantile,
+    t_critical,
+    t_shift,
+    t_two_sided,
+)
 
 Array = NDArray[np.float64]
 
@@ -44,8 +51,8 @@ def estimate(values: Sequence[float] | Array) -> Estimate:
     mean, error = float(np.mean(values)), float(np.std(values, ddof=1)) / sqrt(seeds)
     if error < 1e-12 * max(1, abs(mean)):
         return Estimate(seeds, mean, p=2.0 ** (1 - seeds) if abs(mean) > 1e-12 else 1.0)
-    reach = _quantile(seeds) * error
-    return Estimate(seeds, mean, mean - reach, mean + reach, _two_sided(seeds, mean / error))
+    reach = t_critical(seeds - 1, ALPHA) * error
+    return Estimate(seeds, mean, mean - reach, mean + reach, t_two_sided(seeds - 1, mean / error))
 
 
 def proportion(values: Sequence[float]) -> Estimate:
@@ -53,8 +60,8 @@ def proportion(values: Sequence[float]) -> Estimate:
     seeds, hits = len(values), float(sum(values))
     if not seeds:
         return Estimate()
-    low = special.betaincinv(hits, seeds - hits + 1, ALPHA / 2) if hits > 0 else 0
-    high = special.betaincinv(hits + 1, seeds - hits, 1 - ALPHA / 2) if hits < seeds else 1
+    low = beta_quantile(hits, seeds - hits + 1, ALPHA / 2) if hits > 0 else 0
+    high = beta_quantile(hits + 1, seeds - hits, 1 - ALPHA / 2) if hits < seeds else 1
     return Estimate(seeds, hits / seeds, float(low), float(high))
 
 
@@ -80,8 +87,8 @@ def equivalence_p(found: Estimate, margin: float) -> float | None:
     if found.low is None or found.high is None:
         return 2.0 ** (1 - found.seeds) if abs(found.mean) < margin else 1.0
     room = margin - abs(found.high + found.low) / 2
-    error = (found.high - found.low) / 2 / _quantile(found.seeds)
-    return _two_sided(found.seeds, room / error) if room > 0 else 1.0
+    error = (found.high - found.low) / 2 / t_critical(found.seeds - 1, ALPHA)
+    return t_two_sided(found.seeds - 1, room / error) if room > 0 else 1.0
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
@@ -101,20 +108,12 @@ def pass_hat(passed: int, repeats: int, k: int) -> float:
 
 def detectable(spread: float, seeds: int, alpha: float = ALPHA, power: float = 0.8) -> float:
     """The true difference that a paired t-test finds with the given power."""
-    from scipy.optimize import brentq
-
-    critical = _quantile(seeds, alpha)
-
-    def shortfall(shift: float) -> float:
-        # Far in the tail SciPy gives NaN for what is 0.
-        return float(np.nan_to_num(special.nctdtr(seeds - 1, shift, critical))) - (1 - power)
-
-    return float(brentq(shortfall, 0, 3 * critical + 3)) * spread / sqrt(seeds)
+    return t_shift(seeds - 1, t_critical(seeds - 1, alpha), power) * spread / sqrt(seeds)
 
 
 def spread_ceiling(spread: float, seeds: int, confidence: float = 0.8) -> float:
     """An upper confidence limit for a standard deviation that was measured on few seeds."""
-    return spread * sqrt((seeds - 1) / float(special.chdtri(seeds - 1, confidence)))
+    return spread * sqrt((seeds - 1) / chi_square_quantile(seeds - 1, 1 - confidence))
 
 
 def over_seeds(frame: pl.DataFrame, by: Sequence[str], **how: Estimator) -> pl.DataFrame:
@@ -131,11 +130,3 @@ def over_seeds(frame: pl.DataFrame, by: Sequence[str], **how: Estimator) -> pl.D
 def as_column(name: str, estimates: Sequence[Estimate]) -> pl.Series:
     rows: list[dict[str, Any]] = [msgspec.structs.asdict(found) for found in estimates]
     return pl.Series(name, rows, dtype=ESTIMATE)
-
-
-def _quantile(seeds: int, alpha: float = ALPHA) -> float:
-    return float(special.stdtrit(seeds - 1, 1 - alpha / 2))
-
-
-def _two_sided(seeds: int, t: float) -> float:
-    return float(2 * special.stdtr(seeds - 1, -abs(t)))

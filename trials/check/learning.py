@@ -79,14 +79,14 @@ def _judge(name: str, bars: list[Bar], found: list[Evidence]) -> Row:
 
 def _chance(figure: Figure, found: list[Evidence]) -> float:
     """How far the choice of seeds could have moved a figure: a one-sided 99% bound, by the jackknife."""
-    from scipy.special import stdtrit
+    from reports.measures.distributions import t_critical
 
     count = len(found)
     if count >= ENOUGH_SEEDS:
         return 0
     others = [figure(found[:place] + found[place + 1 :]) for place in range(count)]
     known = [each for each in others if each is not None]
-    return float(stdtrit(count - 1, 0.99)) * pstdev(known) * sqrt(count - 1) if len(known) == count else inf
+    return t_critical(count - 1, 0.02) * pstdev(known) * sqrt(count - 1) if len(known) == count else inf
 
 
 def _ratio(part: float, whole: float) -> float | None:

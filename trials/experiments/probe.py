@@ -159,15 +159,13 @@ def savings(kept: Sequence[float], other: Sequence[float]) -> list[float]:
 
 def worth_of(against: str, mornings: Sequence[Sequence[float]]) -> Worth:
     """`mornings` has, for each morning, what each of its pairs of plays saved."""
-    from scipy import stats
+    from reports.measures.statistics import estimate
+    from trials.experiments.ranks import signed_rank_p
 
-    means, differing = [fmean(each) for each in mornings], [one for each in mornings for one in each if one]
-    saved, low, high = fmean(means), None, None
-    if len(set(means)) > 1:
-        low, high = map(float, stats.ttest_1samp(means, 0).confidence_interval())
-    better = sum(one > 0 for one in differing)
-    worse = len(differing) - better
-    p = float(stats.wilcoxon(differing, method="exact").pvalue) if differing else 1.0
+    pairs, found = [one for each in mornings for one in each], estimate([fmean(each) for each in mornings])
+    saved, low, high = found.mean or 0.0, found.low, found.high
+    better, worse = sum(one > 0 for one in pairs), sum(one < 0 for one in pairs)
+    p = signed_rank_p(pairs)
     if p >= LEVEL or saved * (better - worse) <= 0:
         return Worth(against, saved, low, high, better, worse, p, "undecided")
     return Worth(against, saved, low, high, better, worse, p, "they help" if saved > 0 else "they hurt")

@@ -108,8 +108,7 @@ class _Narrowing(Generic[T]):
 
 def _judge(change: T, before: Sequence[float], after: Sequence[float], level: float) -> Finding[T]:
     """The Hodges-Lehmann shift, and the rank test that goes with it."""
-    from scipy import stats
+    from trials.experiments.ranks import rank_sum_p
 
     saved = median(one - other for one in before for other in after)
-    p = stats.mannwhitneyu(before, after, alternative="greater").pvalue
-    return Finding(change, round(saved, 2), bool(p <= level))
+    return Finding(change, round(saved, 2), rank_sum_p(before, after) <= level)
