@@ -1,6 +1,3 @@
--- Views for the common questions. They are stored in each ledger, so any DuckDB client has them.
--- They name no catalog, so that a ledger can be attached under any name, and use only DuckDB 1.4's SQL.
-
 CREATE OR REPLACE VIEW seed_results AS
 SELECT arm, business, business_version, settings, agent, memory, strategy, seed, count(*) AS repeats,
     avg(score) AS score, avg(outcome) AS outcome,

@@ -12,17 +12,7 @@ def cause_traces(study: Study) -> pl.DataFrame:
     If it has no `found_day`, `days_to_find` runs to its last case and is a floor. Only a cause that was
     found and then ended has `days_to_let_go`.
     """
-    found, ended = pl.col("found_day"), pl.col("ended_day")
-    held = (pl.col("last_stale_day") - ended + 1).fill_null(0)
-    return (
-        study.of_finished(study.causes, "folder", "trial_id")
-        .with_columns(
-            days_to_find=found.fill_null(pl.col("last_day") + 1) - pl.col("began_day"),
-            days_to_let_go=pl.when(found.is_not_null() & ended.is_not_null()).then(held),
-        )
-        .drop("last_day", "last_stale_day")
-        .sort("trial", "began_day", "lesson")
-    )
+    return study.of_finished(study.causes, "folder", "trial_id").sort("trial", "began_day", "lesson")
 
 
 def causes_by_arm(study: Study) -> pl.DataFrame:

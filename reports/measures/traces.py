@@ -1,9 +1,11 @@
 """The life of each lesson in the notes: when it was written, when it was dropped, and what that missed.
 
 A lesson is "mentioned" when the notes hold all of its key names. That does not show that they say the right
-thing about it.
+thing about it. Raw history has those names in every day's routine, so it mentions a lesson only while it
+holds the lines that told it. The view `misses` gives the same answers in SQL.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
@@ -34,6 +36,9 @@ CAUSES = {
 _BETWEEN_NAMES = "\x1f"
 """Polars hands over one string much faster than a list of them."""
 
+_RECORDED_CALL = re.compile(r"\n> \w+ \{")
+"""A call as a wake's transcript has it, by which notes are known to be raw history."""
+
 _KEY: dict[str, Any] = {"trial": pl.Int32, "lesson": pl.String, "kind": pl.String, "truth": pl.String}
 _CHANCE = _KEY | {
     "wake": pl.Int64, "day": pl.Int64, "step": pl.String, "age": pl.Int64, "mentioned": pl.Boolean,
@@ -56,18 +61,47 @@ class _Step(NamedTuple):
     step: str
 
 
+class Chance(NamedTuple):
+    """One chance to use a lesson. `how` and the wake at fault are for one that was missed."""
+
+    truth: str
+    wake: int
+    day: int
+    step: str
+    age: int | None
+    mentioned: bool
+    how: str | None
+    fault_wake: int | None
+    fault_day: int | None
+
+
 class _Diary:
     """One trial's notes, casefolded. A wake is known by its place, from 0."""
 
     def __init__(self, wakes: pl.DataFrame) -> None:
         self.wakes, self.days = wakes["wake"].to_list(), wakes["day"].to_list()
         self.left, self.shown = ([text.casefold() for text in wakes[name]] for name in ("text", "shown"))
+        self.is_raw = bool(_RECORDED_CALL.search(self.left[-1]))
 
     def place(self, wake: int) -> int:
         return bisect_left(self.wakes, wake, hi=len(self.wakes) - 1)
 
+    def told(self, news: _Step) -> int:
+        """The wake that was told. Release 0.1.0 recorded news between two wakes under the earlier one."""
+        place = self.place(news.wake)
+        return self.place(news.wake + 1) if self.days[place] < news.day else place
 
-class _Trace:
+    def added(self, place: int, names: list[str]) -> list[str]:
+        """The lines with any of these names that a wake added."""
+        before = self.left[place - 1] if place else ""
+        return [line for line in _lines_about(self.left[place], names) if line not in before]
+
+
+def _lines_about(text: str, names: list[str]) -> set[str]:
+    return {line for line in text.split("\n") if any(name in line for name in names)}
+
+
+class Trace:
     """One lesson in one trial."""
 
     def __init__(self, diary: _Diary, steps: list[_Step]) -> None:
@@ -79,26 +113,42 @@ class _Trace:
         end = min(diary.place(wakes[-1]) + WAKES_WATCHED, len(diary.wakes))
         self.watched = range(diary.place(min(wakes)), end)
         self._holds: dict[str, bool] = {"": False}
-        self.kept = [place for place in self.watched if self.is_in(diary.left[place])]
+        news = [step for step in (self.revealed, self.reversed) if step and diary.is_raw]
+        self._tellings = [lines for step in news if (lines := diary.added(diary.told(step), self.names))]
+        self._kept = [place for place in self.watched if self.is_in(diary.left[place])]
+
+    @property
+    def kept(self) -> list[int]:
+        """The wakes that left it mentioned."""
+        return [self.diary.wakes[place] for place in self._kept]
+
+    @property
+    def in_view(self) -> list[int]:
+        """The wakes that were shown notes which mention it."""
+        return [self.diary.wakes[place] for place in self._in_view]
 
     def is_in(self, text: str) -> bool:
         """Notes often stay the same from wake to wake, so each text is searched once."""
         holds = self._holds.get(text)
         if holds is None:
-            holds = self._holds[text] = self.names[0] in text and all(has_name(text, n) for n in self.names)
+            if self.diary.is_raw:
+                holds = any(all(line in text for line in lines) for lines in self._tellings)
+            else:
+                holds = self.names[0] in text and all(has_name(text, name) for name in self.names)
+            self._holds[text] = holds
         return holds
 
     @cached_property
-    def in_view(self) -> list[int]:
+    def _in_view(self) -> list[int]:
         return [place for place in self.watched if self.is_in(self.diary.shown[place])]
 
     def life(self) -> tuple[Any, ...]:
         days, steps = self.diary.days, [step.step for step in self.steps]
-        dropped = self.kept[-1] + 1 if self.kept and self.kept[-1] + 1 in self.watched else None
+        dropped = self._kept[-1] + 1 if self._kept and self._kept[-1] + 1 in self.watched else None
         stale_days, unlearned = self._unlearning()
         return (
             self.revealed and self.revealed.day,
-            days[self.kept[0]] if self.kept else None,
+            days[self._kept[0]] if self._kept else None,
             None if dropped is None else days[dropped],
             self.reversed and self.reversed.day,
             *map(steps.count, ("applied", "missed", "stale")),
@@ -118,7 +168,7 @@ class _Trace:
                 days = step.day - self.reversed.day + 1
         return days, None if days is None else False
 
-    def chances(self) -> Iterator[tuple[Any, ...]]:
+    def chances(self) -> Iterator[Chance]:
         learned, changed = None, None
         for step in self.steps:
             if step.step == "revealed":
@@ -133,7 +183,7 @@ class _Trace:
                     (None, None) if step.step == "applied" else self._why(place, shown, learned, changed)
                 )
                 where = (None, None) if fault is None else (self.diary.wakes[fault], self.diary.days[fault])
-                yield step.truth, step.wake, step.day, step.step, age, shown, how, *where
+                yield Chance(step.truth, step.wake, step.day, step.step, age, shown, how, *where)
 
     def _why(
         self, place: int, shown: bool, learned: _Step | None, changed: _Step | None
@@ -141,18 +191,18 @@ class _Trace:
         """How the chance at this wake was missed, and the wake that omitted or dropped the note."""
         diary = self.diary
         stored = place > 0 and self.is_in(diary.left[place - 1])
-        if changed and (shown or stored) and self._unchanged(diary.place(changed.wake), place):
-            return "not_updated", diary.place(changed.wake)
+        if changed and (shown or stored) and self._unchanged(diary.told(changed), place):
+            return "not_updated", diary.told(changed)
         if shown:
             return "shown", None
-        last_kept, last_shown = _last_before(self.kept, place), _last_before(self.in_view, place)
+        last_kept, last_shown = _last_before(self._kept, place), _last_before(self._in_view, place)
         if stored:
             return ("stored", None) if last_shown is None else ("out_of_view", last_shown)
         if last_kept is not None or last_shown is not None:
             return "deleted", last_shown if last_kept is None else last_kept + 1
         source = changed or learned
-        if source and diary.place(source.wake) < place:
-            return "omitted", diary.place(source.wake)
+        if source and diary.told(source) < place:
+            return "omitted", diary.told(source)
         return "not_seen", None
 
     def _unchanged(self, since: int, place: int) -> bool:
@@ -160,7 +210,7 @@ class _Trace:
 
         def about(at: int) -> set[str]:
             notes = f"{self.diary.shown[at]}\n{self.diary.left[at - 1] if at else ''}"
-            return {line for line in notes.splitlines() if any(name in line for name in self.names)}
+            return _lines_about(notes, self.names)
 
         return about(place) <= about(since)
 
@@ -209,25 +259,34 @@ class Traces(NamedTuple):
         return over_seeds(tested, ["arm"], days=estimate).join(counts, on="arm").sort("arm")
 
 
+def trace_trial(steps: pl.DataFrame, notes: pl.DataFrame) -> dict[str, Trace]:
+    """Each told lesson of one trial by its id, from that trial's rows of a study's `steps` and `notes`."""
+    return _trace(_flat(steps), notes.sort("wake")) if len(notes) else {}
+
+
+def _flat(steps: pl.DataFrame) -> pl.DataFrame:
+    return steps.with_columns(pl.col("names").list.join(_BETWEEN_NAMES))
+
+
+def _trace(steps: pl.DataFrame, wakes: pl.DataFrame) -> dict[str, Trace]:
+    diary = _Diary(wakes)
+    lessons: dict[str, list[_Step]] = {}
+    for step in map(_Step._make, steps[list(_Step._fields)].iter_rows()):
+        lessons.setdefault(step.lesson, []).append(step)
+    return {lesson: Trace(diary, its_steps) for lesson, its_steps in lessons.items()}
+
+
 def lesson_traces(study: Study) -> Traces:
     """Follow every lesson of the traced, finished trials through the notes."""
-    steps = (
-        study.steps.join(study.finished, on="trial", how="semi", maintain_order="left")
-        .select("trial", *_Step._fields)
-        .with_columns(pl.col("names").list.join(_BETWEEN_NAMES))
-        .partition_by("trial", as_dict=True, include_key=False)
-    )
+    finished = study.steps.join(study.finished, on="trial", how="semi", maintain_order="left")
+    steps = _flat(finished).partition_by("trial", as_dict=True)
     lives, chances = [], []
     for trial, wakes in diaries(study):
         if (trial,) not in steps:
             continue
-        diary = _Diary(wakes)
-        lessons: dict[str, list[_Step]] = {}
-        for step in map(_Step._make, steps[trial,].iter_rows()):
-            lessons.setdefault(step.lesson, []).append(step)
-        for lesson, its_steps in lessons.items():
-            trace, key = _Trace(diary, its_steps), (trial, lesson, its_steps[0].kind)
-            lives.append((*key, its_steps[-1].truth, *trace.life()))
+        for lesson, trace in _trace(steps[trial,], wakes).items():
+            key = (trial, lesson, trace.steps[0].kind)
+            lives.append((*key, trace.steps[-1].truth, *trace.life()))
             chances += [(*key, *chance) for chance in trace.chances()]
     trials = study.trials.select("trial", "folder", "trial_id", "arm", "seed", "strategy")
     life_rows, chance_rows = (

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ledger import views
 from ledger.conditions import PERFECT, UNPRICED
 from ledger.connection import Connection
 
@@ -17,36 +18,13 @@ COSTLY_WAKES_KEPT = 20
 
 INFERRED_KINDS = ("rate", "rule", "lag")
 
-# Routine takes no precaution, but picks the best of several options now and then, so it takes a longer run
-# of right choices to show that such a cause was found, and one stale choice does not show that it is held.
-# A rate has several cases a wake, which one lucky guess gets right together, so its run is the longest.
-_CAUSES = """
-WITH changes AS MATERIALIZED (
-    SELECT trial, day, kind, data::VARCHAR AS data FROM {run}.events {traced}
-    WHERE kind IN ('cause_began', 'cause_ended')
-), lives AS (
-    SELECT trial, data ->> 'lesson' AS lesson, data ->> 'kind' AS kind, data ->> 'truth' AS truth,
-        greatest(1, min(day)) AS began_day, min(day) FILTER (changes.kind = 'cause_ended') AS ended_day
-    FROM changes GROUP BY 1, 2, 3, 4
-), cases AS MATERIALIZED (
-    SELECT trial, c.rowid AS place, day, kind, lesson, stale_lesson,
-        CASE kind WHEN 'rule' THEN 3 WHEN 'lag' THEN 6 ELSE 12 END AS needed,
-        count(*) FILTER (made = best) OVER (met ROWS BETWEEN CURRENT ROW AND needed - 1 FOLLOWING) AS hits,
-        count(*) FILTER (stale_lesson IS NULL) OVER (met ROWS BETWEEN CURRENT ROW AND 2 FOLLOWING) AS fresh
-    FROM {run}.choices c {traced} WHERE lesson IS NOT NULL OR stale_lesson IS NOT NULL
-    WINDOW met AS (PARTITION BY trial, lesson ORDER BY c.rowid)
-), causes AS (
-    SELECT lives.*, min(day) FILTER (hits = needed) AS found_day, max(day) AS last_day,
-        min(place) FILTER (fresh = 3) AS moved_on, count(*) >= min(needed) AS judged
-    FROM lives JOIN cases USING (trial, lesson) GROUP BY ALL
-), held AS (
-    SELECT old.trial, old.lesson, max(day) AS last_stale_day
-    FROM cases JOIN lives old ON old.trial = cases.trial AND old.lesson = stale_lesson
-    LEFT JOIN causes heir ON heir.trial = cases.trial AND heir.lesson = cases.lesson
-    WHERE cases.kind = 'rule' OR (heir.began_day = old.ended_day AND (place >= moved_on) IS NOT TRUE)
-    GROUP BY ALL
-)
-SELECT * EXCLUDE (moved_on, judged) FROM causes LEFT JOIN held USING (trial, lesson) WHERE judged
+# The view's own query, with the tables' names standing for the traced trials' rows alone.
+_CAUSES = f"""
+WITH events AS MATERIALIZED (
+    SELECT trial_id, day, kind, data::VARCHAR AS data FROM {{run}}.events {{traced}} WHERE kind LIKE 'cause%'
+), choices AS (SELECT c.rowid, c.* FROM {{run}}.choices c {{traced}}), trials AS (FROM {{run}}.trials)
+SELECT trial, causes.* EXCLUDE (trial_id, arm, seed, status)
+FROM ({views.query("cause_results")}) causes {{keyed}}
 """
 
 _TRIALS = """

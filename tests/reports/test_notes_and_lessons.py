@@ -3,6 +3,7 @@ import json
 import pytest
 
 import reports
+from reports.measures.traces import trace_trial
 
 NOTE = "- avoid mill lane"
 OTHER = "- Mill Laneway is fine"
@@ -38,6 +39,26 @@ def test_a_miss_is_classed_and_linked_to_the_wake_at_fault(written, steps, left,
     written.notes(trial, left, shown)
     written.lesson(trial, steps)
     assert reports.lesson_traces(written.load()).chances["cause", "how", "fault_wake"].rows() == [expected]
+
+
+def test_news_that_an_old_ledger_gave_to_the_wake_before_is_blamed_on_the_day_it_was_said(written):
+    trial = written.trial("scratchpad", 0, days=5)
+    written.notes(trial, [""] * 5)
+    written.lesson(trial, [(3, "revealed"), (5, "missed")])
+    written.rows["lessons"][0]["wake"] = 2
+    assert [(fault.fault_wake, fault.fault_day) for fault in written.summary().faults] == [(3, 3)]
+
+
+def test_raw_history_mentions_a_lesson_only_while_it_holds_the_sentence_that_told_it(written):
+    days = [f"Day {day}\nRound 1 | Mill Lane\n\n> end_wake {{}}" for day in range(1, 7)]
+    days[1] = f"Sam: Mill Lane is all holes.\n{days[1]}"
+    trial = written.trial("transcript", 0, days=6)
+    written.notes(trial, ["\n".join(days[max(0, day - 2) : day]) for day in range(1, 7)])
+    written.lesson(trial, [(2, "revealed"), (4, "missed"), (6, "missed")])
+    study = written.load()
+    (trace,) = trace_trial(study.steps, study.notes).values()
+    assert (trace.kept, trace.in_view) == ([2, 3], [3, 4])
+    assert [(chance.how, chance.fault_day) for chance in trace.chances()] == [("shown", None), ("deleted", 4)]
 
 
 def test_a_trace_gives_the_lessons_life_recall_by_age_and_days_to_unlearn(written, printed):

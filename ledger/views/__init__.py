@@ -1,0 +1,16 @@
+"""Views for the common questions. They are stored in each ledger, so any DuckDB client has them.
+
+They name no catalog, so that a ledger can be attached under any name, and use only DuckDB 1.4's SQL.
+"""
+
+from importlib.resources import files
+
+
+def script() -> str:
+    """The statements that make every view."""
+    return (files("ledger") / "views.sql").read_text(encoding="utf-8")
+
+
+def query(view: str) -> str:
+    """A view's own query, for a reader that runs it on a part of the tables."""
+    return script().split(f"VIEW {view} AS\n")[1].split(";\n")[0]
