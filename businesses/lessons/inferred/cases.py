@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from operator import getitem
 from typing import Any
 
-from businesses.lessons.inferred.decision import Claim, Decision, Result, initials, plain
+from businesses.lessons.inferred.decision import LINES_CACHED, Claim, Decision, Result, initials, plain
 from businesses.tables import read_table, table
 
 NOTES_ROOM = 2_200
@@ -92,10 +93,10 @@ class Cases:
         return table(
             title,
             ("id", *self.traits, *(decision.name for decision in self.decisions)),
-            (
-                (name, *(values[letter] for values, letter in zip(self._values, case, strict=True)), *cells)
+            [
+                (name, *map(getitem, self._values, case), *cells)
                 for name, (case, cells) in zip(self.ids, rows, strict=False)
-            ),
+            ],
         )
 
     def read_screen(self, screen: str) -> tuple[int, Sheet, str]:
@@ -115,13 +116,13 @@ class Cases:
         return number, sheet, " ".join(words)
 
     def _case(self, row: Mapping[str, str]) -> str:
-        return "".join(row[trait][0].lower() for trait in self.traits)
+        return "".join([row[trait][0].lower() for trait in self.traits])
 
     # The notes.
 
     def word(self, case: str, results: Sequence[tuple[int, int]]) -> str:
         """`results` has the option and the mishaps for each decision."""
-        return case + "".join(cells[result][1] for cells, result in zip(self._shown, results, strict=True))
+        return case + "".join([code for _, code in map(getitem, self._shown, results)])
 
     @cached_property
     def key(self) -> str:
@@ -160,13 +161,13 @@ class Cases:
         return next((claim for claim in claims if self.state(decision, claim) == (subject, fact)), None)
 
 
-@lru_cache(maxsize=256)
-def read_line(cases: Cases, line: str) -> list[list[Result]]:
+@lru_cache(maxsize=LINES_CACHED)
+def read_line(cases: Cases, line: str) -> list[tuple[Result, ...]]:
     """For each decision, the results in a line of a log. A garbled word is passed over."""
     pattern, meanings = cases.grammar
     words = pattern.findall(line)
     return [
-        [Result(word[0], *meaning[word[place]]) for word in words]
+        tuple(Result(word[0], *meaning[word[place]]) for word in words)
         for place, meaning in enumerate(meanings, 1)
     ]
 
@@ -177,6 +178,11 @@ class Casework:
     def __init__(self, *lists: Cases) -> None:
         self.lists = lists
         self.decisions = [decision for cases in lists for decision in cases.decisions]
+        self.list_names = {cases.name for cases in lists}
+        self.claim_subjects = tuple(
+            f"{each.name} for {cases.name}" for cases in lists for each in cases.decisions
+        )
+        """How the subjects of conclusions begin."""
         names = [name for cases in lists for name in (cases.name, cases.title)]
         for used in (names, [decision.name for decision in self.decisions]):
             if not used or len(set(used)) < len(used):

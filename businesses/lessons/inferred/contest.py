@@ -2,10 +2,12 @@
 
 import random
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile, islice
 from math import prod
+from operator import not_
 
 from businesses.lessons.inferred.decision import (
     Belief,
@@ -17,9 +19,10 @@ from businesses.lessons.inferred.decision import (
     initials,
 )
 
-Account = Mapping[Condition, Iterable[tuple[int, int, int]]]
-"""One way to explain the evidence. It sorts cases into groups that have a best option each, and gives each
-group's results, oldest first, as the wake, the option held to be behind it, and the mishaps."""
+Account = Sequence[Condition]
+"""One way to explain the evidence. It sorts cases into groups that have a best option each."""
+Likelihoods = Sequence[Sequence[int]]
+"""How likely one wake's results were: by the option that is best, then by group, account after account."""
 
 UNKNOWN = -1
 """In place of an option that is not remembered."""
@@ -65,54 +68,57 @@ class Contest(Decision):
         return f"{self.options[option]} does best"
 
     @abstractmethod
-    def accounts(self, traits: Traits, evidence: Evidence) -> list[Account]:
+    def accounts(self, traits: Traits) -> Sequence[Account]:
         """The rival explanations, each of which covers every result once."""
+
+    @abstractmethod
+    def likelihoods(self, traits: Traits, evidence: Evidence) -> list[Likelihoods]:
+        """One for each wake of the evidence."""
 
     def infer(self, traits: Traits, evidence: Evidence) -> Belief:
         """Weigh each account by how well it foretold the results, and each option within its groups."""
-        options, wakes = range(len(self.options)), len(evidence)
-        accounts = [
-            {when: self._weigh(results, wakes) for when, results in account.items()}
-            for account in self.accounts(traits, evidence)
-        ]
-        # A group's weights sum to this before any result, so accounts with fewer groups are made up.
-        unit, most = sum(self._weigh((), wakes)), max(map(len, accounts))
+        options, rivals = range(len(self.options)), self.accounts(traits)
+        wakes = self.likelihoods(traits, list(dropwhile(not_, evidence)))
+        unit, weighed = self._weigh(wakes, sum(map(len, rivals)))
+        accounts = [dict(zip(groups, islice(weighed, len(groups)), strict=True)) for groups in rivals]
+        # A group's weights sum to `unit` if it has no results, so accounts with fewer groups are made up.
+        most = max(map(len, accounts))
         fits = [prod(map(sum, groups.values())) * unit ** (most - len(groups)) for groups in accounts]
         chances: dict[Condition, list[int]] = {}
         for groups, fit in zip(accounts, fits, strict=True):
-            share = CERTAIN * fit // sum(fits)
-            for when, weights in groups.items():
-                before, total = chances.get(when, [0] * len(options)), sum(weights)
-                chances[when] = [before[option] + share * weights[option] // total for option in options]
+            if share := CERTAIN * fit // sum(fits):
+                for when, weights in groups.items():
+                    before, total = chances.get(when, [0] * len(options)), sum(weights)
+                    chances[when] = [before[option] + share * weights[option] // total for option in options]
 
         def choose(case: str, routine: int) -> int:
             groups = [chances[when] for when in ((), *zip(enumerate(case))) if when in chances]
-            odds = [sum(column) for column in zip(*groups, strict=True)]
+            odds = list(map(sum, zip(*groups, strict=True)))
             return odds.index(max(odds)) if max(odds) > odds[routine] + MARGIN else routine
 
         firm = [Claim(when, option) for when in chances for option in options if chances[when][option] > FIRM]
         return Belief(firm, choose)
 
-    def _weigh(self, results: Iterable[tuple[int, int, int]], wakes: int) -> list[int]:
-        """How strongly one group's results point to each option's being the best at the coming wake."""
-        weights, now = [1] * len(self.options), 0
-        for wake, option, mishaps in results:
-            if wake > now:
-                weights, now = self._age(weights, wake - now), wake
-            factors = self._factors[option, mishaps]
-            weights = [weight * factor for weight, factor in zip(weights, factors, strict=True)]
-        return self._age(weights, wakes - now)
-
-    def _age(self, weights: list[int], wakes: int) -> list[int]:
-        """Allow for the chance, at each wake, that another option has become the best."""
-        count = len(weights)
-        whole = self.life * (count - 1)
-        kept: int = (whole - count) ** wakes
-        spread: int = sum(weights) * ((whole**wakes - kept) // count)
-        return [weight * kept + spread for weight in weights]
+    def _weigh(self, wakes: list[Likelihoods], groups: int) -> tuple[int, Iterator[tuple[int, ...]]]:
+        """What the weights of a group with no results sum to. Then, for each group, how strongly its
+        results point to each option's being the best at the coming wake."""
+        count = len(self.options)
+        whole, even = self.life * (count - 1), [[1] * groups] * count
+        # At each wake another option may become the best, so a part of each weight is spread over them all.
+        kept, weights = whole - count, even
+        for wake in (*wakes, even):
+            spread = list(map(sum, zip(*weights, strict=True)))
+            weights = [
+                [
+                    (weight * kept + part) * factor
+                    for weight, part, factor in zip(row, spread, factors, strict=True)
+                ]
+                for row, factors in zip(weights, wake, strict=True)
+            ]
+        return count * whole ** (len(wakes) + 1), zip(*weights, strict=True)
 
     @cached_property
-    def _factors(self) -> dict[tuple[int, int], list[int]]:
+    def factors(self) -> dict[tuple[int, int], list[int]]:
         """For an option and its mishaps: how likely they were, were each option the best."""
         count, factors = len(self.options), {}
         for mishaps in range(self.exposed + 1):

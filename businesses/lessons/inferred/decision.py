@@ -10,6 +10,8 @@ Traits = Sequence[str]
 """For each trait, the initials of its values. A case is one initial for each trait."""
 Condition = tuple[tuple[int, str], ...]
 """What a case must have: each is a trait's place, with the initial of a value."""
+LINES_CACHED = 1024
+"""A wake's results are weighed again at every wake of the window, so what is made of them is kept."""
 
 
 class Claim(NamedTuple):
@@ -19,7 +21,10 @@ class Claim(NamedTuple):
     option: int
 
     def covers(self, case: str) -> bool:
-        return all(case[place] == value for place, value in self.when)
+        for place, value in self.when:  # noqa: SIM110  (`all` takes four times as long.)
+            if case[place] != value:
+                return False
+        return True
 
 
 class Result(NamedTuple):

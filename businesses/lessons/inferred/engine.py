@@ -21,7 +21,10 @@ class Inferred:
     def __init__(self, casework: Casework, state: Caseload, chance: Chance, books: Books, log: Log) -> None:
         self.casework, self._state = casework, state
         self._chance, self._books, self._log = chance, books, log
-        self._beliefs: dict[str, list[Belief]] = {}
+        self._dealt: dict[str, Sheet] = {}
+        self.assessing = True
+        """Whether choices are valued and causes revealed. That takes an inference at every wake, and
+        changes nothing that is seen or earned, so play that wants only the outcome turns it off."""
 
     # The course of a trial.
 
@@ -47,22 +50,21 @@ class Inferred:
     def deal(self) -> None:
         """Open a wake: causes end and begin, the cases arrive, and what can now be seen is revealed."""
         self._state.wake += 1
-        self._beliefs.clear()
         for cases in self.casework.lists:
-            self._state.today[cases.name] = self._routine(cases)
-            for decision, belief in zip(cases.decisions, self._believed(cases), strict=True):
+            dealt = self._dealt[cases.name] = self._routine(cases)
+            self._state.today[cases.name] = [(case, list(options)) for case, options in dealt]
+            for place, decision in enumerate(cases.decisions):
                 self._change_causes(cases, decision)
-                for cause in self._state.hidden[decision.name].live:
-                    if not cause.revealed and cause.claim in belief.claims:
-                        cause.revealed = True
-                        self._step(cases, decision, cause, "revealed")
+                if self.assessing:
+                    self._reveal(cases, decision, self._believed(cases)[place])
 
     def settle(self) -> None:
         """Let the open cases turn out, and charge for them."""
         for cases in self.casework.lists:
             if sheet := self._state.today.pop(cases.name, None):
                 line, caused, showing = self._turn_out(cases, sheet)
-                self._record(cases, sheet, caused)
+                if self.assessing:
+                    self._record(cases, sheet, caused)
                 for place, decision in enumerate(cases.decisions):
                     self._post(
                         decision, sum(decision.price(options[place]) for _, options in sheet), decision.name
@@ -137,12 +139,10 @@ class Inferred:
 
     def clear_evidence(self) -> None:
         """Leave no results to show or to infer from, as on day 1."""
-        self._beliefs.clear()
         self._state.shown = {cases.name: [""] for cases in self.casework.lists}
 
     def swap_causes(self) -> None:
         """For `daybook check`: put other causes in place of the live ones, and leave the evidence alone."""
-        self._beliefs.clear()
         for cases, decision in self._decisions():
             for cause in self._state.hidden[decision.name].live:
                 cause.claim = self._successor(cases, decision, cause, "swapped")
@@ -166,6 +166,12 @@ class Inferred:
                 hidden.live[place] = self._begin(
                     cases, decision, self._successor(cases, decision, cause, "next"), ends, place
                 )
+
+    def _reveal(self, cases: Cases, decision: Decision, belief: Belief) -> None:
+        for cause in self._state.hidden[decision.name].live:
+            if not cause.revealed and cause.claim in belief.claims:
+                cause.revealed = True
+                self._step(cases, decision, cause, "revealed")
 
     def _successor(self, cases: Cases, decision: Decision, cause: Cause, stream: str) -> Claim:
         live = [each.claim for each in self._state.hidden[decision.name].live]
@@ -194,11 +200,10 @@ class Inferred:
 
     def _mishaps(self, decision: Decision, option: int, claim: Claim | None, case: int) -> int:
         """A case has the same luck whatever is chosen, so a better choice never turns out worse."""
-        risk, key = decision.risk(option, claim), (decision.name, self._state.wake, case)
-        return sum(
-            self._chance.uniform("mishap", *key, n) * 2**53 < risk * 2**53 // 100
-            for n in range(decision.exposed)
-        )
+        risk, count = decision.risk(option, claim) * 2**53 // 100, 0
+        for n in range(decision.exposed if risk else 0):
+            count += self._chance.uniform("mishap", decision.name, self._state.wake, case, n) * 2**53 < risk
+        return count
 
     def _turn_out(self, cases: Cases, sheet: Sheet) -> tuple[str, list[list[int]], list[int]]:
         """The line of results. Then by decision: the mishaps that each case caused, and all that show."""
@@ -219,16 +224,19 @@ class Inferred:
         return " ".join(words), caused, showing
 
     def _record(self, cases: Cases, sheet: Sheet, caused: list[list[int]]) -> None:
-        routine = self._routine(cases)
+        routine = self._dealt.get(cases.name) or self._routine(cases)
         for place, (decision, belief) in enumerate(zip(cases.decisions, self._believed(cases), strict=True)):
             hidden, labels = self._state.hidden[decision.name], decision.labels
-            blind = decision.blind_options(cases.letters)
+            blind, worth = decision.blind_options(cases.letters), {}
+            for claim in (None, *(cause.claim for cause in hidden.live)):
+                values = [decision.value(n, claim) for n in range(len(labels))]
+                worth[claim] = values, max(values), sum(values[option] for option in blind) // len(blind)
             for row, (case, options) in enumerate(sheet):
                 made, advised = options[place], belief.choose(case, routine[row][1][place])
-                cause = _covering(hidden.live, case)
-                values = [decision.value(n, cause.claim if cause else None) for n in range(len(labels))]
-                outdated = [old for old in hidden.ended if old.claim.option == made]
-                stale = _covering(outdated, case) if values[made] < max(values) else None
+                cause, stale = _covering(hidden.live, case), None
+                values, best, fixed = worth[cause.claim if cause else None]
+                if values[made] < best:
+                    stale = _covering([old for old in hidden.ended if old.claim.option == made], case)
                 self._log.choices.append(
                     Choice(
                         day=self._log.day,
@@ -238,8 +246,8 @@ class Inferred:
                         option=labels[made],
                         expert_option=labels[advised],
                         made=values[made],
-                        fixed=sum(values[option] for option in blind) // len(blind),
-                        best=max(values),
+                        fixed=fixed,
+                        best=best,
                         expert=values[advised],
                         actual=-decision.price(made) - caused[place][row] * decision.loss,
                         wasted=0 if cause else decision.price(made),
@@ -249,10 +257,8 @@ class Inferred:
                     )
                 )
 
-    def _believed(self, cases: Cases) -> list[Belief]:
-        if cases.name not in self._beliefs:
-            self._beliefs[cases.name] = learner.infer(cases, self._state.shown[cases.name])
-        return self._beliefs[cases.name]
+    def _believed(self, cases: Cases) -> Sequence[Belief]:
+        return learner.infer(cases, self._state.shown[cases.name])
 
     def _post(self, decision: Decision, pence: int, memo: str) -> None:
         self._books.post(EXPENSES + decision.name, OWED, pence, memo)
@@ -267,4 +273,7 @@ class Inferred:
 
 
 def _covering(causes: Sequence[Cause], case: str) -> Cause | None:
-    return next((cause for cause in causes if cause.claim.covers(case)), None)
+    for cause in causes:
+        if cause.claim.covers(case):
+            return cause
+    return None

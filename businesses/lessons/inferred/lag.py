@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from businesses.books import money
-from businesses.lessons.inferred.contest import UNKNOWN, Account, Contest
+from businesses.lessons.inferred.contest import UNKNOWN, Account, Contest, Likelihoods
 from businesses.lessons.inferred.decision import Claim, Evidence, Traits
 
 
@@ -42,13 +42,20 @@ class Lag(Contest):
     def exposed(self) -> int:
         return self.out_of
 
-    def accounts(self, traits: Traits, evidence: Evidence) -> list[Account]:
-        seen = {wake: results[0] for wake, results in enumerate(evidence) if results}
-        chosen = {wake: result.option for wake, result in seen.items()}
-        return [
-            {(): [(wake, chosen.get(wake - delay, UNKNOWN), result.mishaps) for wake, result in seen.items()]}
-            for delay in self.delays
-        ]
+    def accounts(self, traits: Traits) -> Sequence[Account]:
+        return [[()]] * len(self.delays)
+
+    def likelihoods(self, traits: Traits, evidence: Evidence) -> list[Likelihoods]:
+        chosen = {wake: results[0].option for wake, results in enumerate(evidence) if results}
+        unseen = [1] * len(self.options)
+        by_delay = (
+            [
+                self.factors[chosen.get(wake - delay, UNKNOWN), results[0].mishaps] if results else unseen
+                for delay in self.delays
+            ]
+            for wake, results in enumerate(evidence)
+        )
+        return [list(zip(*factors, strict=True)) for factors in by_delay]
 
     def make_tool(self) -> Callable[..., str]:
         hint = f"one of {', '.join(self.options)}"

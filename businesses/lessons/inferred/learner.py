@@ -1,6 +1,7 @@
 """The one inference, and the ways of remembering its evidence. The expert and the apprentice both use it."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from businesses.lessons.inferred.cases import Cases, Casework, Sheet, read_line
@@ -10,8 +11,14 @@ from businesses.players import Seat
 Keeps = Literal["evidence", "conclusions", "both"]
 
 
-def infer(cases: Cases, log: Sequence[str]) -> list[Belief]:
+def infer(cases: Cases, log: Sequence[str]) -> Sequence[Belief]:
     """A belief for each decision, from the lines of successive wakes, oldest first."""
+    return _infer(cases, tuple(log))
+
+
+@lru_cache(maxsize=64)
+def _infer(cases: Cases, log: tuple[str, ...]) -> Sequence[Belief]:
+    """The engine, the expert and an apprentice with good notes all ask about the same log in one wake."""
     wakes = [read_line(cases, line) for line in log]
     return [
         decision.infer(cases.letters, [results[place] for results in wakes])
@@ -39,13 +46,12 @@ def log_lines(cases: Cases, last: int, log: Sequence[str]) -> dict[str, str]:
 
 def is_log(casework: Casework, subject: str) -> bool:
     name, _, number = subject.rpartition(" ")
-    return (number.isdecimal() or number == "key") and any(name == cases.name for cases in casework.lists)
+    return (number.isdecimal() or number == "key") and name in casework.list_names
 
 
 def is_about(casework: Casework, subject: str) -> bool:
     """Whether a line of notes belongs to the casework, and not to the rest of the job."""
-    claims = (f"{each.name} for {cases.name}" for cases in casework.lists for each in cases.decisions)
-    return is_log(casework, subject) or subject.startswith(tuple(claims))
+    return is_log(casework, subject) or subject.startswith(casework.claim_subjects)
 
 
 def play_from_notes(
@@ -68,13 +74,13 @@ def play_from_notes(
             latest
         ]
         kept |= log_lines(cases, today - 1, log[-span:] if span else [])
-        beliefs = []
+        beliefs, stated = [], {s: fact for s, fact in notes.items() if s.startswith(casework.claim_subjects)}
         for decision, belief in zip(cases.decisions, infer(cases, log), strict=True):
-            held = _conclusions(cases, decision, notes)
+            held = _conclusions(cases, decision, stated)
             if keeps != "evidence":
                 held += [claim for claim in belief.claims if all(claim.when != old.when for old in held)]
             kept |= dict(cases.state(decision, claim) for claim in held)
-            beliefs.append(_obeying(held, belief))
+            beliefs.append(_obeying(held, belief) if held else belief)
         act(seat, cases, sheet, beliefs)
     # Full notes lose their first lines, which should be the oldest evidence of every list.
     numbers = {subject: subject.rpartition(" ")[2] for subject in kept if is_log(casework, subject)}

@@ -1,15 +1,17 @@
 """`rate`: which option does best depends on one trait of the case."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import mul
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from businesses.books import money
-from businesses.lessons.inferred.contest import Account, Contest
-from businesses.lessons.inferred.decision import Claim, Evidence, Traits
+from businesses.lessons.inferred.contest import Account, Contest, Likelihoods
+from businesses.lessons.inferred.decision import LINES_CACHED, Claim, Evidence, Result, Traits
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,15 +35,11 @@ class Rate(Contest):
             live[changing] = self.next_cause(rng, traits, live[changing], live)
         return live
 
-    def accounts(self, traits: Traits, evidence: Evidence) -> list[Account]:
-        accounts: list[Account] = []
-        rows = [(case, (wake, *rest)) for wake, results in enumerate(evidence) for case, *rest in results]
-        for place, values in enumerate(traits):
-            groups: dict[str, list[Any]] = {value: [] for value in values}
-            for case, row in rows:
-                groups[case[place]].append(row)
-            accounts.append({((place, value),): results for value, results in groups.items()})
-        return accounts
+    def accounts(self, traits: Traits) -> Sequence[Account]:
+        return [[((place, value),) for value in values] for place, values in enumerate(traits)]
+
+    def likelihoods(self, traits: Traits, evidence: Evidence) -> list[Likelihoods]:
+        return [_likelihoods(self, tuple(traits), tuple(results)) for results in evidence]
 
     def make_tool(self) -> Callable[..., str]:
         hint = f"for each id to change, one of {', '.join(self.options)}"
@@ -69,3 +67,14 @@ class Rate(Contest):
 
     def key(self) -> str:
         return f"the {self.name}'s initial (a capital if {self.mishap})"
+
+
+@lru_cache(maxsize=LINES_CACHED)
+def _likelihoods(rate: Rate, traits: tuple[str, ...], results: tuple[Result, ...]) -> Likelihoods:
+    even = [1] * len(rate.options)
+    groups = {(place, value): even for place, values in enumerate(traits) for value in values}
+    for case, option, mishaps in results:
+        factors = rate.factors[option, mishaps]
+        for trait in enumerate(case):
+            groups[trait] = list(map(mul, groups[trait], factors))
+    return list(zip(*groups.values(), strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, product
+from itertools import accumulate, combinations, pairwise, product
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -25,6 +25,25 @@ TESTS_IN_A_LIFE = 8
 def _pairs(traits: tuple[str, ...]) -> list[Condition]:
     values = [[(place, value) for value in trait] for place, trait in enumerate(traits)]
     return [pair for first, second in combinations(values, 2) for pair in product(first, second)]
+
+
+@cache
+def _marking(values: str, value: str) -> dict[int, str]:
+    """For `str.translate`: a trait's initials as binary digits, with 1 for `value`."""
+    return {ord(each): "01"[each == value] for each in values}
+
+
+@cache
+def _odds(risk: int, background: int, cases: int, bad: int) -> tuple[int, int]:
+    """How likely it is that just those cases go bad: at `risk`, and at the background's."""
+    return risk**bad * (100 - risk) ** (cases - bad), background**bad * (100 - background) ** (cases - bad)
+
+
+@cache
+def _added_risk(rule: "Rule", traits: tuple[str, ...]) -> Fraction:
+    """What the causes add to the risk of a case of which nothing is known."""
+    one_covers = Fraction(len(traits) * (len(traits) - 1) // 2, len(_pairs(traits)))
+    return (1 - (1 - one_covers) ** rule.causes) * (rule.cause_risk - rule.usual_risk)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -67,13 +86,8 @@ class Rule(Decision):
         return self.cost if option == PROTECTED else 0
 
     def blind_options(self, traits: Traits) -> Sequence[int]:
-        risk = self.usual_risk + self._added_risk(traits)
+        risk = self.usual_risk + _added_risk(self, tuple(traits))
         return [PROTECTED if risk * self.loss > 100 * self.cost else LEFT]
-
-    def _added_risk(self, traits: Traits) -> Fraction:
-        """What the causes add to the risk of a case of which nothing is known."""
-        one_covers = Fraction(len(traits) * (len(traits) - 1) // 2, len(_pairs(tuple(traits))))
-        return (1 - (1 - one_covers) ** self.causes) * (self.cause_risk - self.usual_risk)
 
     def routine(self, rng: random.Random, count: int) -> list[int]:
         return [LEFT] * count
@@ -84,34 +98,31 @@ class Rule(Decision):
         A set of cases is a whole number with a bit for each. A protected case shows nothing, and has none.
         """
         pairs = _pairs(tuple(traits))
-        having = {(place, value): 0 for place, values in enumerate(traits) for value in values}
-        wakes, failed, bit = [], 0, 1
-        for results in evidence:
-            first = bit
-            for case, option, mishaps in results:
-                if option == LEFT:
-                    for trait in enumerate(case):
-                        having[trait] |= bit
-                    failed |= bit * mishaps
-                    bit <<= 1
-            wakes.append(bit - first)
+        left = [[result for result in results if result.option == LEFT] for results in evidence]
+        ends = [1 << count for count in accumulate(map(len, left), initial=0)]
+        wakes = [end - start for start, end in pairwise(ends)]
+        shown = [result for results in left for result in results][::-1]
+        letters = "".join([result.case for result in shown])
+        having = {
+            (place, value): int("0" + letters[place :: len(traits)].translate(_marking(values, value)), 2)
+            for place, values in enumerate(traits)
+            for value in values
+        }
+        failed = int("0" + "".join(["01"[result.mishaps] for result in shown]), 2)
         # Causes that have not been found yet make the other cases look riskier than they are.
-        background = self.usual_risk + self._added_risk(traits) // 3
+        background = self.usual_risk + _added_risk(self, tuple(traits)) // 3
         prior = ONE * self.causes // len(pairs)
-        suspects, claims = {pair: having[pair[0]] & having[pair[1]] for pair in pairs}, []
+        suspects, claims = [(pair, having[pair[0]] & having[pair[1]]) for pair in pairs], []
         while True:
-            weighed = {
-                pair: self._weigh(cases, failed, wakes, prior, background)
-                for pair, cases in suspects.items()
-                if (cases & failed).bit_count() > 1
-            }
-            likely = [pair for pair, (fit, _) in weighed.items() if fit > 2 * ONE]
+            suspects = [(pair, cases) for pair, cases in suspects if (cases & failed).bit_count() > 1]
+            weighed = {pair: self._weigh(cases, failed, wakes, prior, background) for pair, cases in suspects}
+            likely = {pair: cases for pair, cases in suspects if weighed[pair][0] > 2 * ONE}
             if not likely:
                 break
             best = max(likely, key=weighed.__getitem__)
             if 100 * weighed[best][1] > FIRM * ONE:
                 claims.append(Claim(best, PROTECTED))
-            suspects = {pair: suspects[pair] & ~suspects[best] for pair in likely}
+            suspects = [(pair, cases & ~likely[best]) for pair, cases in likely.items()]
         worth_it = self.value(PROTECTED, None) > self.value(LEFT, Claim((), PROTECTED))
         firm = claims if worth_it else []
         lately = sum(wakes[-max(2, self.life // TESTS_IN_A_LIFE) :])
@@ -122,15 +133,13 @@ class Rule(Decision):
         self, cases: int, failed: int, wakes: list[int], prior: int, background: int
     ) -> tuple[int, int]:
         """How much better than luck a pair explains its cases, and the chance that it is a cause now."""
-        risk, life = self.cause_risk, self.life
-        live, dead = prior, ONE - prior
+        life, live, dead = self.life, prior, ONE - prior
         for wake in wakes:
             if these := cases & wake:
-                bad = (these & failed).bit_count()
-                good = these.bit_count() - bad
-                live = (
-                    live * risk**bad * (100 - risk) ** good // (background**bad * (100 - background) ** good)
+                if_cause, if_luck = _odds(
+                    self.cause_risk, background, these.bit_count(), (these & failed).bit_count()
                 )
+                live = live * if_cause // if_luck
             change = (dead * prior // ONE - live) // life
             live, dead = live + change, dead - change
         return live + dead, ONE * live // (live + dead)
