@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PACKAGES := businesses ledger memory reports trials
 INSTALL := $(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt
 
 .PHONY: demo test lint docs golden pins
@@ -8,13 +9,15 @@ demo: .venv/ready
 	$(BIN)/daybook run
 
 test: .venv/ready-dev
+	$(BIN)/python -m compileall -q $(PACKAGES)
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/deptry .
 
 docs: .venv/ready
 	$(BIN)/python -m trials.cli.reference > docs/cli.md
