@@ -59,12 +59,18 @@ class Model:
     def __init__(self, wakes, minutes_apart):
         self.wakes, self.apart, self.wake, self.sent = wakes, minutes_apart, -1, 0
 
+    def prompt_tokens(self, ask):
+        return ask.tokens()
+
+    def output_tokens(self, calls):
+        return OUTPUT_A_TURN if calls else 20
+
     def __call__(self, ask):
         claude = "system" in ask.body
         kept = (ask.body["system"][-1]["cache_control"] if claude else ask.body["prompt_cache_options"])[
             "ttl"
         ]
-        prompt, fixed = ask.tokens(), len(json.dumps([ask.brief, ask.tools])) // 4
+        prompt, fixed = self.prompt_tokens(ask), len(json.dumps([ask.brief, ask.tools])) // 4
         if ask.turn == 1:
             self.wake += 1
             self.sent = fixed if self.wake and self.apart <= MINUTES[kept] else 0
@@ -81,7 +87,7 @@ class Model:
                 body["usage"]["input_tokens_details"]["cache_write_tokens"] = prompt - cached
 
         calls = self.wakes[self.wake][ask.turn - 1 : ask.turn]
-        usage = Usage(prompt, OUTPUT_A_TURN if calls else 20, cached, prompt - cached)
+        usage = Usage(prompt, self.output_tokens(calls), cached, prompt - cached)
         return Say(calls, "" if calls else "Nothing to add.", usage=usage, edit=edit)
 
 

@@ -1,6 +1,7 @@
 """Sizes a study from a pilot's real cost and spread."""
 
-from math import floor
+from math import ceil, floor
+from statistics import NormalDist
 
 import msgspec
 import polars as pl
@@ -75,6 +76,12 @@ def plan(study: Study, budget: float) -> Plan:
         "arm"
     ].to_list()
     return Plan(budget, seed_cost, sum(repeats.values()), seeds, len(every), measured, sizes, bounded)
+
+
+def seeds_to_detect(difference: float, spread: float, alpha: float = ALPHA) -> int:
+    """The seeds with which a paired t-test finds it four times in five, by Guenther's approximation."""
+    sure, power = NormalDist().inv_cdf(1 - alpha / 2), NormalDist().inv_cdf(0.8)
+    return max(2, ceil(((sure + power) * spread / difference) ** 2 + sure**2 / 2))
 
 
 def _reach(comparison: Comparison, seeds: int, tests: int) -> Reach:

@@ -10,7 +10,19 @@ import typer
 
 from ledger.files import LedgerError, LedgerHeld
 from reports.text import printable
-from trials.cli import authoring, experiments, outside, pages, plan, records, report, run, verify
+from trials.cli import (
+    authoring,
+    compare,
+    experiments,
+    outside,
+    pages,
+    plan,
+    records,
+    report,
+    run,
+    suite,
+    verify,
+)
 from trials.errors import BadInput, Pause, TrialFailed
 
 app = typer.Typer(
@@ -22,8 +34,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    *(run.run, run.resume, records.status),
-    *(report.report, records.show, records.sql, plan.plan, verify.verify),
+    *(run.run, run.resume, records.status, suite.suite),
+    *(report.report, compare.compare, records.show, records.sql, plan.plan, verify.verify),
     *(pages.view, pages.export),
     *(experiments.fork, experiments.probe, experiments.blame),
     *(outside.wake, outside.call, outside.play, outside.mcp),

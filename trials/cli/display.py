@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 from rich import box
@@ -41,6 +42,11 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def say(text: str) -> None:
+    with suppress(OSError):  # The terminal may have been closed.
+        print(printable(text), file=sys.stderr, flush=True)
 
 
 def warn(warnings: list[str]) -> None:

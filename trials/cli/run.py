@@ -18,6 +18,19 @@ from trials.cli.options import (
     settings_from,
 )
 
+StudyFile = Annotated[Path | None, Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")]
+Agents = Annotated[
+    list[str] | None,
+    Option(
+        metavar="A",
+        help="idle, random, apprentice, expert, outside, PROVIDER:MODEL, FILE.py:Name or command:CMD.",
+    ),
+]
+Strategies = Annotated[list[str] | None, Option(metavar="M", help="A name, PROMPT.md, or FILE.py:Name.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The run folder. Default: one under runs/.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Estimate the cost, and say what would fit in the cap. Run nothing.")
+]
 Repeats = Annotated[int | None, Option(metavar="N", help="Trials of each arm on each seed.")]
 MaxTrialCost = Annotated[str | None, Option(metavar="USD", help="Pause any one trial before it costs more.")]
 Concurrency = Annotated[
@@ -51,29 +64,17 @@ _NOT_OF_THE_STUDY = (
 
 
 def run(
-    study: Annotated[
-        Path | None, Argument(metavar="[STUDY.toml]", help="A study file. Flags override it.")
-    ] = None,
+    study: StudyFile = None,
     business: Annotated[list[str] | None, Option(metavar="B", help="A name, or FILE.py:Name.")] = None,
-    agent: Annotated[
-        list[str] | None,
-        Option(
-            metavar="A",
-            help="idle, random, apprentice, expert, outside, PROVIDER:MODEL, FILE.py:Name or command:CMD.",
-        ),
-    ] = None,
-    memory: Annotated[
-        list[str] | None, Option(metavar="M", help="A name, PROMPT.md, or FILE.py:Name.")
-    ] = None,
+    agent: Agents = None,
+    memory: Strategies = None,
     seeds: Seeds = None,
     days: Annotated[
         int | None, Option(metavar="N", help="Length of a trial. Default: the business's own.")
     ] = None,
     repeats: Repeats = None,
     sets: Sets = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The run folder. Default: one under runs/.")
-    ] = None,
+    out: Out = None,
     base_url: BaseUrl = None,
     api_key_env: ApiKeyEnv = None,
     max_cost: MaxCost = None,
@@ -95,9 +96,7 @@ def run(
     accept_loss: AcceptLoss = False,
     no_regret: NoRegret = False,
     no_report: NoReport = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Count the trials and estimate the cost. Run nothing.")
-    ] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Run a study, or with no arguments a small demonstration. Repeating the command resumes it."""
     flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
@@ -107,9 +106,11 @@ def run(
 
     plan, folder = loading.from_file(study, {**flags, "settings": settings_from(sets)}, out)
     if dry_run:
-        return running.show_estimate(plan)
+        from trials.cli.dry_run import show_estimate
+
+        return show_estimate(plan)
     session = Session(plan, folder, regret=not no_regret, accept_edits=accept_edits, accept_loss=accept_loss)
-    raise Exit(running.run_study(session, report=not no_report))
+    raise Exit(running.run_study(session, report=not no_report).exit_code)
 
 
 def resume(
@@ -141,4 +142,4 @@ def resume(
 
     plan, folder = loading.from_folder(folder, flags)
     session = Session(plan, folder, regret=not no_regret, accept_edits=accept_edits, accept_loss=accept_loss)
-    raise Exit(running.run_study(session, report=not no_report))
+    raise Exit(running.run_study(session, report=not no_report).exit_code)

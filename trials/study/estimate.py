@@ -1,7 +1,9 @@
 """What a study will take, before anything is spent."""
 
 from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
+from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
 
 from trials.play import catalog, scripted
@@ -96,3 +98,13 @@ def estimate(plan: Plan) -> list[ArmEstimate]:
                 )
         found.append(row)
     return found[::-1]
+
+
+def priced_total(arms: Sequence[ArmEstimate]) -> Decimal:
+    """Of the costs that are known."""
+    return sum((arm.cost_usd or Decimal(0) for arm in arms), Decimal(0))
+
+
+def ample_cap(cost: Decimal) -> int:
+    """A round cap with room for a model that writes three times as much as is assumed."""
+    return 5 * ceil(2 * cost / 5)

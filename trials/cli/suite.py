@@ -1,0 +1,97 @@
+"""`daybook suite`, and the ranking of its results files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Exit, Option
+
+from ledger.files import LEDGER
+from trials.cli.options import (
+    ApiKeyEnv,
+    BaseUrl,
+    Cluster,
+    Json,
+    MaxCost,
+    Uncapped,
+    WorkerCount,
+    settings_from,
+)
+from trials.cli.run import Agents, Concurrency, DryRun, Hook, Out, Strategies, StudyFile
+from trials.errors import BadInput
+
+_NOT_OF_THE_STUDY = ("study", "size", "tuning", "sets", "out", "dry_run", "as_json")
+
+
+def suite(
+    study: StudyFile = None,
+    agent: Agents = None,
+    memory: Strategies = None,
+    size: Annotated[
+        Literal["quick", "full"],
+        Option(case_sensitive=False, help="quick is fleet, and full adds stores and cash."),
+    ] = "quick",
+    tuning: Annotated[bool, Option("--tuning", help="Play the seeds for tuning, not for reporting.")] = False,
+    sets: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="An option, such as memory.cap or agent.temperature."),
+    ] = None,
+    out: Out = None,
+    base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
+    max_cost: MaxCost = None,
+    uncapped: Uncapped = None,
+    concurrency: Concurrency = None,
+    workers: WorkerCount = None,
+    cluster: Cluster = None,
+    hook: Hook = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Run the standard suite for an agent and strategy, and write a results file that `report` can rank.
+
+    A study file can give them options. Repeating the command resumes it.
+    """
+    flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
+    from reports.reading.suite import Suite
+    from trials.cli import running
+    from trials.cli.dry_run import show_estimate
+    from trials.running import suite as suites
+    from trials.running.session import Session
+
+    chosen = Suite(size, tuning)
+    plan, folder = suites.load(chosen, study, {**flags, "settings": settings_from(sets)}, out)
+    if dry_run:
+        return show_estimate(plan, whole=True)
+    if warning := suites.check_cap(chosen, plan):
+        running.say(warning)
+    ending = running.run_study(Session(plan, folder, regret=False), report=False, repeat=True)
+    if any(trial.status != "finished" for trial in ending.status.trials if trial.kind == "trial"):
+        raise Exit(ending.exit_code or 3)
+    files = suites.write_results(chosen, plan, folder)
+    show_ranking(files, as_json=as_json)
+    running.say("".join(f"\nResults: {file}" for file in files) + f"\nIn depth: daybook report {folder}")
+    raise Exit(ending.exit_code)
+
+
+def is_results_file(path: Path) -> bool:
+    """Whether the path is meant as one, rather than as a run folder or its ledger."""
+    path = path.expanduser()
+    return path.name != LEDGER and (path.is_file() or (path.suffix == ".json" and not path.is_dir()))
+
+
+def show_ranking(paths: Sequence[Path], *, as_json: bool = False) -> None:
+    if folders := [path for path in paths if not is_results_file(path)]:
+        raise BadInput(
+            f"give either run folders or results files, not both. If {folders[0]} is a run of the suite, its "
+            "results file is in it."
+        )
+    from reports.summary import ranking, wording
+    from reports.terminal.console import standard_output
+    from reports.terminal.ranking import print_ranking
+
+    ranked = ranking.rank([path.expanduser() for path in paths])
+    if as_json:
+        print(wording.as_json(ranked))
+    else:
+        print_ranking(ranked, standard_output())
