@@ -37,7 +37,7 @@ def play_pool(folder):
 
 
 def night(pool, player, seeds, rng, arms=1, loss=0.0):
-    """Drawn with replacement. Between twins a coin decides, or every draw would repeat the pool's own luck."""
+    """Drawn with replacement. Between twins a coin decides, or each draw would repeat the pool's luck."""
     old, new = [], []
     for number in range(arms):
         pairs = rng.choices(list(zip(pool["old"], pool[player], strict=True)), k=seeds)
@@ -59,9 +59,7 @@ def main():
         ("no change, --margin 0.2", "twin", {}, 0.2),
         *((f"{name}, {means[name] - means['old']:+.2f}", name, {}, 0) for name in list(FLAWS)[2:]),
     ]
-    print(
-        f"Worse / passed in {NIGHTS} nights, and the rest undecided. The old player scores {means['old']:.2f}."
-    )
+    print(f"Worse / passed in {NIGHTS} nights, the rest undecided. The old player scores {means['old']:.2f}.")
     print(f"{'seeds':30}", *(f"{seeds:>15}" for seeds in SIZES))
     for label, player, how, margin in cases:
         cells = []

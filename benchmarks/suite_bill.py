@@ -1,4 +1,4 @@
-"""What the quick suite costs at list prices, if a model calls and writes as the one in examples/model-played did.
+"""The quick suite's cost at list prices, for a model that plays as the one in examples/model-played did.
 
 python -m benchmarks.suite_bill
 
@@ -17,7 +17,8 @@ from reports.reading.suite import REPORTING_SEEDS
 from tests.standin.server import StandIn
 
 THOUGHT_A_TURN = (0, 250, 1000)
-PLAYED = """SELECT seed, list([tool, args::VARCHAR] ORDER BY seq) AS calls FROM actions JOIN trials USING (trial_id)
+PLAYED = """SELECT seed, list([tool, args::VARCHAR] ORDER BY seq) AS calls
+            FROM actions JOIN trials USING (trial_id)
             WHERE memory = 'scratchpad' GROUP BY seed, wake ORDER BY seed, wake"""
 
 
@@ -51,7 +52,8 @@ def main():
             calls, cost = (each / len(seeds) for each in run.sql("SELECT calls, cost_usd FROM costs").row(0))
             print(
                 f"{thought} tokens of thought a turn: ${cost:.2f} and {calls:.0f} requests a trial, "
-                f"${cost * len(REPORTING_SEEDS):.0f} the suite. Scores: {run.trials['score'].round(2).to_list()}"
+                f"${cost * len(REPORTING_SEEDS):.0f} the suite. Scores:",
+                *run.trials["score"].round(2),
             )
 
 
