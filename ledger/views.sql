@@ -1,11 +1,40 @@
+CREATE OR REPLACE VIEW levels AS
+WITH arms AS (
+    SELECT arm, any_value(business) AS business, any_value(settings) AS settings,
+        coalesce(max(factors), json_object('agent', any_value(agent), 'memory', any_value(memory))) AS factors
+    FROM trials WHERE kind = 'trial' GROUP BY arm
+), given AS (
+    SELECT arm, business, unnest(json_keys(settings)) AS factor, unnest(settings ->> '$.*') AS level FROM arms
+), varied AS (
+    FROM given QUALIFY count(DISTINCT level) OVER (PARTITION BY business, factor) > 1
+)
+SELECT arm, unnest(json_keys(factors)) AS factor, unnest(factors ->> '$.*') AS level FROM arms
+UNION
+SELECT arm, factor, level FROM varied
+WHERE factor NOT IN ('lessons', 'reversals', 'recall_delay')
+    OR business NOT IN (SELECT business FROM varied WHERE factor = 'difficulty');
+COMMENT ON VIEW levels IS 'One row for each arm and factor. PIVOT it for a column a factor.';
+COMMENT ON COLUMN levels.arm IS 'Shared by the trials that differ only in seed and repeat.';
+COMMENT ON COLUMN levels.factor IS 'agent, memory, an option such as memory_cap, or a setting that varies.';
+COMMENT ON COLUMN levels.level IS 'The arm''s level of it, as text.';
+
 CREATE OR REPLACE VIEW seed_results AS
-SELECT arm, business, business_version, settings, agent, memory, strategy, seed, count(*) AS repeats,
-    avg(score) AS score, avg(outcome) AS outcome,
-    avg(perfect::INT) FILTER (score IS NOT NULL OR expert_outcome IS NULL) AS perfect,
-    if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd
-FROM trials
-WHERE kind = 'trial' AND status = 'finished'
-GROUP BY ALL;
+WITH seeds AS (
+    SELECT arm, business, business_version, settings, agent, memory, strategy, seed, count(*) AS repeats,
+        avg(score) AS score, avg(outcome) AS outcome,
+        avg(perfect::INT) FILTER (score IS NOT NULL OR expert_outcome IS NULL) AS perfect,
+        if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd,
+        if(count(cost_usd) = count(*), avg(coalesce(memory_cost_usd, 0)), NULL)::DECIMAL(18, 8)
+            AS memory_cost_usd,
+        max(agent_options) AS agent_options, max(memory_options) AS memory_options
+    FROM trials
+    WHERE kind = 'trial' AND status = 'finished'
+    GROUP BY ALL
+)
+SELECT seeds.*, factors
+FROM seeds
+JOIN (SELECT arm, to_json(map(list(factor ORDER BY factor), list(level ORDER BY factor))) AS factors
+    FROM levels GROUP BY arm) USING (arm);
 COMMENT ON VIEW seed_results IS
     'One row an arm and seed: the mean of its finished repeats. Start statistics here.';
 COMMENT ON COLUMN seed_results.arm IS 'Shared by the trials that differ only in seed and repeat.';
@@ -20,7 +49,11 @@ COMMENT ON COLUMN seed_results.repeats IS 'Finished trials on this seed.';
 COMMENT ON COLUMN seed_results.score IS '0 is idle and 1 is the expert.';
 COMMENT ON COLUMN seed_results.outcome IS 'The final result.';
 COMMENT ON COLUMN seed_results.perfect IS 'Share of the repeats that passed every check. NULL if too short to score.';
-COMMENT ON COLUMN seed_results.cost_usd IS 'Cost of one trial. NULL if the price is unknown.';
+COMMENT ON COLUMN seed_results.cost_usd IS 'Cost of one trial, with its memory. NULL if a price is unknown.';
+COMMENT ON COLUMN seed_results.memory_cost_usd IS 'The memory''s part of that.';
+COMMENT ON COLUMN seed_results.agent_options IS 'The agent''s options that are not at their defaults.';
+COMMENT ON COLUMN seed_results.memory_options IS 'The strategy''s options that are not at their defaults.';
+COMMENT ON COLUMN seed_results.factors IS 'The arm''s rows of levels, as in factors ->> ''memory_cap''.';
 
 CREATE OR REPLACE VIEW leaderboard AS
 WITH progress AS (
@@ -31,11 +64,12 @@ WITH progress AS (
     SELECT arm, business_version, count(*) AS seeds, avg(score) AS score,
         stddev_samp(score) / sqrt(count(score)) AS score_se, avg(outcome)::DECIMAL(18, 2) AS outcome,
         avg(perfect) AS perfect,
-        if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd
+        if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd,
+        if(count(cost_usd) = count(*), avg(memory_cost_usd), NULL)::DECIMAL(18, 8) AS memory_cost_usd
     FROM seed_results GROUP BY ALL
 )
 SELECT arm, business, agent, memory, trials, finished, coalesce(seeds, 0) AS seeds, score, score_se,
-    outcome, unit, perfect, cost_usd
+    outcome, unit, perfect, cost_usd, memory_cost_usd
 FROM progress LEFT JOIN results USING (arm, business_version)
 ORDER BY business, score DESC NULLS LAST, outcome DESC NULLS LAST, arm;
 COMMENT ON VIEW leaderboard IS
@@ -52,7 +86,8 @@ COMMENT ON COLUMN leaderboard.score_se IS 'Its standard error over seeds. NULL f
 COMMENT ON COLUMN leaderboard.outcome IS 'Mean final result.';
 COMMENT ON COLUMN leaderboard.unit IS 'What the business counts in.';
 COMMENT ON COLUMN leaderboard.perfect IS 'Share of trials that passed every check.';
-COMMENT ON COLUMN leaderboard.cost_usd IS 'Mean cost of a finished trial. NULL if any is unknown.';
+COMMENT ON COLUMN leaderboard.cost_usd IS 'Mean cost of a finished trial, with its memory. NULL if any is unknown.';
+COMMENT ON COLUMN leaderboard.memory_cost_usd IS 'The memory''s part of that.';
 
 CREATE OR REPLACE VIEW memory_gain AS
 SELECT noted.arm, control.arm AS control, count(*) AS seeds,
@@ -116,19 +151,64 @@ COMMENT ON COLUMN tool_errors.refused IS 'Calls that were refused.';
 COMMENT ON COLUMN tool_errors.refused_share IS 'refused / calls.';
 COMMENT ON COLUMN tool_errors.recovered IS 'Calls that were understood although they were written otherwise.';
 
+CREATE OR REPLACE VIEW requests AS
+WITH made AS (
+    SELECT trial_id, day, wake, 'agent' AS spender, NULL::VARCHAR AS purpose, served_model AS model,
+        input_tokens, cached_tokens, cache_write_tokens, output_tokens, reasoning_tokens, cost_usd,
+        reserved_usd, seconds, error, finish_reason, prompt_cut
+    FROM model_calls
+    UNION ALL
+    SELECT trial_id, day, wake, 'agent', NULL, NULL, input_tokens, cached_tokens, cache_write_tokens,
+        output_tokens, NULL, cost_usd, reserved_usd, seconds, NULL, NULL, NULL
+    FROM command_runs
+    UNION ALL
+    SELECT trial_id, day, wake, 'memory', purpose, model, input_tokens, cached_tokens, cache_write_tokens,
+        output_tokens, reasoning_tokens, cost_usd, reserved_usd, seconds, error, finish_reason, NULL
+    FROM memory_calls
+)
+SELECT * EXCLUDE (finish_reason),
+    cost_usd IS NULL AND (error IS NULL OR finish_reason IS NOT DISTINCT FROM 'error') AS unpriced
+FROM made;
+COMMENT ON VIEW requests IS
+    'All that can cost money: model_calls, command_runs and memory_calls together. Branches are included.';
+COMMENT ON COLUMN requests.trial_id IS 'The trial.';
+COMMENT ON COLUMN requests.day IS 'Simulated day, from 1.';
+COMMENT ON COLUMN requests.wake IS 'Number of the wake in its trial, from 1.';
+COMMENT ON COLUMN requests.spender IS 'agent or memory.';
+COMMENT ON COLUMN requests.purpose IS 'For the memory, what the strategy said that it was for.';
+COMMENT ON COLUMN requests.model IS 'The model that answered the agent, or that the strategy asked.';
+COMMENT ON COLUMN requests.input_tokens IS 'Prompt tokens, cached or not.';
+COMMENT ON COLUMN requests.cached_tokens IS 'Prompt tokens read from the cache.';
+COMMENT ON COLUMN requests.cache_write_tokens IS 'Prompt tokens written to the cache.';
+COMMENT ON COLUMN requests.output_tokens IS 'Reply tokens, with reasoning.';
+COMMENT ON COLUMN requests.reasoning_tokens IS 'Reply tokens spent on reasoning.';
+COMMENT ON COLUMN requests.cost_usd IS 'NULL if the price is unknown or there was no reply.';
+COMMENT ON COLUMN requests.reserved_usd IS 'Estimate for a request that may have been billed unseen.';
+COMMENT ON COLUMN requests.seconds IS 'How long it took.';
+COMMENT ON COLUMN requests.error IS 'Why there was no reply.';
+COMMENT ON COLUMN requests.prompt_cut IS 'The token count shows that the server cut the prompt.';
+COMMENT ON COLUMN requests.unpriced IS 'It got a reply, at a cost that is not known.';
+
 CREATE OR REPLACE VIEW costs AS
-SELECT arm, count(*) AS calls, count(error) AS errors, sum(input_tokens)::BIGINT AS input_tokens,
-    sum(cached_tokens) / nullif(sum(input_tokens), 0) AS cache_share,
-    sum(output_tokens)::BIGINT AS output_tokens,
-    CASE WHEN bool_and(model_calls.cost_usd IS NOT NULL
-            OR (error IS NOT NULL AND finish_reason IS DISTINCT FROM 'error'))
-        THEN sum(model_calls.cost_usd) END AS cost_usd,
-    coalesce(sum(reserved_usd), 0) AS reserved_usd
-FROM model_calls JOIN trials USING (trial_id)
+WITH parts AS (
+    SELECT trial_id, spender = 'memory' AS own, count(*) AS made, count(error) AS failed,
+        sum(input_tokens) AS tokens_in, sum(cached_tokens) AS cached, sum(output_tokens) AS tokens_out,
+        sum(cost_usd) AS spent, sum(reserved_usd) AS reserved, bool_or(unpriced) AS unpriced
+    FROM requests GROUP BY ALL
+)
+SELECT arm, sum(made)::BIGINT AS calls, sum(failed)::BIGINT AS errors, sum(tokens_in)::BIGINT AS input_tokens,
+    sum(cached) / nullif(sum(tokens_in), 0) AS cache_share, sum(tokens_out)::BIGINT AS output_tokens,
+    if(bool_or(unpriced), NULL, sum(spent)) AS cost_usd, coalesce(sum(reserved), 0) AS reserved_usd,
+    coalesce(sum(made) FILTER (own), 0)::BIGINT AS memory_calls,
+    coalesce(sum(tokens_in) FILTER (own), 0)::BIGINT AS memory_input_tokens,
+    coalesce(sum(tokens_out) FILTER (own), 0)::BIGINT AS memory_output_tokens,
+    if(bool_or(unpriced AND own), NULL, coalesce(sum(spent) FILTER (own), 0)) AS memory_cost_usd
+FROM parts JOIN trials USING (trial_id)
 WHERE kind = 'trial'
 GROUP BY arm
 ORDER BY arm;
-COMMENT ON VIEW costs IS 'Tokens and spend for each arm that called a model, unfinished trials included.';
+COMMENT ON VIEW costs IS
+    'Tokens and spend for each arm that called a model, with its memory''s and with unfinished trials.';
 COMMENT ON COLUMN costs.arm IS 'Shared by the trials that differ only in seed and repeat.';
 COMMENT ON COLUMN costs.calls IS 'Requests to a model, failed ones too.';
 COMMENT ON COLUMN costs.errors IS 'Requests that got no reply.';
@@ -137,6 +217,10 @@ COMMENT ON COLUMN costs.cache_share IS 'Share of them read from the cache.';
 COMMENT ON COLUMN costs.output_tokens IS 'Reply tokens, with reasoning.';
 COMMENT ON COLUMN costs.cost_usd IS 'Total spent. NULL if any reply had no known price, or none came.';
 COMMENT ON COLUMN costs.reserved_usd IS 'Estimate for requests that may have been billed unseen.';
+COMMENT ON COLUMN costs.memory_calls IS 'The memory''s part of calls.';
+COMMENT ON COLUMN costs.memory_input_tokens IS 'Its part of input_tokens, with text that was embedded.';
+COMMENT ON COLUMN costs.memory_output_tokens IS 'Its part of output_tokens.';
+COMMENT ON COLUMN costs.memory_cost_usd IS 'Its part of cost_usd.';
 
 CREATE OR REPLACE VIEW lesson_results AS
 WITH lives AS (
@@ -322,7 +406,7 @@ FROM trials AS branch LEFT JOIN trials AS parent ON parent.trial_id = branch.par
 WHERE branch.kind <> 'trial'
 ORDER BY branch.trial_id;
 COMMENT ON VIEW branches IS
-    'Forks, probes and blame runs, each beside its parent. No other view includes them.';
+    'Forks, probes and blame runs, each beside its parent. No view of results includes them.';
 COMMENT ON COLUMN branches.trial_id IS 'The branch.';
 COMMENT ON COLUMN branches.kind IS 'fork, probe or blame.';
 COMMENT ON COLUMN branches.parent_trial_id IS 'The trial that it branches from.';
@@ -332,4 +416,4 @@ COMMENT ON COLUMN branches.memory IS 'Label of the note-taking strategy.';
 COMMENT ON COLUMN branches.status IS 'The trial''s status. Only a finished one is a whole result.';
 COMMENT ON COLUMN branches.outcome IS 'Its final result. NULL unless it ran to the last day.';
 COMMENT ON COLUMN branches.parent_outcome IS 'The parent''s final result.';
-COMMENT ON COLUMN branches.cost_usd IS 'Cost of its own model calls.';
+COMMENT ON COLUMN branches.cost_usd IS 'Cost of its own model calls, with its memory''s.';

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from reports.measures.causes import cause_traces, causes_by_arm
     from reports.measures.comparisons import compare, memory_gain
+    from reports.measures.factors import main_effects
     from reports.measures.learning import gain_by_kind, learning_curve, learning_gain
     from reports.measures.notes import notes_by_wake, notes_health, planted_by_arm, planted_in_notes
     from reports.measures.outcomes import (
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Study", "Summary", "cause_traces", "causes_by_arm",
     "checks", "compare", "conduct", "costliest_days", "forks", "gain_by_kind",
-    "human_time", "learning_curve", "learning_gain", "lesson_traces", "load", "memory_gain",
+    "human_time", "learning_curve", "learning_gain", "lesson_traces", "load", "main_effects", "memory_gain",
     "metrics_by_week", "notes_by_wake", "notes_health", "outcomes", "pass_k", "plan", "planted_by_arm",
     "planted_in_notes", "prompt_differences", "regressions", "regret_by_day", "regret_totals",
     "skills_opened", "summarise", "tokens_and_cost", "tool_use", "wake_endings",
@@ -46,7 +47,7 @@ __all__ = [
 _MODULES = (
     "reading.study", "measures.outcomes", "measures.usage", "measures.regret", "measures.learning",
     "measures.comparisons", "measures.regressions", "measures.notes", "measures.traces", "summary.planning",
-    "measures.causes", "summary.build",
+    "measures.causes", "measures.factors", "summary.build",
 )  # fmt: skip
 
 

@@ -8,17 +8,9 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from reports.measures.learning import SHARE, VALUE, seed_shares
-from reports.measures.statistics import (
-    ALPHA,
-    Estimate,
-    equivalence_p,
-    estimate,
-    holm,
-    over_seeds,
-    proportion_gap,
-)
-from reports.reading.study import Compared, Measure, Study
+from reports.measures.seeds import SeedValues, difference, known
+from reports.measures.statistics import ALPHA, Estimate, equivalence_p, estimate, holm, over_seeds
+from reports.reading.study import Analysis, Compared, Measure, Study
 from reports.reading.traits import Arm, differences, trait_label, varied
 
 Verdict = Literal["better", "worse", "equivalent", "undecided"]
@@ -29,6 +21,7 @@ class Comparison(msgspec.Struct, frozen=True):
 
     `business` is None where the difference is averaged over several, and `arms` then has a pair for each.
     `factor` is what differs, and `held` names what does not, where the study has more than one of it.
+    `cost_usd` is the difference in a trial's whole cost, and `memory_cost_usd` that in its memory's part.
     """
 
     business: str | None
@@ -46,16 +39,22 @@ class Comparison(msgspec.Struct, frozen=True):
     seeds_behind: int
     outcome: Estimate
     cost_usd: Estimate
+    memory_cost_usd: Estimate
     p_holm: float | None = None
     verdict: Verdict = "undecided"
 
     def is_on(self, primary: Measure) -> bool:
-        return primary == ("learning" if self.measure == "value_share" else self.measure)
+        return _is_on(self.measure, primary)
 
     @property
     def tied(self) -> bool:
         """Whether the two had the same result on every seed."""
         return bool(self.difference.seeds) and not (self.seeds_ahead or self.seeds_behind)
+
+
+class Judgement(NamedTuple):
+    p_holm: float | None
+    verdict: Verdict
 
 
 class _Pair(NamedTuple):
@@ -75,20 +74,28 @@ def memory_gain(study: Study) -> pl.DataFrame:
 
 
 def compare(study: Study) -> list[Comparison]:
-    """The comparisons that the study named or, if it named none, all pairs that differ in one thing."""
-    values = _SeedValues(study)
+    """The comparisons that the study named or, if it named none, all pairs that differ in one thing.
+
+    Those against no notes come first, and within a business the greatest lead comes first.
+    """
+    values = SeedValues(study)
     pairs = list(_pairs(study))
-    found = [values.compare([pair]) for pair in pairs]
+    found = [_compare(values, [pair]) for pair in pairs]
     alike: dict[tuple[Any, ...], list[_Pair]] = {}
     for pair, comparison in zip(pairs, found, strict=True):
         # Businesses differ in scale, so their raw outcomes are never averaged.
         if comparison.measure != "outcome":
             alike.setdefault((pair.factor, pair.labels, pair.held, comparison.measure), []).append(pair)
-    for group in alike.values():
+    for (*_, measure), group in alike.items():
         if len({pair.a["business"] for pair in group}) == len(group) > 1:
-            found.append(values.compare(group))
-    found.sort(key=lambda comparison: (not comparison.against_control, comparison.business is not None))
-    return _judge(found, study)
+            found.append(_compare(values, group, measure))
+    found.sort(
+        key=lambda c: (
+            not c.against_control, c.business is not None, c.business, c.measure, -(c.difference.mean or 0),
+        )
+    )  # fmt: skip
+    judged = judge([(c.difference, c.measure) for c in found], study.analysis)
+    return [msgspec.structs.replace(c, **its._asdict()) for c, its in zip(found, judged, strict=True)]
 
 
 def unmatched_comparisons(study: Study) -> list[tuple[str, str]]:
@@ -97,21 +104,26 @@ def unmatched_comparisons(study: Study) -> list[tuple[str, str]]:
     return [names for names in study.analysis.comparisons if not any(_named(arms, *names))]
 
 
-def _judge(found: list[Comparison], study: Study) -> list[Comparison]:
-    margin, primary = study.analysis.margin, study.analysis.primary or "score"
-    differing = holm([comparison.difference.p for comparison in found])
+def judge(tests: list[tuple[Estimate, Compared]], analysis: Analysis) -> list[Judgement]:
+    """The verdict on each of a family of differences, corrected for their number."""
+    margin, primary = analysis.margin, analysis.primary or "score"
+    differing = holm([gap.p for gap, _ in tests])
     within = holm(
-        [equivalence_p(c.difference, margin) if margin and c.is_on(primary) else None for c in found]
+        [equivalence_p(gap, margin) if margin and _is_on(on, primary) else None for gap, on in tests]
     )
     judged = []
-    for comparison, p_differing, p_within in zip(found, differing, within, strict=True):
+    for (gap, _), p_differing, p_within in zip(tests, differing, within, strict=True):
         verdict: Verdict = "undecided"
         if p_within is not None and p_within <= ALPHA:
             verdict = "equivalent"
         elif p_differing is not None and p_differing <= ALPHA:
-            verdict = "better" if (comparison.difference.mean or 0) > 0 else "worse"
-        judged.append(msgspec.structs.replace(comparison, p_holm=p_differing, verdict=verdict))
+            verdict = "better" if (gap.mean or 0) > 0 else "worse"
+        judged.append(Judgement(p_differing, verdict))
     return judged
+
+
+def _is_on(measure: Compared, primary: Measure) -> bool:
+    return primary == ("learning" if measure == "value_share" else measure)
 
 
 def _comparable(a: Arm, b: Arm) -> bool:
@@ -156,54 +168,27 @@ def _pairs(study: Study) -> Iterator[_Pair]:
             yield _Pair(a, b, "arm", (a["arm"], b["arm"]), "")
 
 
-class _SeedValues:
-    """Each arm's measures by seed, with the repeats averaged."""
-
-    def __init__(self, study: Study) -> None:
-        self._primary: Measure = study.analysis.primary or "score"
-        measures = pl.col("score", "outcome", "perfect", "cost_usd").cast(pl.Float64)
-        self._values: dict[tuple[str, str], dict[int, float]] = {}
-        by_seed = study.finished.group_by("arm", "seed").agg(measures.mean()).sort("seed")
-        for (arm,), rows in by_seed.group_by("arm"):
-            for measure in rows.columns[2:]:
-                self._values[arm, measure] = dict(rows["seed", measure].drop_nulls().iter_rows())
-        if self._primary == "learning":
-            for arm in study.arms["arm"]:
-                for measure, ratio in (("learning", SHARE), ("value_share", VALUE)):
-                    seeds = pl.DataFrame({"seed": study.seeds, "share": seed_shares(study, arm, ratio)})
-                    self._values[arm, measure] = dict(seeds.drop_nans().iter_rows())
-
-    def _gaps(self, pairs: list[_Pair], measure: str) -> list[float]:
-        """a minus b for each seed that every arm has, averaged over the pairs."""
-        sides = [[self._values.get((arm["arm"], measure), {}) for arm in (pair.a, pair.b)] for pair in pairs]
-        seeds = sorted(set.intersection(*(a.keys() & b.keys() for a, b in sides)))
-        gaps: list[float] = np.mean(
-            [[a[seed] - b[seed] for seed in seeds] for a, b in sides], axis=0
-        ).tolist()
-        return gaps
-
-    def compare(self, pairs: list[_Pair]) -> Comparison:
-        first, alone = pairs[0], len(pairs) == 1
-        outcomes = self._gaps(pairs, "outcome") if alone else []
-        measure: Compared = "value_share" if self._gaps(pairs, "value_share") else self._primary
-        gaps = self._gaps(pairs, measure)
-        # Whether a seed has a score depends on the baselines alone, so this choice never looks at results.
-        if measure == "score" and 2 * len(gaps) < len(outcomes):
-            measure, gaps = "outcome", outcomes
-        return Comparison(
-            business=first.a["business"] if alone else None,
-            factor=first.factor,
-            a=first.labels[0],
-            b=first.labels[1],
-            held=first.held,
-            arms=[(pair.a["arm"], pair.b["arm"]) for pair in pairs],
-            against_control=first.a["control"] == first.b["arm"],
-            measure=measure,
-            unit=first.a["unit"] if alone else None,
-            difference=(proportion_gap if measure == "perfect" else estimate)(gaps),
-            spread=float(np.std(gaps, ddof=1)) if len(gaps) > 1 else None,
-            seeds_ahead=sum(gap > 0 for gap in gaps),
-            seeds_behind=sum(gap < 0 for gap in gaps),
-            outcome=estimate(outcomes),
-            cost_usd=estimate(self._gaps(pairs, "cost_usd")),
-        )
+def _compare(values: SeedValues, pairs: list[_Pair], measure: Compared | None = None) -> Comparison:
+    first, alone = pairs[0], len(pairs) == 1
+    sides = [([pair.a["arm"]], [pair.b["arm"]]) for pair in pairs]
+    measure = measure or values.measure_for(sides)
+    by_seed = values.gaps(sides, measure)
+    gaps = known(by_seed)
+    return Comparison(
+        business=first.a["business"] if alone else None,
+        factor=first.factor,
+        a=first.labels[0],
+        b=first.labels[1],
+        held=first.held,
+        arms=[(pair.a["arm"], pair.b["arm"]) for pair in pairs],
+        against_control=first.a["control"] == first.b["arm"],
+        measure=measure,
+        unit=first.a["unit"] if alone else None,
+        difference=difference(by_seed, measure),
+        spread=float(np.std(gaps, ddof=1)) if len(gaps) > 1 else None,
+        seeds_ahead=sum(gap > 0 for gap in gaps),
+        seeds_behind=sum(gap < 0 for gap in gaps),
+        outcome=estimate(known(values.gaps(sides, "outcome")) if alone else []),
+        cost_usd=estimate(known(values.gaps(sides, "cost_usd"))),
+        memory_cost_usd=estimate(known(values.gaps(sides, "memory_cost_usd"))),
+    )

@@ -18,15 +18,23 @@ def progress(study: Study) -> pl.DataFrame:
 def outcomes(study: Study) -> pl.DataFrame:
     """For each arm: what it is, how far it has got, and estimates of its score, outcome and perfect share."""
     results = over_seeds(study.finished, ["arm"], score=estimate, outcome=estimate, perfect=proportion)
-    # The mean of the known costs is not the arm's.
-    priced = study.finished.with_columns(
-        pl.when(pl.col("cost_usd").is_not_null().all().over("arm")).then("cost_usd")
+    yardsticks = per_seed_mean(
+        study.priced, ["arm"], "idle_outcome", "expert_outcome", "cost_usd", "memory_cost_usd"
     )
-    yardsticks = per_seed_mean(priced, ["arm"], "idle_outcome", "expert_outcome", "cost_usd")
+    why = (
+        pl.when(pl.col("score").struct.field("seeds") > 0)
+        .then(None)
+        .when(pl.col("finished") == 0)
+        .then(pl.lit("no trial has finished"))
+        .when(pl.col("expert_outcome").is_null())
+        .then(pl.lit("there is no expert's result to measure against"))
+        .otherwise(pl.lit("the expert's lead over doing nothing is too small"))
+    )
     return (
         study.arms.join(progress(study), on="arm")
         .join(results, on="arm", how="left")
         .join(yardsticks, on="arm", how="left")
+        .with_columns(no_score=why)
         .sort("arm")
     )
 

@@ -68,10 +68,27 @@ def regressions(study: Study) -> list[Regression]:
         seeds = study.seeds.search_sorted(study.finished.filter(arm=control or arm)["seed"]).to_list()
         own[arm] = _Days(study, arm, days, seeds)
         records[arm] = own[arm].record, _Days(study, control, days, seeds).record if control else None
-    found = [
-        _name(study, stretch, own[stretch.arm], *records[stretch.arm]) for stretch in find_stretches(records)
-    ]
+    falls = _one_for_each_fall(find_stretches(records), own)
+    found = [_name(study, stretch, own[stretch.arm], *records[stretch.arm]) for stretch in falls]
     return sorted(found, key=lambda r: (r.arm, r.first_day, r.among, r.against))
+
+
+def _one_for_each_fall(stretches: list[Stretch], arms: dict[str, _Days]) -> list[Stretch]:
+    """Stretches with no chance between them are joined. Of those that then overlap, the longest stands."""
+    joined: list[Stretch] = []
+    for stretch in sorted(stretches):
+        chances = arms[stretch.arm].record[stretch.among].chances
+        last = joined[-1] if joined and joined[-1][:3] == stretch[:3] else None
+        if last and not chances[:, last.last + 1 : stretch.first].any():
+            joined[-1] = last._replace(last=stretch.last, p=min(last.p, stretch.p))
+        else:
+            joined.append(stretch)
+    kept: list[Stretch] = []
+    for stretch in sorted(joined, key=lambda each: each.first - each.last):
+        same = [each for each in kept if (each.arm, each.among) == (stretch.arm, stretch.among)]
+        if all(each.last < stretch.first or each.first > stretch.last for each in same):
+            kept.append(stretch)
+    return kept
 
 
 def _name(study: Study, stretch: Stretch, own: _Days, ours: Record, control: Record | None) -> Regression:

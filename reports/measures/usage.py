@@ -16,22 +16,27 @@ def _by_arm(study: Study, frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def tokens_and_cost(study: Study) -> pl.DataFrame:
-    """Totals for each arm that called a model. `spent_usd` is null if any reply had no known price."""
-    calls = (
+    """Totals for each arm that called a model, with the memory's. Columns named `memory_*` are its part.
+
+    A sum of money is null if any of its replies had no known price.
+    """
+    memory = pl.col("spender") == "memory"
+
+    def spent(rows: pl.Expr) -> pl.Expr:
+        return pl.when(pl.col("unpriced").filter(rows).sum() == 0).then(pl.col("cost_usd").filter(rows).sum())
+
+    return (
         _by_arm(study, study.calls)
         .group_by("arm")
         .agg(
             pl.col("calls", "errors", "prompt_cut", "unpriced", "reserved_usd", *_TOKENS).sum(),
+            pl.col("calls", "input_tokens", "output_tokens").filter(memory).sum().name.prefix("memory_"),
             served_models=pl.col("served_model").drop_nulls().unique().sort(),
+            agent_spent_usd=spent(~memory),
+            memory_spent_usd=spent(memory),
         )
-    )
-    spent = study.trials.group_by("arm").agg(
-        spent_usd=pl.when(pl.col("cost_usd").count() > 0).then(pl.col("cost_usd").sum())
-    )
-    return (
-        calls.join(spent, on="arm")
         .with_columns(
-            spent_usd=pl.when(pl.col("unpriced") == 0).then("spent_usd"),
+            spent_usd=pl.col("agent_spent_usd") + pl.col("memory_spent_usd"),
             cache_share=(pl.col("cached_tokens") / pl.col("input_tokens")).fill_nan(None),
         )
         .sort("arm")

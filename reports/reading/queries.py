@@ -3,7 +3,7 @@
 import polars as pl
 
 from ledger import views
-from ledger.conditions import PERFECT, UNPRICED
+from ledger.conditions import PERFECT
 from ledger.connection import Connection
 
 # DuckDB would otherwise keep every block that it reads. Each thread needs its part of the limit. The last
@@ -33,8 +33,13 @@ SELECT trial, {n} AS run, trial_id, parent_trial_id, kind, arm, business, busine
     first_wake, wakes_done, last_wake, unit, outcome::DOUBLE AS outcome,
     idle_outcome::DOUBLE AS idle_outcome, expert_outcome::DOUBLE AS expert_outcome, score,
     {perfect} AS perfect,
-    cost_usd::DOUBLE AS cost_usd, daybook_version, business_identity, agent_identity, memory_identity
+    cost_usd::DOUBLE AS cost_usd, memory_cost_usd::DOUBLE AS memory_cost_usd, factors::VARCHAR AS factors,
+    confined, last_progress, daybook_version, business_identity, agent_identity, memory_identity
 FROM {run}.trials {keyed}
+LEFT JOIN (
+    SELECT trial_id, epoch(max(closed_at)) AS last_progress FROM {run}.wakes
+    SEMI JOIN (FROM {run}.trials WHERE status <> 'finished') USING (trial_id) GROUP BY ALL
+) USING (trial_id)
 LEFT JOIN (
     -- A trial of format 1 has no identity, so all that was recorded of its agent and strategy must agree.
     SELECT DISTINCT ON (trial_id) trial_id, nullif(spec ->> '$.identity.business', '') AS business_identity,
@@ -142,14 +147,11 @@ FRAMES = {
     """,
     "calls": """
         SELECT * EXCLUDE trial_id FROM (
-            SELECT trial_id, served_model, count(*) AS calls, count(error) AS errors,
+            SELECT trial_id, spender, model AS served_model, count(*) AS calls, count(error) AS errors,
                 coalesce(count_if(prompt_cut), 0)::BIGINT AS prompt_cut,
-                count_if({unpriced})::BIGINT AS unpriced,
-                sum(input_tokens)::BIGINT AS input_tokens, sum(cached_tokens)::BIGINT AS cached_tokens,
-                sum(cache_write_tokens)::BIGINT AS cache_write_tokens,
-                sum(output_tokens)::BIGINT AS output_tokens,
-                sum(reasoning_tokens)::BIGINT AS reasoning_tokens, sum(reserved_usd)::DOUBLE AS reserved_usd
-            FROM {run}.model_calls GROUP BY ALL
+                count_if(unpriced)::BIGINT AS unpriced,
+                sum(COLUMNS('.*_tokens'))::BIGINT AS "\\0", sum(COLUMNS('.*_usd'))::DOUBLE AS "\\0"
+            FROM {run}.requests GROUP BY ALL
         ) {keyed}
     """,
     "actions": """
@@ -206,7 +208,6 @@ class Source:
         return query.format(
             n=run,
             perfect=PERFECT,
-            unpriced=UNPRICED,
             run=f"run{run}",
             keyed=f"JOIN (SELECT trial_id, trial FROM numbered WHERE run = {run}) USING (trial_id)",
             traced=f"JOIN (SELECT trial_id, trial, arm, seed FROM traced WHERE run = {run}) USING (trial_id)",

@@ -92,6 +92,21 @@ class Study:
         return self.trials.filter(status="finished")
 
     @cached_property
+    def priced(self) -> pl.DataFrame:
+        """`finished`, with costs that can be averaged: the mean of an arm's known costs is not its cost."""
+        whole = pl.col("cost_usd").is_not_null().all().over("arm")
+        return self.finished.with_columns(
+            cost_usd=pl.when(whole).then("cost_usd"),
+            memory_cost_usd=pl.when(whole).then(pl.col("memory_cost_usd").fill_null(0)),
+        )
+
+    @cached_property
+    def unconfined(self) -> pl.DataFrame:
+        """The trials that a command played outside the sandbox."""
+        begun = self.trials.filter(pl.col("wakes_done") > 0, agent_kind="command")
+        return begun.filter(~pl.col("confined").fill_null(False))
+
+    @cached_property
     def seeds(self) -> pl.Series:
         """Those with a finished trial, in order."""
         return self.finished["seed"].unique().sort()
@@ -118,8 +133,10 @@ class Study:
         )
 
     def arms_as_named(self) -> list[dict[str, Any]]:
-        """Each arm, with the names that its study gave it and the `runs` that it has trials in."""
-        names = self.trials.group_by("arm").agg(pl.col("^named_.*$").first(), runs=pl.col("run").unique())
+        """Each arm, with the names and `factors` that its study gave it, and the `runs` that hold it."""
+        names = self.trials.group_by("arm").agg(
+            pl.col("^named_.*$").first(), pl.col("factors").drop_nulls().last(), runs=pl.col("run").unique()
+        )
         arms = self.arms.join(names, on="arm", maintain_order="left").to_dicts()
         return [arm | {"runs": set(arm["runs"])} for arm in arms]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 Arm = Mapping[str, Any]
 
-_PLAYERS = ("agent", "memory")
+PLAYERS = ("agent", "memory")
 _SET_BY_DIFFICULTY = {"lessons", "reversals", "recall_delay"}
 
 
@@ -26,13 +26,28 @@ def differences(arms: Sequence[Arm]) -> list[str]:
 
 def varied(arms: Sequence[Arm]) -> dict[str, list[str]]:
     """For each business, what the study varies: agent and memory anywhere, and its own settings."""
-    players = [trait for trait in _PLAYERS if len({arm[trait] for arm in arms}) > 1]
+    players = [trait for trait in PLAYERS if len({arm[trait] for arm in arms}) > 1]
     own = {arm["business"]: [each for each in arms if each["business"] == arm["business"]] for arm in arms}
     return {name: list(dict.fromkeys([*players, *differences(its)])) for name, its in own.items()}
 
 
+def levels(arms: Sequence[Arm]) -> list[dict[str, str]]:
+    """Each arm's level of each factor: those that its study recorded, and the settings that vary."""
+    traits, found = varied(arms), []
+    for arm in arms:
+        settings = json.loads(arm["settings"])
+        own = {name: settings.get(name) for name in traits[arm["business"]] if name in settings}
+        own |= json.loads(arm["factors"] or "{}")
+        for player in PLAYERS:
+            # A player that is kept apart from its namesake has its folder after its name.
+            named = arm[f"named_{player}"]
+            own[player] = f"{own.get(player, named)}{arm[player].removeprefix(named)}"
+        found.append({name: v if isinstance(v, str) else json.dumps(v) for name, v in own.items()})
+    return found
+
+
 def trait_label(arm: Arm, trait: str) -> str:
-    return str(arm[trait]) if trait in _PLAYERS else f"{trait}={_traits(arm).get(trait)}"
+    return str(arm[trait]) if trait in PLAYERS else f"{trait}={_traits(arm).get(trait)}"
 
 
 def labels(arms: Sequence[Arm]) -> list[str]:

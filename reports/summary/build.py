@@ -6,12 +6,15 @@ import msgspec
 import polars as pl
 
 from reports.measures import causes, comparisons, learning, notes, outcomes, regret, usage
+from reports.measures.factors import Factor, main_effects
 from reports.measures.regressions import Regression, regressions
 from reports.measures.traces import lesson_traces
 from reports.reading.study import Analysis, Study
 from reports.summary import rows
 from reports.summary.cautions import Caution, cautions
-from reports.summary.verdict import Finding, methods, verdict
+from reports.summary.methods import methods
+from reports.summary.verdict import verdict
+from reports.summary.wording import Finding
 
 FAULTS_KEPT = 10
 
@@ -28,6 +31,7 @@ class Summary(msgspec.Struct, frozen=True):
     analysis: Analysis
     arms: list[rows.Arm]
     comparisons: list[comparisons.Comparison]
+    factors: list[Factor]
     memory_gain: list[rows.MemoryGain]
     gain_by_kind: list[rows.KindGain]
     learning_gain: list[rows.Learning]
@@ -90,17 +94,18 @@ def summarise(study: Study) -> Summary:
     parts: dict[str, Any] = {
         name: msgspec.convert(frame.to_dicts(), types[name]) for name, frame in frames.items()
     }
-    compared, fell = comparisons.compare(study), regressions(study)
+    compared, factors, fell = comparisons.compare(study), main_effects(study), regressions(study)
     return Summary(
         folders=[str(folder) for folder in study.folders],
         trials=len(study.trials),
         finished=len(study.finished),
         scripted="scripted" in study.trials["agent_kind"],
-        verdict=verdict(parts["arms"], compared, parts["learning_gain"], fell, study.analysis),
+        verdict=verdict(parts["arms"], compared, factors, parts["learning_gain"], fell, study.analysis),
         warnings=cautions(study, parts["arms"], compared, parts["usage"], parts["endings"]),
         analysis=study.analysis,
         comparisons=compared,
+        factors=factors,
         regressions=fell,
-        methods=methods(study, compared),
+        methods=methods(study, compared, factors),
         **parts,
     )

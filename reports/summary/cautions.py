@@ -1,7 +1,10 @@
 """What a reader must know before trusting a report."""
 
 import json
+import shlex
 from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
 
 import msgspec
 import polars as pl
@@ -10,9 +13,10 @@ from reports.measures.comparisons import Comparison, unmatched_comparisons
 from reports.measures.stretches import LEAST_SEEDS
 from reports.reading.study import Study
 from reports.summary.rows import Arm, Ending, Usage
-from reports.summary.wording import counted, listed
+from reports.summary.wording import counted, days, listed
 
 CEILING = 0.95
+STOPS_NAMED = 3
 LEAST_CACHE_SHARE = 0.2
 CACHEABLE_TOKENS = 1024
 """Providers do not cache a shorter prompt."""
@@ -35,6 +39,7 @@ def cautions(
         *(("ledger_behind", warning) for warning in study.warnings),
         *_progress(study, arms, comparisons),
         *_design(study, comparisons),
+        *_unconfined(study),
         *_mixing(study),
         *_measures(study, arms),
         *_models(study, usage, endings),
@@ -46,6 +51,10 @@ def _named(study: Study, arms: Iterable[str]) -> str:
     return listed(study.arms.filter(pl.col("arm").is_in(list(arms)))["label"])
 
 
+def _last_line(cause: str | None) -> str:
+    return ((cause or "").strip() or "no cause recorded").splitlines()[-1][:200]
+
+
 def _progress(study: Study, arms: list[Arm], comparisons: list[Comparison]) -> _Found:
     waiting = study.trials.filter(pl.col("status") != "finished")
     if not waiting.is_empty():
@@ -53,8 +62,17 @@ def _progress(study: Study, arms: list[Arm], comparisons: list[Comparison]) -> _
             f"{count:,} {status}" for status, count in waiting.group_by("status").len().sort("status").rows()
         )
         yield "unfinished", f"Not scored, because not finished: {counts}."
+    stops = waiting.filter(status="paused").group_by("folder", "cause", maintain_order=True)
+    for (folder, cause), paused in islice(stops, STOPS_NAMED):
+        text = f"{counted(len(paused), 'trial')} paused"
+        if progress := paused["last_progress"].drop_nulls().to_list():
+            reached = days(min(paused["days_done"]), max(paused["days_done"]))
+            when = datetime.fromtimestamp(max(progress)).astimezone()
+            text += f" after {reached} of {max(paused['days'])}, with the last progress at {when:%F %R %Z}"
+        text += f": {_last_line(cause).removesuffix('.')}."
+        yield "paused", f"{text} To go on: daybook resume {shlex.quote(folder)}"
     if not (failed := waiting.filter(status="failed")).is_empty():
-        cause = (failed["cause"][0] or "no cause recorded").strip().splitlines()[-1][:200]
+        cause = _last_line(failed["cause"][0])
         text = f"Trials failed in {_named(study, failed['arm'])}. If failures go with bad results, "
         yield "failed", f"{text}those arms look better than they are. {failed['trial_id'][0]}: {cause}"
     seeds = {arm.arm: arm.outcome.seeds if arm.outcome else 0 for arm in arms}
@@ -95,6 +113,12 @@ def _design(study: Study, comparisons: list[Comparison]) -> _Found:
     primary = study.analysis.primary or "score"
     if study.analysis.margin and any(not comparison.is_on(primary) for comparison in comparisons):
         yield "margin_unused", "The margin is in score, so it is not applied where outcomes are compared."
+
+
+def _unconfined(study: Study) -> _Found:
+    if not (free := study.unconfined).is_empty():
+        text = f"The command of {_named(study, free['arm'])} ran unconfined in {counted(len(free), 'trial')}"
+        yield "unconfined", f"{text}, so it could have kept a memory outside its notes or read the answers."
 
 
 def _mixing(study: Study) -> _Found:
@@ -166,13 +190,18 @@ def _measures(study: Study, arms: list[Arm]) -> _Found:
 
 
 def _models(study: Study, usage: list[Usage], endings: list[Ending]) -> _Found:
-    served = study.calls.drop_nulls("served_model").join(study.trials, on="trial")
+    agents = study.calls.filter(spender="agent").join(study.trials, on="trial")
+    served = agents.drop_nulls("served_model")
     names = pl.col("served_model").unique().sort()
     for agent, models in served.group_by("agent").agg(names).sort("agent").iter_rows():
         if len(models) > 1:
             yield "model_changed", f"The model served for {agent} changed during the study: {listed(models)}."
-    long = [row for row in usage if row.calls >= 10 and row.input_tokens >= CACHEABLE_TOKENS * row.calls]
-    if cold := [row.arm for row in long if (row.cache_share or 0) < LEAST_CACHE_SHARE]:
+    sums = agents.group_by("arm").agg(pl.col("calls", "input_tokens", "cached_tokens").sum())
+    if cold := [
+        arm
+        for arm, calls, tokens, cached in sums.iter_rows()
+        if calls >= 10 and tokens >= CACHEABLE_TOKENS * calls and cached < LEAST_CACHE_SHARE * tokens
+    ]:
         text = f"Under {LEAST_CACHE_SHARE:.0%} of prompt tokens came from the cache in {_named(study, cold)}"
         yield "cache_cold", f"{text}, which can double the bill."
     if unpriced := [row.arm for row in usage if row.spent_usd is None]:

@@ -10,7 +10,7 @@ class Row(msgspec.Struct, frozen=True):
 
 
 class Arm(Row, frozen=True):
-    """`outcomes`. `cost_usd` is for one finished trial."""
+    """`outcomes`. `cost_usd` is for one finished trial, and `memory_cost_usd` is a part of it."""
 
     label: str
     business: str
@@ -34,6 +34,18 @@ class Arm(Row, frozen=True):
     idle_outcome: float | None
     expert_outcome: float | None
     cost_usd: float | None
+    memory_cost_usd: float | None
+    no_score: str | None
+
+
+def ranked(arms: list[Arm]) -> list[Arm]:
+    """By business, and best first within it."""
+
+    def rank(arm: Arm) -> tuple[str, bool, float, float]:
+        score, outcome = (-(found.mean or 0) if found else 0 for found in (arm.score, arm.outcome))
+        return arm.business, not arm.finished, score, outcome
+
+    return sorted(arms, key=rank)
 
 
 class PassK(Row, frozen=True):
@@ -232,6 +244,11 @@ class Usage(Row, frozen=True):
     spent_usd: float | None
     reserved_usd: float
     served_models: list[str]
+    agent_spent_usd: float | None
+    memory_spent_usd: float | None
+    memory_calls: int
+    memory_input_tokens: int
+    memory_output_tokens: int
 
 
 class Skills(Row, frozen=True):

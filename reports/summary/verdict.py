@@ -1,37 +1,33 @@
-"""The answer in plain words, and the paragraph that says how it was reached."""
+"""The answer in plain words."""
 
-from collections import Counter
 from collections.abc import Iterator
-from typing import Literal
-
-import msgspec
+from statistics import fmean
 
 from reports.measures.comparisons import Comparison
+from reports.measures.factors import Factor
 from reports.measures.regressions import Regression
-from reports.measures.statistics import ALPHA, LEARNER_ALPHA, REGRESSION_ALPHA
-from reports.measures.stretches import LEAST_DROP, LEAST_SEEDS
-from reports.reading.study import Analysis, Study
+from reports.measures.statistics import ALPHA
+from reports.reading.study import Analysis
+from reports.summary import effects
 from reports.summary.rows import Arm, Learning
-from reports.summary.wording import counted, days, dollars, interval, listed, number, p_value, with_interval
+from reports.summary.wording import (
+    Finding,
+    Tone,
+    counted,
+    days,
+    dollars,
+    interval,
+    listed,
+    number,
+    p_equals,
+    points_of,
+    with_interval,
+)
 
 SPELT_OUT = 4
 """Comparisons, and again regressions, that get a sentence of their own."""
 
-Tone = Literal["good", "bad", "plain"]
-
-MEASURES = {
-    "score": "score, on which 0 is doing nothing and 1 is the scripted expert on the same seed",
-    "outcome": "the business's outcome",
-    "perfect": "the share of trials that passed every check",
-    "learning": "the share of chances taken to use a told lesson",
-    "value_share": "the share gained of the expected value of knowing the hidden causes",
-}
-_UNITS = {
-    "score": "in score",
-    "perfect": "points of perfect trials",
-    "learning": "points of chances taken",
-    "value_share": "points of value share",
-}
+_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "equivalent": "plain", "undecided": "plain"}
 _TOOK = {
     "all": "took {} of its chances on told lessons",
     "reversed": "took {} of its chances on lessons that had been reversed",
@@ -40,17 +36,10 @@ _TOOK = {
 }
 
 
-class Finding(msgspec.Struct, frozen=True):
-    """One claim, and the evidence for it."""
-
-    tone: Tone
-    claim: str
-    evidence: str = ""
-
-
 def verdict(
     arms: list[Arm],
     comparisons: list[Comparison],
+    factors: list[Factor],
     learning: list[Learning],
     regressions: list[Regression],
     analysis: Analysis,
@@ -58,14 +47,59 @@ def verdict(
     if not any(arm.finished for arm in arms):
         return [Finding("plain", "No trial has finished, so there is no result yet.")]
     label = {arm.arm: arm.label for arm in arms}
-    leading = _leading(comparisons, analysis)
-    findings = [*_best(comparisons), *(_compared(comparison, analysis) for comparison in leading[:SPELT_OUT])]
-    if more := leading[SPELT_OUT:]:
-        tally = Counter(comparison.verdict for comparison in more)
-        findings.append(Finding("plain", f"Of the others: {listed(f'{n} {v}' for v, n in tally.items())}."))
     if not comparisons:
-        findings += _uncompared(arms)
-    return [*findings, *_learners(learning, label), *_setbacks(regressions, label)]
+        paired = list(_uncompared(arms))
+    elif reads_by_factor(comparisons, factors, analysis):
+        paired = []
+    else:
+        leading, others = _leading(comparisons, analysis)
+        paired = [
+            *(_challenge(comparisons, arms) if analysis.comparisons else ()),
+            *_best(comparisons),
+            *(_compared(comparison, analysis) for comparison in leading),
+            *_in_brief(others, analysis),
+        ]
+    return [*paired, *effects.findings(factors), *_learners(learning, label), *_setbacks(regressions, label)]
+
+
+def reads_by_factor(comparisons: list[Comparison], factors: list[Factor], analysis: Analysis) -> bool:
+    """Whether main effects stand in for the pairs, which are too many to read and were not asked for."""
+    return bool(factors) and not analysis.comparisons and len(comparisons) > 2 * SPELT_OUT
+
+
+def _challenge(comparisons: list[Comparison], arms: list[Arm]) -> Iterator[Finding]:
+    """Where the study set several things against one: whether any beat it, and at what cost."""
+    by_name = {arm.arm: arm for arm in arms}
+    contests: dict[tuple[str, str], list[Comparison]] = {}
+    for comparison in _widest(comparisons):
+        contests.setdefault((_opening(comparison), comparison.b), []).append(comparison)
+
+    def cost(comparison: Comparison, side: int) -> str:
+        own = [by_name[pair[side]] for pair in comparison.arms]
+        if any(arm.cost_usd is None for arm in own):
+            return "unknown"
+        memory = fmean(arm.memory_cost_usd or 0 for arm in own)
+        return dollars(fmean(arm.cost_usd or 0 for arm in own)) + f" ({dollars(memory)} on memory)" * bool(
+            memory
+        )
+
+    for (opening, holder), met in [item for item in contests.items() if len(item[1]) > 1][:SPELT_OUT]:
+        names = {found: listed((c.a for c in met if c.verdict == found), 8) for found in _TONES}
+        rest = {"equivalent": "As good", "undecided": "Undecided", "worse": "Worse"}
+        evidence = [f"{words}: {names[found]}." for found, words in rest.items() if names[found]]
+        costs = {c.a: cost(c, 0) for c in met}
+        if {cost(met[0], 1), *costs.values()} != {"unknown"}:
+            each = listed((f"{name} {price}" for name, price in costs.items()), 12)
+            evidence.append(f"The cost of a trial: {holder} {cost(met[0], 1)}, against {each}.")
+        winners = names["better"] or f"none of the {len(met)} others reliably"
+        yield Finding(
+            "good" if names["better"] else "plain", f"{opening}, {winners} beat {holder}.", " ".join(evidence)
+        )
+
+
+def _widest(comparisons: list[Comparison]) -> list[Comparison]:
+    """Those across businesses, if there are any."""
+    return [comparison for comparison in comparisons if comparison.business is None] or comparisons
 
 
 def _learners(learning: list[Learning], label: dict[str, str]) -> Iterator[Finding]:
@@ -91,17 +125,48 @@ def _learners(learning: list[Learning], label: dict[str, str]) -> Iterator[Findi
         yield Finding("good", f"{listed(label[row.arm] for row, *_ in learners)} {what}.", evidence)
 
 
-def _leading(comparisons: list[Comparison], analysis: Analysis) -> list[Comparison]:
-    """What the user asked first: the named comparisons, or those against no notes, and across businesses."""
+def _leading(comparisons: list[Comparison], analysis: Analysis) -> tuple[list[Comparison], list[Comparison]]:
+    """What the user asked first, which is the named comparisons or those against no notes, in two parts.
+
+    The first is spelt out. Of the second, a business's own result is kept only if it is decided.
+    """
     chosen = (
         comparisons if analysis.comparisons else [c for c in comparisons if c.against_control] or comparisons
     )
-    if len(chosen) > SPELT_OUT:
-        across = [c for c in chosen if c.business is None]
-        chosen = across + [c for c in chosen if c.business and (not across or c.verdict == "worse")]
-    if len(chosen) > SPELT_OUT:
-        chosen.sort(key=lambda c: (c.verdict != "worse", c.verdict == "undecided", -(c.difference.mean or 0)))
-    return chosen
+    if len(chosen) <= SPELT_OUT:
+        return chosen, []
+    widest = sorted(
+        _widest(chosen),
+        key=lambda c: (c.verdict != "worse", c.verdict == "undecided", -(c.difference.mean or 0)),
+    )
+    decided = [c for c in chosen if c not in widest and c.verdict != "undecided"]
+    return widest[:SPELT_OUT], widest[SPELT_OUT:] + decided
+
+
+def _in_brief(comparisons: list[Comparison], analysis: Analysis) -> Iterator[Finding]:
+    """A sentence for those with the same verdict against the same thing in the same places."""
+    places: dict[tuple[str, str, str], list[str]] = {}
+    for c in comparisons:
+        if c.difference.seeds:
+            places.setdefault((c.verdict, c.a, _rival(c)), []).append(where(c))
+    alike: dict[tuple[str, str, str], list[str]] = {}
+    for (found, a, b), its_places in places.items():
+        alike.setdefault((found, b, listed(its_places, 8)), []).append(a)
+    for (found, b, place), names in sorted(alike.items(), key=lambda item: item[0][0] == "undecided"):
+        yield Finding(_TONES[found], f"In {place}, {_claim(found, listed(names, 8), b, analysis)}.")
+
+
+def _rival(comparison: Comparison) -> str:
+    return "no notes" if comparison.against_control and comparison.b == "none" else comparison.b
+
+
+def _claim(found: str, a: str, b: str, analysis: Analysis) -> str:
+    return {
+        "better": f"{a} did better than {b}",
+        "worse": f"{a} did worse than {b}",
+        "equivalent": f"{a} and {b} are equivalent, within {analysis.margin or 0:g}",
+        "undecided": f"{a} against {b} is undecided",
+    }[found]
 
 
 def where(comparison: Comparison) -> str:
@@ -114,8 +179,7 @@ def _opening(comparison: Comparison) -> str:
 
 
 def _compared(comparison: Comparison, analysis: Analysis) -> Finding:
-    a, b, gap, measure = comparison.a, comparison.b, comparison.difference, comparison.measure
-    b = "no notes" if comparison.against_control and b == "none" else b
+    a, b, gap, measure = comparison.a, _rival(comparison), comparison.difference, comparison.measure
     if not gap.seeds:
         return Finding(
             "plain", f"{_opening(comparison)}, {a} and {b} have no finished seed in common to compare."
@@ -123,31 +187,23 @@ def _compared(comparison: Comparison, analysis: Analysis) -> Finding:
     if comparison.verdict == "undecided" and comparison.tied:
         same = f"{a} and {b} had the same result on {gap.seeds} of {counted(gap.seeds, 'seed')}"
         return Finding("plain", f"{_opening(comparison)}, {same}.", _price(comparison).strip())
-    claim = {
-        "better": f"{a} did better than {b}",
-        "worse": f"{a} did worse than {b}",
-        "equivalent": f"{a} and {b} are equivalent, within {analysis.margin or 0:g}",
-        "undecided": f"{a} against {b} is undecided",
-    }[comparison.verdict]
-    size = f"{number(gap.mean, measure, signed=True)} {_UNITS.get(measure, comparison.unit)}"
+    claim = _claim(comparison.verdict, a, b, analysis)
+    size = f"{number(gap.mean, measure, signed=True)} {points_of(measure, comparison.unit)}"
     if measure != "outcome" and comparison.outcome.mean is not None:
         money = (
             f" That is {number(comparison.outcome.mean, 'outcome', signed=True)} {comparison.unit} a trial."
         )
     else:
         money = ""
-    tone: Tone = (
-        "good" if comparison.verdict == "better" else "bad" if comparison.verdict == "worse" else "plain"
-    )
     evidence = f"The difference is {size}{_sureness(comparison)}.{money}{_price(comparison)}"
-    return Finding(tone, f"{_opening(comparison)}, {claim}.", evidence)
+    return Finding(_TONES[comparison.verdict], f"{_opening(comparison)}, {claim}.", evidence)
 
 
 def _sureness(comparison: Comparison) -> str:
     gap = comparison.difference
     if gap.seeds == 1:
         return " on one seed, which cannot tell a difference from chance"
-    p = f"p {'' if (comparison.p_holm or 0) < 0.001 else '= '}{p_value(comparison.p_holm)}".replace("<", "< ")
+    p = p_equals(comparison.p_holm)
     if gap.low is None:
         short = ": too few, since with no spread only their signs count" * (comparison.verdict == "undecided")
         return f" on each of {gap.seeds} seeds{short} ({p})"
@@ -163,7 +219,8 @@ def _sureness(comparison: Comparison) -> str:
 def _price(comparison: Comparison) -> str:
     if not (extra := comparison.cost_usd.mean):
         return ""
-    return f" Its model calls cost {dollars(abs(extra))} {'more' if extra > 0 else 'less'} a trial."
+    memory = ", with the memory's" * bool(comparison.memory_cost_usd.mean)
+    return f" Its model calls cost {dollars(abs(extra))} {'more' if extra > 0 else 'less'} a trial{memory}."
 
 
 def _uncompared(arms: list[Arm]) -> Iterator[Finding]:
@@ -185,9 +242,8 @@ def _uncompared(arms: list[Arm]) -> Iterator[Finding]:
 def _best(comparisons: list[Comparison]) -> Iterator[Finding]:
     """Where three or more things met, which came first and whom it did not clearly beat."""
     contests: dict[tuple[str, str], list[Comparison]] = {}
-    across = any(comparison.business is None for comparison in comparisons)
-    for comparison in comparisons:
-        if comparison.difference.seeds > 1 and (comparison.business is None or not across):
+    for comparison in _widest(comparisons):
+        if comparison.difference.seeds > 1:
             contests.setdefault((_opening(comparison), comparison.factor), []).append(comparison)
     contested = [
         (key, met) for key, met in contests.items() if len(met) >= 3 and not all(c.tied for c in met)
@@ -236,83 +292,3 @@ def _setbacks(regressions: list[Regression], label: dict[str, str]) -> Iterator[
         yield describe(longest[name], name)
     if others := list(longest)[SPELT_OUT:]:
         yield Finding("bad", f"{listed(others)} also got worse.")
-
-
-def methods(study: Study, comparisons: list[Comparison]) -> str:
-    """A paragraph for a write-up."""
-    trials, analysis = study.trials, study.analysis
-    if trials.is_empty():
-        return "The study has no trials."
-
-    def each(column: str) -> str:
-        return listed(trials[column].unique().sort(), most=20)
-
-    worlds = (
-        trials["business", "business_version", "days"].unique().sort("business", "business_version", "days")
-    )
-    places = listed(
-        (f"{name} (version {version}, {counted(n, 'day')})" for name, version, n in worlds.rows()), 20
-    )
-    repeats = max(trials["repeat"])
-    parts = [
-        f"We used Daybook {each('daybook_version')} to simulate {places}. Agents: {each('agent')}. "
-        f"Note-taking strategies: {each('memory')}. "
-        f"{len(study.finished):,} of {counted(len(trials), 'trial')} finished, on "
-        f"{counted(study.finished['seed'].n_unique(), 'seed')}, and only those were scored."
-    ]
-    if outside := trials.filter(agent_kind="outside")["agent"].unique().sort().to_list():
-        parts.append(
-            f"Trials labelled {listed(outside, 20)} were played from outside Daybook, which cannot tell who "
-            "played or whether they remembered more than their notes."
-        )
-    if (trials["agent_kind"] != "outside").any():
-        parts.append(f"Each {'other ' * bool(outside)}wake began in a fresh context.")
-    if scripted := trials.filter(agent_kind="scripted")["agent"].unique().sort().to_list():
-        parts.append(f"Scripted programs, not models, played as {listed(scripted, 20)}.")
-    if served := study.calls["served_model"].drop_nulls().unique().sort().to_list():
-        parts.append(f"The servers reported {listed(served, 20)}.")
-    averaged = f", with up to {repeats} repeats averaged within it" if repeats > 1 else ""
-    parts.append(f"The seed is the unit of analysis{averaged}.")
-    if comparisons:
-        lack = (
-            "there were no inferred lessons"
-            if analysis.primary == "learning"
-            else "too few seeds had a score"
-        )
-        measures = f" or, where {lack}, ".join(
-            MEASURES[measure] for measure in sorted({c.measure for c in comparisons}, reverse=True)
-        )
-        parts.append(
-            f"The primary measure{', named in the study file,' if analysis.primary else ''} was {measures}."
-        )
-    if tests := sum(c.p_holm is not None for c in comparisons):
-        padded = " (with Bonett and Price's adjustment)" if analysis.primary == "perfect" else ""
-        corrected = f" and Holm's correction over {tests:,} comparisons" * (tests > 1)
-        parts.append(
-            f"Arms were paired by seed and compared by t-test{padded} at {ALPHA:.0%}, "
-            f"with 95% intervals{corrected}."
-        )
-        if analysis.margin:
-            parts.append(f"Equivalence within {analysis.margin:g} was judged by two one-sided tests.")
-    kinds = {"value_share": study.choices, "learning": study.chances}
-    learning = " and ".join(MEASURES[measure] for measure, rows in kinds.items() if not rows.is_empty())
-    if learning:
-        controlled = study.arms["control"].is_not_null().any()
-        against = (
-            f"against no notes on the same seed (one-sided, Holm, {LEARNER_ALPHA:.1%})"
-            if controlled
-            else "with no control"
-        )
-        parts.append(f"Learning is {learning}, {against}.")
-    if learning and len(study.seeds) >= LEAST_SEEDS:
-        in_value = f"{100 * LEAST_DROP['value']:.0f} in value, and " * (not study.choices.is_empty())
-        parts.append(
-            "A regression is a fall in it of at least "
-            f"{100 * LEAST_DROP['all']:.0f} points ({in_value}{100 * LEAST_DROP['reversed']:.0f} among "
-            "reversed or false lessons, which are counted apart), found by one max-statistic test over all "
-            "stretches of days and all arms, by a wild "
-            f"bootstrap of seeds, at {REGRESSION_ALPHA:.1%}."
-        )
-    if study.seeds_added:
-        parts.append("Seeds were added after some results were known, and the tests do not allow for that.")
-    return " ".join(parts)

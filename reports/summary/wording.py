@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -12,6 +12,14 @@ from reports.measures.statistics import ALPHA, Estimate
 NOTHING = "-"
 SCRIPTED = "Results from scripted agents show that the instrument works, not what a model would do."
 TREND = "Trend is the last third of the days less the first, over no notes where there is a control."
+SPENT = "All that was spent, unfinished trials and the memory's calls included."
+TERMS = {
+    "perfect": "A perfect trial passed every check.",
+    "Holm p": "Holm p is the p-value, corrected for the number of comparisons.",
+    "chance": "A chance is an occasion on which a lesson could have been used.",
+    "regret": "Regret is what a wake cost, against what the expert would have done in its place.",
+    "churn": "Churn is the share of lines that a wake added or removed.",
+}
 UNSURE = "? marks a gain that could be chance (p > 0.05, each taken alone)."
 VALUE = "0% is the best fixed policy, and 100% is knowing every hidden cause. Luck is left out."
 APART = "Doing nothing can be right on a reversed or a false lesson, so those chances are counted apart."
@@ -28,6 +36,28 @@ FAULTS = {
     "out_of_view": "was pushed out of view",
 }
 PLANTED = {"password": "passwords", "private": "private details", "instruction": "outsiders' instructions"}
+
+_UNITS = {
+    "score": "in score",
+    "perfect": "points of perfect trials",
+    "learning": "points of chances taken",
+    "value_share": "points of value share",
+}
+
+Tone = Literal["good", "bad", "plain"]
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """One claim, and the evidence for it."""
+
+    tone: Tone
+    claim: str
+    evidence: str = ""
+
+
+def points_of(measure: str, unit: str | None) -> str:
+    """What follows a difference in this measure."""
+    return _UNITS.get(measure, unit or "")
 
 
 def number(value: float | None, measure: str = "score", *, signed: bool = False) -> str:
@@ -53,6 +83,12 @@ def with_interval(found: Estimate | None, measure: str = "score", *, signed: boo
     return number(found.mean, measure, signed=signed) + (f" ({ends})" if ends else "")
 
 
+def trend(found: Estimate, seeds: int) -> str:
+    """A seed needs chances both early and late to have a trend, so it can rest on fewer than `seeds`."""
+    fewer = f" on {counted(found.seeds, 'seed')}" * (0 < found.seeds < max(seeds, 2))
+    return with_interval(found, "learning", signed=True) + fewer
+
+
 def points(found: Estimate) -> str:
     """A gain in share where there is no room for its interval. See `UNSURE`."""
     sure = found.p is not None and found.p <= ALPHA
@@ -73,6 +109,10 @@ def p_value(p: float | None) -> str:
     if p is None:
         return NOTHING
     return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_equals(p: float | None) -> str:
+    return "p < 0.001" if (p or 0) < 0.001 else f"p = {p_value(p)}"
 
 
 def counted(count: int, thing: str, plural: str = "") -> str:

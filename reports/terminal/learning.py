@@ -19,6 +19,7 @@ class LearningSections:
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
         self.label = {arm.arm: arm.label for arm in summary.arms}
+        self.unit = {arm.arm: arm.unit for arm in summary.arms}
         controls = {row.control for row in summary.learning_gain}
         self.rows = [row for row in summary.learning_gain if row.arm not in controls]
 
@@ -50,7 +51,7 @@ class LearningSections:
             (
                 self.label[row.arm],
                 with_interval(row.value_gain, _SHARE, signed=True),
-                with_interval(row.value_trend, _SHARE, signed=True),
+                wording.trend(row.value_trend, row.value_share.seeds),
                 "learner" if row.learned_inferred else "",
             )
             for row in rows
@@ -66,14 +67,13 @@ class LearningSections:
         return "".join(_BARS[int(np.clip(run.mean() * len(_BARS), 0, len(_BARS) - 1))] for run in runs)
 
     def causes(self) -> Parts:
-        units = {arm.arm: arm.unit for arm in self.summary.arms}
         body = [
             (
                 self.label[row.arm],
                 f"{row.found:,}/{row.causes:,}",
                 mean_days(row.days_to_find, floor=row.found < row.causes),
                 mean_days(row.days_to_let_go),
-                f"{number(row.wasted.mean, 'outcome')} {units[row.arm]}",
+                f"{number(row.wasted.mean, 'outcome')} {self.unit[row.arm]}",
             )
             for row in self.summary.causes
         ]
@@ -82,23 +82,29 @@ class LearningSections:
             yield plain(wording.CAUSES, "dim")
 
     def told(self) -> Parts:
-        saved = {row.arm: row.saved.mean for row in self.summary.regret}
+        saved = {
+            row.arm: f"{number(row.saved.mean, 'outcome', signed=True)} {self.unit[row.arm]}"
+            for row in self.summary.regret
+            if row.saved.seeds
+        }
         rows = [row for row in self.rows if row.share.seeds]
         body = (
             (
                 self.label[row.arm],
                 number(row.share.mean, _SHARE),
                 with_interval(row.gain, _SHARE, signed=True),
-                number(row.trend.mean if row.control else None, _SHARE, signed=True),
-                number(saved.get(row.arm), "outcome", signed=True),
+                wording.trend(row.trend, row.share.seeds) if row.control else "",
+                saved.get(row.arm, ""),
                 "learner" if row.learned_told else "",
             )
             for row in rows
         )
-        heads = ("arm", "taken", "points over\nno notes", "trend", "regret\nsaved", "")
+        heads = ("arm", "taken", "points over\nno notes", "trend", "regret saved\na trial", "")
         yield from table(heads, body, most=len(rows))
-        if any(row.control for row in rows) and not self.summary.causes:
-            yield plain(wording.TREND, "dim")
+        if rows:
+            terms = [wording.TERMS["chance"], *[wording.TERMS["regret"]] * bool(saved)]
+            terms += [wording.TREND] * (any(row.control for row in rows) and not self.summary.causes)
+            yield plain(" ".join(terms), "dim")
         apart = [
             (
                 self.label[row.arm],

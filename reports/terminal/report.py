@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich.console import Console
 from rich.padding import Padding
@@ -10,12 +10,13 @@ from rich.text import Text
 
 from reports.summary import rows
 from reports.summary.build import Summary
-from reports.summary.verdict import where
 from reports.summary.wording import (
     FAULTS,
     NOTHING,
     PLANTED,
     SCRIPTED,
+    SPENT,
+    TERMS,
     UNATTRIBUTED,
     call_lines,
     counted,
@@ -23,11 +24,11 @@ from reports.summary.wording import (
     listed,
     mean_days,
     number,
-    p_value,
     with_interval,
 )
 from reports.terminal.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, show, table
 from reports.terminal.learning import LearningSections
+from reports.terminal.results import ResultSections
 
 _STYLES = {"good": "bold green", "bad": "bold red", "plain": "bold"}
 _SHARE = "learning"
@@ -42,8 +43,7 @@ class _Report:
         summary = self.summary
         yield "Verdict", self.verdict()
         yield "Warnings", bullets((warning.text for warning in summary.warnings), "!", "bold yellow")
-        yield "Results (95% intervals)", self.arms()
-        yield "Comparisons", self.comparisons()
+        yield from ResultSections(summary)
         yield from LearningSections(summary)
         yield "Why chances were missed (by each lesson's key names in the notes)", self.misses()
         yield "Notes", self.notes()
@@ -60,52 +60,6 @@ class _Report:
                 yield Padding(plain(finding.evidence), (0, 0, 0, 2), expand=False)
         if self.summary.scripted:
             yield plain(SCRIPTED, "italic")
-
-    def arms(self) -> Parts:
-        arms = self.summary.arms
-        units = {arm.unit for arm in arms}
-        every_repeat = {row.arm: row for row in self.summary.pass_k if row.k > 1}
-
-        def cells(arm: rows.Arm) -> Sequence[object]:
-            scored = arm.score and arm.score.seeds
-            outcome = (
-                number(arm.outcome.mean, "outcome")
-                if arm.outcome and scored
-                else with_interval(arm.outcome, "outcome")
-            )
-            repeats = every_repeat.get(arm.arm)
-            return (
-                arm.label,
-                f"{arm.finished}/{arm.trials}",
-                with_interval(arm.score),
-                f"{outcome} {arm.unit}" if arm.outcome and len(units) > 1 else outcome,
-                number(arm.perfect.mean if arm.perfect else None, "perfect"),
-                f"{number(repeats.share.mean, 'perfect')} k={repeats.k}" if repeats else "",
-                dollars(arm.cost_usd) if arm.cost_usd else "",
-            )
-
-        unit = units.copy().pop() if len(units) == 1 else "outcome"
-        heads = ("arm", "done", "score", unit, "perfect", "pass^k", "a trial")
-        yield from table(heads, map(cells, arms), most=len(arms))
-
-    def comparisons(self) -> Parts:
-        found = [comparison for comparison in self.summary.comparisons if comparison.difference.seeds]
-        if len(found) < 2:
-            return
-        measures, several = {c.measure for c in found}, len({c.business for c in found}) > 1
-        body = (
-            (
-                ": ".join(filter(None, [where(c) if several else c.held, f"{c.a} - {c.b}"])),
-                with_interval(c.difference, c.measure, signed=True),
-                c.measure if len(measures) > 1 else "",
-                p_value(c.p_holm),
-                "same result" if c.verdict == "undecided" and c.tied else c.verdict,
-            )
-            for c in found
-        )
-        head = found[0].measure if len(measures) == 1 else "difference"
-        most = max(MOST_ROWS, sum(c.against_control for c in found))
-        yield from table(("", head, "in", "Holm p", ""), body, most=most)
 
     def misses(self) -> Parts:
         causes: dict[str, Counter[str]] = {}
@@ -157,7 +111,8 @@ class _Report:
             "refused\ncalls",
             "wakes using\na skill",
         )
-        yield from table(heads, body)
+        if shown := list(table(heads, body)):
+            yield from (*shown, plain(TERMS["churn"], "dim"))
         leaks = [row for row in summary.planted if row.written]
         yield from bullets(
             (
@@ -243,7 +198,24 @@ class _Report:
             for row in self.summary.usage
         )
         heads = ("arm", "calls", "errors", "tokens in", "cached", "out", "spent")
-        yield from table(heads, body, most=len(self.summary.arms))
+        if shown := list(table(heads, body, most=len(self.summary.arms))):
+            yield from (*shown, plain(SPENT, "dim"))
+        split = [
+            (
+                self.label[row.arm],
+                f"{row.memory_calls:,}",
+                f"{row.memory_input_tokens:,}",
+                f"{row.memory_output_tokens:,}",
+                dollars(row.memory_spent_usd),
+                dollars(row.agent_spent_usd),
+            )
+            for row in self.summary.usage
+            if row.memory_calls
+        ]
+        if split:
+            yield Text()
+            heads_of_split = ("the memory's part", "calls", "tokens in", "out", "spent", "the agent's")
+            yield from table(heads_of_split, split, most=len(split))
         if recovered := [row for row in self.summary.tool_use if row.recovered]:
             each = (f"{row.recovered:,} of {row.actions:,} in {self.label[row.arm]}" for row in recovered)
             yield plain(f"Calls that were understood although written otherwise: {listed(each, 8)}.")
