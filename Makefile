@@ -10,7 +10,7 @@ demo: .venv/ready
 
 test: .venv/ready-dev
 	$(BIN)/python -m compileall -q $(PACKAGES)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .

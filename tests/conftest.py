@@ -1,5 +1,7 @@
+import gc
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +9,19 @@ from typing import NamedTuple
 
 import pytest
 
+from ledger.connection import create
+from ledger.files import LEDGER
+
 ROOT = Path(__file__).parent.parent
 DAYBOOK = str(Path(sys.executable).with_name("daybook"))
+
+# The tests already fill the cores, so a pool of the default size is one process.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+gc.set_threshold(20_000)  # As the command does.
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 class Done(NamedTuple):
@@ -18,6 +31,29 @@ class Done(NamedTuple):
 
     def json(self):
         return json.loads(self.out)
+
+
+@pytest.fixture(scope="session")
+def empty_ledger(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / LEDGER
+    create(path)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def copy_the_empty_ledger(request, empty_ledger):
+    """Making the tables is a fifth of a short run's time. Real processes and tests/ledger still make them."""
+
+    def copy(path):
+        if any(path.parent.glob(f"{path.name}*")):
+            return create(path)
+        shutil.copyfile(empty_ledger, draft := path.with_name("draft"))
+        draft.replace(path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name != "ledger":
+            patch.setattr("ledger.fold.create", copy)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,13 @@ from tests.standin.formats import FORMATS
 from tests.standin.server import StandIn
 
 
+@pytest.fixture(autouse=True)
+def no_certificates(monkeypatch, tmp_path):
+    """Every server here is plain HTTP, so no client need read the machine's certificates."""
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+
+
 @pytest.fixture(params=FORMATS)
 def form(request):
     return request.param
