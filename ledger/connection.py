@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import blake2b
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
 
 from ledger import files as layout
+from ledger import views
 from ledger.conditions import ACTIVE
 from ledger.files import LedgerError, LedgerHeld, former_folder, identifier, quoted, refuse_newer, wal_path
 from ledger.history import Broken, Mark
@@ -122,7 +122,7 @@ def write_meta(connection: Connection, name: str, value: object) -> None:
 
 
 def _views() -> tuple[str, str]:
-    sql = (files("ledger") / "views.sql").read_text(encoding="utf-8")
+    sql = views.script()
     return sql, blake2b(sql.encode(), digest_size=8).hexdigest()
 
 
