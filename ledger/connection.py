@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +69,7 @@ _HEADER_BYTES = 3 * 4096
 _CONFLICT = re.compile(
     r"set lock|already attached|file handle conflict|by another process|already open", re.I
 )
+_engine: ContextVar[Connection | None] = ContextVar("engine", default=None)
 
 
 def new_connection() -> Connection:
@@ -102,11 +104,28 @@ def _damaged(path: Path, why: object) -> Broken:
 
 
 @contextmanager
+def one_engine() -> Iterator[Connection]:
+    """Starting DuckDB costs more than a small fold, so each `connect` inside this takes its turn with one.
+
+    An error leaves its ledger attached, and must end the block.
+    """
+    if engine := _engine.get():
+        yield engine
+        return
+    with new_connection() as engine:
+        token = _engine.set(engine)
+        try:
+            yield engine
+        finally:
+            _engine.reset(token)
+
+
+@contextmanager
 def connect(path: Path, *, write: bool = False, patience: float = 5) -> Iterator[Connection]:
-    with new_connection() as connection:
+    with one_engine() as connection:
         attach(connection, path, "ledger", write=write, patience=patience)
-        connection.execute("USE ledger")
-        yield connection
+        yield connection.execute("USE ledger")
+        connection.execute("USE memory; DETACH ledger")
 
 
 def read_meta(connection: Connection) -> dict[str, str]:
