@@ -28,7 +28,11 @@ def print_change(change: Change, console: Console) -> None:
         for pair in change.pairs
     )
     show(console, *table(heads, body, left=2, most=len(change.pairs)))
-    notes = [f"{_name(pair)}: {note}" for pair in change.pairs for note in _notes(pair)]
+    about: dict[str, list[str]] = {}
+    for pair in change.pairs:
+        for note in _notes(pair):
+            about.setdefault(note, []).append(_name(pair))
+    notes = [f"{listed(names)}: {note}" for note, names in about.items()]
     if change.only_new:
         notes.append(f"Only in the new run, so not compared: {listed(change.only_new)}.")
     if notes:

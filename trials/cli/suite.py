@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 from typer import Exit, Option
 
-from ledger.files import LEDGER
 from trials.cli.options import (
     ApiKeyEnv,
     BaseUrl,
@@ -75,9 +74,7 @@ def suite(
 
 
 def is_results_file(path: Path) -> bool:
-    """Whether the path is meant as one, rather than as a run folder or its ledger."""
-    path = path.expanduser()
-    return path.name != LEDGER and (path.is_file() or (path.suffix == ".json" and not path.is_dir()))
+    return path.suffix.lower() == ".json" and not path.expanduser().is_dir()
 
 
 def show_ranking(paths: Sequence[Path], *, as_json: bool = False) -> None:
