@@ -1,9 +1,9 @@
 """Which arm of a new run stands for which of an old one. Only arms in the same world are ever paired."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from difflib import get_close_matches
 from typing import NamedTuple
 
+from reports.reading.naming import arms_named
 from reports.reading.results import Result
 
 Arm = list[Result]
@@ -29,22 +29,14 @@ class Pairing(NamedTuple):
 
 
 def chosen(results: Sequence[Result], names: Sequence[str], where: object) -> list[Arm]:
-    """The arms that any of the names fits, as arm, business, agent or strategy. No name chooses them all."""
+    """With no names, every arm."""
     arms: dict[str, Arm] = {}
     for trial in results:
         arms.setdefault(trial.arm, []).append(trial)
     if not arms:
         raise Unlike(f"{where} has no trials.")
-    known = {
-        name: {part.casefold() for part in (name, first.business, first.agent, first.memory)}
-        for name, (first, *_) in arms.items()
-    }
-    wanted = {name.strip().casefold() for name in names}
-    if strange := wanted.difference(*known.values()):
-        near = get_close_matches(min(strange)[:100], set[str]().union(*known.values()), n=1)
-        hint = f"Did you mean {near[0]!r}?" if near else f"It has {_listed(arms)}."
-        raise Unlike(f"{where} has no arm, business, agent or strategy called {min(strange)!r}. {hint}")
-    return [arm for name, arm in arms.items() if not wanted or wanted & known[name]]
+    wanted = arms_named(((t.arm, t.business, t.agent, t.memory) for t, *_ in arms.values()), names, where)
+    return [arm for name, arm in arms.items() if name in wanted]
 
 
 def paired(old: Sequence[Arm], new: Sequence[Arm]) -> Pairing:
@@ -97,7 +89,9 @@ def _no_partner(alone: Result, spare: list[Result]) -> str:
     if not spare:
         return f"{alone.arm} has no partner in the new run. {advice}"
     if alike := [other.arm for other in spare if _world(other) == _world(alone)]:
-        return f"it is not clear whether {alone.arm} is to be compared with {_listed(alike)}. {advice}"
+        return (
+            f"it is not clear whether {alone.arm} is to be compared with {' or '.join(alike[:8])}. {advice}"
+        )
     was = _world(alone)
 
     def differences(other: Result) -> list[str]:
@@ -108,7 +102,3 @@ def _no_partner(alone: Result, spare: list[Result]) -> str:
     kin = [other for other in spare if other.business == alone.business]
     nearest = min(map(differences, kin), key=len) if kin else differences(spare[0])[:1]
     return f"the worlds are unlike: for {alone.arm}, {', '.join(nearest)}."
-
-
-def _listed(names: Iterable[str]) -> str:
-    return " or ".join(list(names)[:8])

@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 
-from ledger.conditions import UNPRICED
 from ledger.connection import Connection
 from ledger.reading import read
 
@@ -59,23 +58,17 @@ LEFT JOIN (SELECT DISTINCT ON (trial_id) trial_id, spec ->> '$.identity.business
     USING (trial_id)
 WHERE kind = 'trial' ORDER BY arm, seed, repeat
 """
-_BILL = """
-SELECT {
-    'usd': if(bool_or(unpriced), NULL, coalesce(sum(cost_usd), 0)::DOUBLE),
-    'input_tokens': coalesce(sum(input_tokens), 0), 'output_tokens': coalesce(sum(output_tokens), 0)
-} FROM requests WHERE payer = '%s' HAVING count(*) > 0
-"""
-_USE = "trial_id, cost_usd, input_tokens, output_tokens"
-_ACCOUNT = f"""
-WITH own AS (FROM trials WHERE kind = 'trial' AND list_contains($arms, arm)), requests AS (
-    FROM (
-        SELECT 'agent' AS payer, {_USE}, {UNPRICED} AS unpriced, served_model FROM model_calls
-        UNION ALL SELECT 'agent', {_USE}, cost_usd IS NULL, NULL FROM command_runs
-        UNION ALL SELECT 'memory', {_USE}, {UNPRICED}, NULL FROM memory_calls
-    ) SEMI JOIN own USING (trial_id)
+_ACCOUNT = """
+WITH own AS (FROM trials WHERE kind = 'trial' AND list_contains($arms, arm)), bills AS (
+    SELECT spender, list(DISTINCT model ORDER BY model) FILTER (model NOTNULL) AS models, {
+        'usd': if(bool_or(unpriced), NULL, coalesce(sum(cost_usd), 0)::DOUBLE),
+        'input_tokens': coalesce(sum(input_tokens), 0), 'output_tokens': coalesce(sum(output_tokens), 0)
+    } AS bill
+    FROM requests SEMI JOIN own USING (trial_id) GROUP BY spender
 )
-SELECT ({_BILL % "agent"}) AS agent, ({_BILL % "memory"}) AS memory,
-    array(SELECT DISTINCT served_model FROM requests WHERE served_model NOTNULL ORDER BY 1) AS served_models,
+SELECT (SELECT bill FROM bills WHERE spender = 'agent') AS agent,
+    (SELECT bill FROM bills WHERE spender = 'memory') AS memory,
+    coalesce((SELECT models FROM bills WHERE spender = 'agent'), []) AS served_models,
     EXISTS (FROM changes SEMI JOIN own USING (trial_id) WHERE part <> 'server') AS edited,
     EXISTS (FROM own WHERE NOT confined) AS unconfined
 """

@@ -1,5 +1,8 @@
 """Sizes a study from a pilot's real cost and spread."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
 from math import ceil, floor
 from statistics import NormalDist
 
@@ -9,7 +12,8 @@ import polars as pl
 from reports.measures.comparisons import Comparison, compare
 from reports.measures.statistics import ALPHA, detectable, spread_ceiling
 from reports.measures.usage import tokens_and_cost
-from reports.reading.study import Study
+from reports.reading.naming import arms_named
+from reports.reading.study import Analysis, Study
 from reports.summary.cautions import CEILING
 
 SIZES = (5, 10, 20, 50, 100)
@@ -34,14 +38,23 @@ class Size(msgspec.Struct, frozen=True):
     reaches: list[Reach]
 
 
+class Need(msgspec.Struct, frozen=True):
+    """The seeds that find `difference` four times in five. `cautious` allows for the pilot's small size."""
+
+    difference: float
+    likely: int
+    cautious: int
+
+
 class Plan(msgspec.Struct, frozen=True):
-    """`seeds` is what the budget buys, or None if the pilot cost nothing.
+    """`seeds` is what the budget buys, or None if there is none or the pilot cost nothing.
 
     `comparisons` are those with a spread in the pilot, and `tests` is how many the correction counts.
     `at_a_bound` names the arms whose scores sat at idle's or the expert's, where the spread says little.
+    `needs` has an entry for each comparison, which is None if there is no difference to find.
     """
 
-    budget: float
+    budget: float | None
     seed_cost_usd: float
     trials_a_seed: int
     seeds: int | None
@@ -49,10 +62,29 @@ class Plan(msgspec.Struct, frozen=True):
     comparisons: list[Comparison]
     sizes: list[Size]
     at_a_bound: list[str]
+    arms: list[str]
+    needs: list[Need | None]
 
 
-def plan(study: Study, budget: float) -> Plan:
-    """How many seeds of the whole grid a budget buys, and what differences they can detect."""
+@dataclass(frozen=True)
+class _Confirmation(Study):
+    """Some of a pilot's arms, with comparisons of their own."""
+
+    pairs: Sequence[tuple[str, str]] = ()
+
+    @property
+    def analysis(self) -> Analysis:
+        return msgspec.structs.replace(super().analysis, comparisons=list(self.pairs))
+
+
+def plan(
+    study: Study, budget: float | None = None, *, arms: Sequence[str] = (), difference: float | None = None
+) -> Plan:
+    """How many seeds a budget buys, what they can detect, and how many would find a difference.
+
+    That is the pilot's own, unless `difference` is given. `arms` confines the plan to those that they name.
+    """
+    study = _confirmation(study, arms) if arms else study
     if study.finished.is_empty():
         raise CannotPlan("no trial of the pilot has finished.")
     if waiting := sorted(set(study.arms["arm"]) - set(study.finished["arm"])):
@@ -63,7 +95,7 @@ def plan(study: Study, budget: float) -> Plan:
     repeats = dict(study.trials.group_by("arm").agg(pl.col("repeat").max()).iter_rows())
     costs = study.finished.group_by("arm").agg(pl.col("cost_usd").fill_null(0).mean())
     seed_cost = sum(cost * repeats[arm] for arm, cost in costs.iter_rows())
-    seeds = floor(budget / seed_cost + 1e-9) if seed_cost else None
+    seeds = floor(budget / seed_cost + 1e-9) if seed_cost and budget else None
     every = compare(study)
     measured = [comparison for comparison in every if comparison.spread]
     sizes = [
@@ -75,7 +107,34 @@ def plan(study: Study, budget: float) -> Plan:
     bounded = scores.filter((pl.col("score").abs() <= 1 - CEILING) | (pl.col("score") >= CEILING))[
         "arm"
     ].to_list()
-    return Plan(budget, seed_cost, sum(repeats.values()), seeds, len(every), measured, sizes, bounded)
+    needs = [_need(each, difference or abs(each.difference.mean or 0), len(every)) for each in measured]
+    a_seed = sum(repeats.values())
+    return Plan(
+        budget, seed_cost, a_seed, seeds, len(every), measured, sizes, bounded, sorted(repeats), needs
+    )
+
+
+def _confirmation(pilot: Study, names: Sequence[str]) -> Study:
+    """Arms that differ in one thing are compared. If no two do, every pair is."""
+    chosen = arms_named(pilot.arms["arm", "business", "agent", "memory"].rows(), names, "the pilot")
+    if len(chosen) < 2:
+        raise CannotPlan(f"a confirmation needs two arms, and only {min(chosen)} is chosen. Add an --arm.")
+    parts = (
+        pilot.folders,
+        pilot.warnings,
+        pilot.all_trials.filter(pl.col("arm").is_in(chosen)),
+        pilot.frames,
+    )
+    study = _Confirmation(*parts)
+    return study if compare(study) else _Confirmation(*parts, pairs=list(combinations(sorted(chosen), 2)))
+
+
+def _need(comparison: Comparison, difference: float, tests: int) -> Need | None:
+    if difference < 1e-9:
+        return None
+    spread = comparison.spread or 0
+    spreads = (spread, spread_ceiling(spread, comparison.difference.seeds))
+    return Need(difference, *(seeds_to_detect(difference, each, ALPHA / tests) for each in spreads))
 
 
 def seeds_to_detect(difference: float, spread: float, alpha: float = ALPHA) -> int:

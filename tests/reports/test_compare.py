@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from reports.reading.results import Result
+from reports.reading.results import Account, Bill, Result, read_account
 from reports.summary.change import change
 
 SCORES = [0.5, 0.7, 0.6, 0.8, 0.4, 0.6]
@@ -202,3 +202,19 @@ def test_false_alarms_and_false_passes_are_held_to_their_rate():
     # 2.5% of 400 is 10. Four arms with no correction would give 39.
     assert 2 <= Counter(change(run(0.6, 4), run(0.6, 4)).verdict for _ in range(400))["worse"] <= 20
     assert 2 <= Counter(change(run(0.6, 1), run(0.5, 1)).verdict for _ in range(400))["passed"] <= 20
+
+
+def test_an_account_keeps_the_memorys_bill_apart_and_takes_no_unknown_cost_for_zero(written):
+    first, second = written.arm("notes", [0.5, 0.6])
+    fork, (unpriced,) = written.trial("notes", 0, kind="fork", repeat=2), written.arm("other", [0.5])
+    for trial, cost in ((first, 1), (second, 2), (fork, 4), (unpriced, None), (unpriced, 1)):
+        written.call(trial, cost_usd=cost, output_tokens=10)
+    asked = {"day": 1, "wake": 1, "step": 0, "seq": 1, "service": "model", "purpose": "", "request": "{}"}
+    used = {"model": "m2", "input_tokens": 7, "output_tokens": 3, "cost_usd": 0.5}
+    written.add("memory_calls", first, **asked, **used, called_at="2026-01-01T00:00:00Z")
+    folder = written.save()
+    assert read_account(folder, ["shop/bot/notes"]) == Account(
+        Bill(3, 4000, 20), Bill(0.5, 7, 3), ["m1"], edited=False, unconfined=False
+    )
+    other = read_account(folder, ["shop/bot/other"])
+    assert (other.agent.usd, other.memory) == (None, None)

@@ -12,12 +12,24 @@ from trials.errors import BadInput
 
 def plan(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The run folder of a pilot.")],
-    budget: Annotated[float, typer.Option(metavar="USD", help="What the whole study may cost.")],
+    budget: Annotated[
+        float | None, typer.Option(metavar="USD", help="What the whole study may cost.")
+    ] = None,
+    arm: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Confirm only the arms with this name, business, agent or strategy."
+        ),
+    ] = None,
+    difference: Annotated[
+        float | None, typer.Option(metavar="D", help="The least that would matter. Default: the pilot's.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Size a study from a pilot: how many seeds a budget buys, and what difference they can detect."""
-    if not (isfinite(budget) and budget > 0):
-        raise BadInput(f"--budget must be a positive number of dollars, not {budget:g}.")
+    """Size a study from a pilot: the seeds that a budget buys, and those that a difference needs."""
+    for flag, value in (("--budget", budget), ("--difference", difference)):
+        if value is not None and not (isfinite(value) and value > 0):
+            raise BadInput(f"{flag} must be a positive number, not {value:g}.")
 
     from reports.reading.study import load
     from reports.summary import planning, wording
@@ -25,7 +37,7 @@ def plan(
     from reports.terminal.plan import print_plan
 
     try:
-        sized = planning.plan(load(folder, notes_budget=0), budget)
+        sized = planning.plan(load(folder, notes_budget=0), budget, arms=arm or (), difference=difference)
     except planning.CannotPlan as error:
         raise BadInput(f"cannot plan from {folder}: {error}") from error
     if as_json:
