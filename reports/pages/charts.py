@@ -1,206 +1,234 @@
-"""The charts, in Altair. Each is drawn from the data set `rows`, which a `Figure` supplies.
+"""The charts, as Vega-Lite specifications without their data.
 
-No text from a ledger is ever part of a specification, so none can become a Vega expression.
+Text from a ledger enters one only as a literal, never as part of an expression.
 """
 
-from collections.abc import Callable
-from functools import cache, partial, wraps
-from typing import Any, ParamSpec
-
-import altair as alt
-from altair.utils.schemapi import debug_mode
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from math import ceil
+from typing import Any, NamedTuple
 
 Spec = dict[str, Any]
-P = ParamSpec("P")
 
-INK, FAINT, RULE, BAD, GOOD = "#22252a", "#6b6f76", "#e9e6df", "#b5382c", "#2c7a57"
-STEPS = {
-    "revealed": ("#2f6690", "diamond"),
-    "applied": (GOOD, "circle"),
-    "missed": (BAD, "cross"),
-    "reversed": (INK, "triangle-down"),
-    "stale": ("#d98a1f", "square"),
-}
-ROW = 22
-"""The height of a row, in a chart that has one for each arm or lesson."""
-PANEL = 150
+INK, FAINT, RULE, BAD, GOOD, BLUE = "#22252a", "#6b6f76", "#e9e6df", "#b5382c", "#2c7a57", "#2f6690"
+COLOURS = (
+    BLUE, "#c9941a", GOOD, "#8a55b0", "#2aa3ad", "#7a6a45", "#6f74c9", "#8fa630", "#14405e", "#5fb0e6",
+)  # fmt: skip
+"""For arms. None is red, which means a loss or a regression."""
+GREYS = ("#8b8f96", "#4d5158", "#b4b7bc")
+SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right")
+SOLID, DASHED, DOTTED = [1, 0], [4, 3], [1, 3]
+WIDTH, PANEL = 480, 150
+_LINE, _LETTER = 13, 6.2
+"""The height of a line of a label, and the width of a usual letter."""
 
-_CONFIG = {
-    "background": "transparent",
-    "font": '-apple-system, "Segoe UI", "Liberation Sans", sans-serif',
+CONFIG: Spec = {
+    "font": 'Helvetica, Arial, "Liberation Sans", sans-serif',
+    "lineBreak": "\n",
     "view": {"stroke": None},
+    "title": {"anchor": "start", "color": INK, "fontSize": 14, "subtitleColor": FAINT, "offset": 12},
     "axis": {
         "domain": False, "ticks": False, "gridColor": RULE, "labelColor": FAINT, "labelFontSize": 11,
         "labelPadding": 6, "titleColor": FAINT, "titleFontWeight": "normal", "titleFontSize": 11,
     },
-    "axisYDiscrete": {"labelColor": INK, "labelFontSize": 12, "labelLimit": 300},
     "legend": {
-        "orient": "top", "labelColor": FAINT, "titleColor": FAINT, "titleFontWeight": "normal",
-        "titleOrient": "left", "gradientThickness": 8, "gradientLength": 140,
+        "orient": "bottom", "labelColor": INK, "labelFontSize": 11, "labelLimit": 0, "titleColor": FAINT,
+        "titleFontWeight": "normal", "gradientThickness": 8, "gradientLength": 160, "offset": 10,
+        "symbolLimit": 0, "symbolOpacity": 1,
     },
 }  # fmt: skip
 
 
-def _chart(build: Callable[P, Any]) -> Callable[P, Spec]:
-    """Checking a chart against the schema is most of Altair's time, so that is left to the tests."""
+class Look(NamedTuple):
+    """How one entry of a legend is drawn."""
 
-    @wraps(build)
-    def spec(*args: P.args, **kwargs: P.kwargs) -> Spec:
-        with debug_mode(False):
-            drawn: Spec = build(*args, **kwargs).to_dict(validate=False)
-        return drawn | {"data": {"name": "rows"}, "width": "container", "config": _CONFIG}
-
-    return cache(spec)  # type: ignore[return-value]
+    colour: str
+    shape: str = "circle"
+    dash: list[int] = SOLID
 
 
-def _rows() -> alt.Chart:
-    return alt.Chart(alt.NamedData("rows"))
+REGRESSION, IN_NOTES = "regression", "in the notes"
+STEPS = {
+    "revealed": Look(BLUE, "diamond"),
+    "applied": Look(GOOD),
+    "missed": Look(BAD, "cross"),
+    "reversed": Look(INK, "triangle-down"),
+    "stale": Look("#d98a1f", "square"),
+    IN_NOTES: Look("#cfdfee", "M-1.4,-0.7H1.4V0.7H-1.4Z"),
+}
+
+_TIP = {"tooltip": {"field": "_tip"}}
+_SHIFT = {"expr": "datum._shift"}
 
 
-def _colour() -> alt.Color:
-    return alt.Color("colour:N", scale=None)
+def wrapped(label: str) -> str:
+    """On as many lines as it needs, since a label that is cut may lose the part that tells it apart."""
+    return "\n".join(textwrap.wrap(label, 48))
 
 
-def _row() -> alt.Y:
-    return alt.Y("label:N", title=None, sort=alt.EncodingSortField("order", op="min"))
+def _number(field: str, title: str | None = None, axis: Spec | None = None, **scale: Any) -> Spec:
+    axis = {"tickCount": 5} | (axis or {})
+    return {"field": field, "type": "quantitative", "title": title, "axis": axis, "scale": scale}
 
 
-def _days(days: int, field: str = "day:Q") -> alt.X:
-    axis = alt.Axis(tickMinStep=1, format="d", grid=False, tickCount=min(days, 8))
-    return alt.X(
-        field, title="day", axis=axis, scale=alt.Scale(domain=[0.5, days + 0.5], nice=False, zero=False)
+def _days(days: int, field: str = "day") -> Spec:
+    axis = {"tickMinStep": 1, "format": "d", "grid": False, "tickCount": min(days, 8)}
+    return _number(field, "day", axis, domain=[0.5, days + 0.5], nice=False, zero=False)
+
+
+def _layer(mark: str, encoding: Spec, having: str = "", **look: Any) -> Spec:
+    """`having` names the fields without which a row is not part of this layer."""
+    only = [{"filter": f"isValid(datum.{field})"} for field in having.split()]
+    return {"mark": {"type": mark, **look}, "encoding": encoding, "transform": only}
+
+
+def _stretches(mark: str, days: int, encoding: Spec, reach: float = 0.5, **look: Any) -> Spec:
+    """A mark from each row's `first_day` to its `last_day`."""
+    layer = _layer(
+        mark, encoding | _TIP | {"x": _days(days, "from"), "x2": {"field": "to"}}, "first_day", **look
     )
+    layer["transform"] += [
+        {"calculate": f"datum.first_day - {reach}", "as": "from"},
+        {"calculate": f"datum.last_day + {reach}", "as": "to"},
+    ]
+    return layer
 
 
-def _tip() -> alt.Tooltip:
-    return alt.Tooltip("tip:N")
+def _keyed(field: str, looks: Mapping[str, Look], *channels: str, **more: Any) -> Spec:
+    """Channels that share one legend."""
+    ranges = {
+        "color": [look.colour for look in looks.values()],
+        "shape": [look.shape for look in looks.values()],
+        "strokeDash": [look.dash for look in looks.values()],
+    }
+    key = {"field": field, "type": "nominal", "title": None, **more}
+    return {name: key | {"scale": {"domain": list(looks), "range": ranges[name]}} for name in channels}
 
 
-@_chart
-def arms(title: str, scored: bool, count: int) -> Any:
-    """A mean and its interval for each arm, over a faint dot for each seed."""
-    base = _rows().encode(y=_row(), color=_colour(), tooltip=_tip())
-    scale = alt.Scale(zero=scored, padding=14, nice=False)
-    x = partial(alt.X, title=title, axis=alt.Axis(tickCount=6), scale=scale)
+def _whole(layers: list[Spec], height: int, legend: Iterable[str] = (), **config: Spec) -> Spec:
+    """`usermeta` tells a page how to fit the chart to another width."""
+    entry = round(_widest(legend)) + 30
+    config["legend"] = CONFIG["legend"] | {"columns": max(1, WIDTH // entry)}
+    sizes = {"width": WIDTH, "height": height, "usermeta": {"legendEntry": entry}}
+    return {"layer": layers, **sizes, "background": "white", "config": CONFIG | config}
+
+
+def _widest(labels: Iterable[str]) -> float:
+    return _LETTER * max((len(line) for label in labels for line in label.split("\n")), default=0)
+
+
+def _in_rows(labels: Sequence[str], room: int, layers: list[Spec], legend: Iterable[str] = ()) -> Spec:
+    """A row of height `room` for each `_label`. On a narrow screen, the labels go above their rows."""
+    tallest = _LINE * max((label.count("\n") + 1 for label in labels), default=1)
+    lines = "length(split(datum.value, '\\n'))"
+    beside = {"labelColor": INK, "labelLimit": 0, "labelLineHeight": _LINE}
+    beside |= {"labelOffset": {"expr": f"({lines} - 1) * {-_LINE / 2}"}}
+    above = {
+        "labelAlign": "left",
+        "labelPadding": 0,
+        "labelOffset": {"expr": f"{lines} * {-_LINE} - {room / 4}"},
+    }
+    y = {"field": "_label", "type": "nominal", "title": None, "scale": {"domain": list(labels)}}
+    for layer in layers:
+        if "data" not in layer:
+            layer["encoding"] = layer["encoding"] | {"y": y}
+    whole = _whole(layers, len(labels) * max(room, tallest + 6), legend, axisYDiscrete=beside)
+    whole["usermeta"]["narrow"] = {
+        "below": round(2.1 * _widest(labels)),
+        "height": len(labels) * (room + tallest + 4),
+        "config": {"axisYDiscrete": above},
+    }
+    return whole
+
+
+def intervals(title: str, looks: Mapping[str, Look], yardsticks: Mapping[str, float]) -> Spec:
+    """A `mean` and its interval in each row, over a faint dot for each seed's `value`."""
+    marked = _TIP | _keyed("_label", looks, "color", legend=None)
+
+    def x(field: str) -> Spec:
+        return {"x": _number(field, title, zero=False, padding=14, nice=False)}
+
+    lines = {"data": {"values": [{"at": at, "who": who} for who, at in yardsticks.items()]}}
     layers = [
-        base.mark_circle(size=26, opacity=0.3).encode(x=x("seed:Q")),
-        base.mark_rule(strokeWidth=3, strokeCap="round").encode(x=x("low:Q"), x2="high:Q"),
-        base.mark_circle(size=120, opacity=1, stroke="white", strokeWidth=1.5).encode(x=x("mean:Q")),
-    ]
-    yardstick = alt.Chart(alt.InlineData([{"at": 0, "who": "idle"}, {"at": 1, "who": "expert"}])).encode(
-        x=x("at:Q")
-    )
-    yardsticks = [
-        yardstick.mark_rule(color=FAINT, strokeDash=[2, 3]),
-        yardstick.mark_text(color=FAINT, dy=-8, y=0).encode(text="who:N"),
-    ]
-    return alt.layer(*yardsticks * scored, *layers).properties(height=max(PANEL + 50, ROW * count))
-
-
-@_chart
-def against_cost(title: str, cost_title: str) -> Any:
-    base = _rows().encode(
-        x=alt.X(
-            "cost:Q", title=cost_title, axis=alt.Axis(tickCount=6), scale=alt.Scale(padding=14, nice=False)
+        lines | _layer("rule", x("at"), color=FAINT, strokeDash=[2, 3]),
+        lines | _layer("text", x("at") | {"text": {"field": "who"}}, color=FAINT, dy=-8, y=0),
+    ] * bool(yardsticks)
+    layers += [
+        _layer("circle", marked | x("value"), "value", size=30, opacity=0.3),
+        _layer(
+            "rule", marked | x("low") | {"x2": {"field": "high"}}, "low", strokeWidth=3, strokeCap="round"
         ),
-        color=_colour(),
-        tooltip=_tip(),
-    )
-    y = alt.Y("mean:Q", title=title, axis=alt.Axis(tickCount=5))
-    return alt.layer(
-        base.mark_rule(strokeWidth=2).encode(y="low:Q", y2="high:Q"),
-        base.mark_circle(size=120, opacity=0.9, stroke="white").encode(y=y),
-    ).properties(height=PANEL + 20)
+        _layer("circle", marked | x("mean"), "mean", size=120, opacity=1, stroke="white", strokeWidth=1.5),
+    ]
+    return _in_rows(list(looks), max(26, PANEL // max(3, len(looks))), layers)
 
 
-@_chart
-def learning(days: int, lowest: float) -> Any:
-    """One arm's share, with its control's and the expert's, over the days of its regressions."""
-    axis = alt.Axis(format=".0%", tickCount=3)
-    y = alt.Y("share:Q", title=None, axis=axis, scale=alt.Scale(domain=[lowest, 1], clamp=True, nice=False))
-    fell = _rows().transform_filter("isValid(datum.first)").encode(x=_days(days, "first:Q"))
-    curve = _rows().transform_filter("isValid(datum.day)").encode(x=_days(days))
-    return alt.layer(
-        fell.mark_rect(color=BAD, opacity=0.1).encode(x2="last:Q", tooltip=_tip()),
-        fell.mark_text(color=BAD, align="left", dx=4, dy=-7, y=PANEL, text="regression"),
-        curve.mark_area(opacity=0.16).encode(y="low:Q", y2="high:Q", color=_colour()),
-        curve.mark_line(color=FAINT, strokeDash=[4, 3], strokeWidth=1.3, invalid="filter").encode(
-            y="control:Q"
-        ),
-        curve.mark_line(
-            color=INK, strokeDash=[1, 3], strokeWidth=1.6, strokeCap="round", invalid="filter"
-        ).encode(y="expert:Q"),
-        curve.mark_line(strokeWidth=2).encode(y=y, color=_colour()),
-        curve.mark_circle(size=20, opacity=1).encode(y=y, color=_colour(), tooltip=_tip()),
-    ).properties(height=PANEL)
+def against_cost(title: str, cost_title: str, looks: Mapping[str, Look]) -> Spec:
+    placed = _TIP | {"x": _number("cost", cost_title, padding=24, nice=False)}
+    spread = {"y": _number("low", title), "y2": {"field": "high"}} | _keyed("_label", looks, "color")
+    means = {"y": _number("mean", title)} | _keyed("_label", looks, "color", "shape")
+    layers = [
+        _layer("rule", placed | spread, "low", strokeWidth=2, xOffset=_SHIFT, x2Offset=_SHIFT),
+        _layer("point", placed | means, "mean", filled=True, size=110, opacity=0.9, xOffset=_SHIFT),
+    ]
+    return _whole(layers, PANEL, looks)
 
 
-@_chart
-def by_week(weeks: int) -> Any:
-    axis = alt.Axis(tickMinStep=1, tickCount=min(weeks, 6), format="d", grid=False)
-    base = _rows().encode(
-        x=alt.X("week:Q", axis=axis, scale=alt.Scale(domain=[0.8, weeks + 0.2], nice=False)),
-        y=alt.Y("value:Q", title=None, axis=alt.Axis(tickCount=4), scale=alt.Scale(zero=False)),
-        color=_colour(),
-    )
-    dash = alt.StrokeDash(
-        "control:N", legend=None, scale=alt.Scale(domain=[False, True], range=[[1, 0], [4, 3]])
-    )
-    return alt.layer(
-        base.mark_line(strokeWidth=1.8).encode(detail="label:N", strokeDash=dash),
-        base.mark_circle(size=24, opacity=1).encode(tooltip=_tip()),
-    ).properties(height=PANEL)
+def learning(days: int, lowest: float, looks: Mapping[str, Look]) -> Spec:
+    """Each `line`, of which the first is the arm's own, over the days of its regressions."""
+    axis = {"format": ".0%", "tickCount": 3}
+    scale: Spec = {"domain": [lowest, 1], "clamp": True, "nice": False}
+    point = {"x": _days(days), "y": _number("share", None, axis, **scale)}
+    band = point | {"y": _number("low", None, axis, **scale), "y2": {"field": "high"}}
+    own = next(iter(looks.values())).colour
+    keyed = _keyed("line", looks, "color", "strokeDash", legend={"symbolType": "stroke"})
+    layers = [
+        _stretches("rect", days, {}, color=BAD, opacity=0.09),
+        _stretches("rule", days, {"y": {"value": 0}}, color=BAD, strokeWidth=3),
+        _layer("area", band, "low", color=own, opacity=0.16),
+        _layer("line", point | keyed, "day", strokeWidth=1.8),
+        _layer("circle", point | _TIP, "day _tip", color=own, size=28, opacity=1),
+    ]
+    return _whole(layers, PANEL, looks)
 
 
-@_chart
-def regret_map(days: int, most: float) -> Any:
+def by_week(days: int, looks: Mapping[str, Look]) -> Spec:
+    weeks, left = ceil(days / 7), days % 7
+    ticks = sorted(range(weeks, 0, -ceil(weeks / 5)))
+    axis: Spec = {"values": ticks, "format": "d", "grid": False, "labelFlush": False}
+    if left:
+        axis["labelExpr"] = f"datum.value == {weeks} ? [datum.label, '{left} of 7 days'] : datum.label"
+    point = {
+        "x": _number("week", "week", axis, domain=[0.6, weeks + 0.4], nice=False),
+        "y": _number("value", axis={"tickCount": 4}, zero=False),
+    }
+    dashes = {"strokeDash": {"condition": {"test": "datum._control", "value": DASHED}, "value": SOLID}}
+    marks = point | _TIP | _keyed("_label", looks, "color", "shape")
+    layers = [
+        _layer("line", point | dashes | _keyed("_label", looks, "color"), strokeWidth=1.6, xOffset=_SHIFT),
+        _layer("point", marks, filled=True, size=36 if weeks < 20 else 14, opacity=1, xOffset=_SHIFT),
+    ]
+    return _whole(layers, PANEL, looks)
+
+
+def regret_map(days: int, most: float, labels: Sequence[str]) -> Spec:
     """Gains and losses share one scale, so that a small gain does not look like a large one."""
-    scale = alt.Scale(domain=[-most, 0, most], range=["#2f6690", "#f4f1ea", BAD], interpolate="lab")
-    return (
-        _rows()
-        .mark_rect(stroke="white", strokeWidth=1.5)
-        .encode(
-            x=_days(days, "first:Q"),
-            x2="last:Q",
-            y=_row(),
-            color=alt.Color("regret:Q", scale=scale, title="mean regret"),
-            tooltip=_tip(),
-        )
-        .properties(height=alt.Step(ROW))
-    )
+    scale = {"domain": [-most, 0, most], "range": [BLUE, "#f4f1ea", BAD], "interpolate": "lab"}
+    colour = {"field": "regret", "type": "quantitative", "scale": scale, "title": "mean regret"}
+    return _in_rows(labels, 22, [_stretches("bar", days, {"color": colour}, 0.46, height=19)])
 
 
-@_chart
-def regret_bars(days: int) -> Any:
-    return (
-        _rows()
-        .mark_rect()
-        .encode(
-            x=_days(days, "first:Q"),
-            x2="last:Q",
-            y=alt.Y("regret:Q", title=None, axis=alt.Axis(tickCount=4)),
-            y2=alt.datum(0),
-            color=_colour(),
-            tooltip=_tip(),
-        )
-        .properties(height=PANEL)
-    )
+def regret_bars(days: int) -> Spec:
+    colour = {"condition": {"test": "datum.regret > 0", "value": BAD}, "value": BLUE}
+    bars = {"y": _number("regret"), "y2": {"datum": 0}, "color": colour}
+    return _whole([_stretches("rect", days, bars, 0.4)], PANEL)
 
 
-@_chart
-def lesson_map(days: int) -> Any:
+def lesson_map(days: int, labels: Sequence[str]) -> Spec:
     """Each step of each lesson, over a band for the days on which the notes mentioned it."""
-    colours, shapes = (list(each) for each in zip(*STEPS.values(), strict=True))
-    base = _rows().encode(y=_row(), tooltip=_tip())
-    return alt.layer(
-        base.transform_filter("isValid(datum.first)")
-        .mark_bar(color="#dfe9f2", height=ROW - 8, cornerRadius=3)
-        .encode(x=_days(days, "first:Q"), x2="last:Q"),
-        base.transform_filter("isValid(datum.step)")
-        .mark_point(filled=True, size=60, opacity=0.9)
-        .encode(
-            x=_days(days),
-            color=alt.Color("step:N", title=None, scale=alt.Scale(domain=list(STEPS), range=colours)),
-            shape=alt.Shape("step:N", title=None, scale=alt.Scale(domain=list(STEPS), range=shapes)),
-        ),
-    ).properties(height=alt.Step(ROW - 3))
+    steps = _TIP | {"x": _days(days)} | _keyed("step", STEPS, "color", "shape")
+    layers = [
+        _stretches("bar", days, {}, color=STEPS[IN_NOTES].colour, height=16, cornerRadius=3),
+        _layer("point", steps, "day", filled=True, size=56, opacity=1, yOffset=_SHIFT),
+    ]
+    return _in_rows(labels, 28, layers, STEPS)

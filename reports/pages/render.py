@@ -1,31 +1,34 @@
 """Fills the templates. Text from a ledger is escaped, and no page may fetch or run anything else."""
 
-import contextlib
 import json
 import os
+import shlex
 from base64 import b64encode
 from datetime import datetime
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup
 
+from reports.pages import glossary, links
+from reports.pages.figure import file_name
 from reports.summary import wording
 from reports.text import printable
 
 
 def render(template: str, *, live: bool, **values: Any) -> str:
     """A `live` page is the viewer's: it has links, and takes its scripts from the server."""
-    inline = [] if live else list(scripts().values())
+    inline = [] if live else [scripts()["vega.js"], scripts()["page.js"]]
     hashes = [f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in inline]
     sources = "script-src 'self'; connect-src 'self'" if live else f"script-src {' '.join(hashes)}"
-    policy = f"default-src 'none'; {sources}; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
+    policy = (
+        f"default-src 'none'; {sources}; style-src 'unsafe-inline'; img-src data:; form-action 'self'; "
+        "base-uri 'none'"
+    )
     return (
         _environment()
         .get_template(template)
@@ -34,6 +37,7 @@ def render(template: str, *, live: bool, **values: Any) -> str:
             policy=policy,
             style=Markup(_asset("page.css")),
             inline_scripts=map(Markup, inline),
+            licences="" if live else _asset("vendor/LICENSES.txt"),
             now=datetime.now().astimezone(),
             **values,
         )
@@ -42,28 +46,18 @@ def render(template: str, *, live: bool, **values: Any) -> str:
 
 @cache
 def scripts() -> dict[str, str]:
-    return {"vega.js": _vega(), "page.js": _asset("page.js")}
+    """By the name under which the viewer serves them. Only its own pages need `live.js`."""
+    parts = {
+        "vega.js": ["vendor/vega.min.js", "vendor/vega-lite.min.js", "vendor/vega-embed.min.js"],
+        "page.js": ["page.js"],
+        "live.js": ["vendor/idiomorph.min.js", "live.js"],
+    }
+    return {name: "\n".join(map(_asset, paths)) for name, paths in parts.items()}
 
 
-def _asset(name: str) -> str:
-    return (files("reports.pages") / "assets" / name).read_text(encoding="utf-8")
-
-
-def _vega() -> str:
-    """Vega, Vega-Lite and Vega-Embed as one script. Bundling them takes over a second, so it is kept."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    kept = home / "daybook" / f"vega-{version('vl-convert-python')}.js"
-    with contextlib.suppress(OSError):
-        return kept.read_text(encoding="utf-8")
-
-    import vl_convert
-
-    # A browser reads line ends as "\n" before it checks a script's hash.
-    bundle = vl_convert.javascript_bundle().replace("\r\n", "\n")  # type: ignore[call-arg]
-    with contextlib.suppress(OSError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(kept, bundle)
-    return bundle
+def _asset(path: str) -> str:
+    text = (files("reports.pages") / "assets" / path).read_text(encoding="utf-8")
+    return text.partition("//# sourceMappingURL=")[0]
 
 
 def replace_file(path: Path, text: str) -> None:
@@ -74,10 +68,6 @@ def replace_file(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _url(path: str, **query: object) -> str:
-    return f"{path}?{urlencode({name: value for name, value in query.items() if value is not None})}"
 
 
 def _visible(value: object) -> object:
@@ -94,11 +84,19 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"w": wording, "url": _url}
+    environment.globals |= {"w": wording, "links": links, "glossary": glossary}
     environment.filters |= {
         "loads": json.loads,
         "call_lines": wording.call_lines,
+        "file_name": file_name,
+        "shell_word": lambda path: shlex.quote(str(path)),
+        "last_line": lambda text: text.strip().rpartition("\n")[2],
+        "moment": lambda seconds: f"{datetime.fromtimestamp(seconds).astimezone():%Y-%m-%d %H:%M:%S %Z}",
         "thousands": "{:,.0f}".format,
     }
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.policies["json.dumps_kwargs"] = {
+        "separators": (",", ":"),
+        "allow_nan": False,
+        "sort_keys": False,
+    }
     return environment

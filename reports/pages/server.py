@@ -16,15 +16,29 @@ from ledger import locks
 from ledger.files import LEDGER, LedgerError, has_spool, spool_path
 from ledger.reading import read
 from ledger.spool import Spool
-from reports.pages import trial
+from reports.pages.day import day_values
+from reports.pages.lesson import lesson_values
+from reports.pages.lists import days_values, trials_values
+from reports.pages.records import NotFound, Query, Values
 from reports.pages.render import render, scripts
+from reports.pages.search import search_values
 from reports.pages.study import study_values
+from reports.pages.trial import trial_values
 from reports.reading.study import load
 from reports.summary.build import summarise
 
 PATIENCE = 0.5
 """Seconds to wait for a held ledger. A page says so and tries again, which is better than hanging."""
 _LOCAL_NAMES = ("127.0.0.1", "localhost")
+_PAGES = {
+    "trials": trials_values,
+    "trial": trial_values,
+    "day": day_values,
+    "days": days_values,
+    "lesson": lesson_values,
+    "search": search_values,
+}
+"""For each page below the study, what reads the values of its template."""
 
 
 class Viewer(ThreadingHTTPServer):
@@ -32,7 +46,7 @@ class Viewer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.folder, self.address = folder, f"http://127.0.0.1:{self.server_port}/"
         self._reading = threading.Lock()
-        self._study: dict[str, Any] = {}
+        self._study: Values = {}
 
     def stamp(self) -> str:
         """Changes whenever the run does. It does not open the ledger."""
@@ -47,47 +61,43 @@ class Viewer(ThreadingHTTPServer):
         try:
             # One process cannot both read a DuckDB file and fold into it.
             with self._reading:
-                template, values = self._read(path, query)
+                template, values = self._read(path, Query(query))
             status = HTTPStatus.OK
-        except trial.NotFound as error:
+        except NotFound as error:
             status, template = HTTPStatus.NOT_FOUND, "trouble.html"
             values = {"heading": "Not found", "message": str(error)}
         except (LedgerError, OSError, sqlite3.Error, duckdb.Error) as error:
             status, template = HTTPStatus.SERVICE_UNAVAILABLE, "trouble.html"
             values = {"heading": "The ledger cannot be read just now", "message": str(error)}
-        values = {"name": self.folder.resolve().name, "stamp": "", "behind": []} | values
+        folder = self.folder.resolve()
+        values = {
+            "name": folder.name,
+            "folder": self.folder,
+            "query": query,
+            "stamp": "",
+            "behind": [],
+        } | values
         return status, render(template, live=True, **values)
 
-    def _read(self, path: str, query: dict[str, str]) -> tuple[str, dict[str, Any]]:
-        if path not in ("/", "/trials", "/trial"):
-            raise trial.NotFound("There is no such page.")
+    def _read(self, path: str, query: Query) -> tuple[str, Values]:
+        page = "day" if path == "/trial" and query.keys() & {"day", "wake"} else path[1:]
+        if page and page not in _PAGES:
+            raise NotFound("There is no such page.")
         stamp = self.stamp()
         with read(self.folder, patience=PATIENCE) as reader:
-            state = _freshness(stamp, reader.warnings)
-            ledger, trial_id = reader.connection, query.get("id", "")
-            if path == "/trials":
-                page = _whole(query.get("page", "1"))
-                return "trials.html", state | trial.trials_values(ledger, query.get("arm"), page)
-            if path == "/trial" and "day" in query:
-                return "day.html", state | trial.day_values(ledger, trial_id, _whole(query["day"]))
-            if path == "/trial":
-                return "trial.html", state | trial.trial_values(ledger, trial_id)
+            if page:
+                return f"{page}.html", _freshness(stamp, reader.warnings) | _PAGES[page](
+                    reader.connection, query
+                )
         if self._study.get("stamp") != stamp:
             study = load(self.folder)
             self._study = _freshness(stamp, study.warnings) | study_values(study, summarise(study))
         return "study.html", self._study
 
 
-def _freshness(stamp: str, warnings: list[str]) -> dict[str, Any]:
+def _freshness(stamp: str, warnings: list[str]) -> Values:
     """A page that is behind has no stamp, so it is not kept and the browser asks for it again."""
     return {"stamp": "" if warnings else stamp, "behind": warnings}
-
-
-def _whole(text: str) -> int:
-    try:
-        return int(text)
-    except ValueError:
-        raise trial.NotFound(f"{text} is not a whole number.") from None
 
 
 class _Handler(BaseHTTPRequestHandler):

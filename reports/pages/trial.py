@@ -1,114 +1,57 @@
-"""What the viewer reads below a study: the list of trials, one trial, and one day of it."""
+"""The page of one trial: its days, its lessons and its checks."""
 
-from math import ceil
-from typing import Any
-
-import polars as pl
-
-from ledger.conditions import PERFECT
 from ledger.connection import Connection
-from reports.pages import figures
-from reports.reading.day import days_of, read_day
-from reports.reading.queries import INFERRED_KINDS
+from reports.pages.figures import regret_bars
+from reports.pages.lesson_map import lesson_map
+from reports.pages.records import NOTES, TOLD_STEPS, Query, Values, find_trial, history, rows
 
-TRIALS_A_PAGE = 200
-
-_STEPS = f"""
-SELECT day, lesson, truth, names::VARCHAR[] AS names, step FROM lessons
-WHERE trial_id = ? AND kind NOT IN {INFERRED_KINDS} ORDER BY rowid
+_WAKES = """
+WITH calls AS (
+    SELECT wake, count(*) AS calls, count(*) FILTER (NOT ok) AS refused
+    FROM actions WHERE trial_id = $id GROUP BY ALL
+), missed AS (
+    SELECT wake, count(*) AS misses
+    FROM lessons WHERE trial_id = $id AND step IN ('missed', 'stale') GROUP BY ALL
+)
+SELECT day, wake, ended_by, epoch(closed_at) AS closed_at, coalesce(calls, 0) AS calls, refused, misses,
+    notes, regret::DOUBLE AS regret
+FROM wakes LEFT JOIN calls USING (wake) LEFT JOIN missed USING (wake)
+LEFT JOIN (SELECT wake, length(text) AS notes FROM notes WHERE trial_id = $id) USING (wake)
+LEFT JOIN (SELECT wake, regret FROM regret WHERE trial_id = $id) USING (wake)
+WHERE trial_id = $id ORDER BY wake
 """
-_NOTES = "SELECT wake, day, text FROM notes WHERE trial_id = ?"
-
-Values = dict[str, Any]
-
-
-class NotFound(Exception):
-    """The message says what the ledger lacks."""
-
-
-_TRIALS = f"(SELECT * EXCLUDE (updated_at) REPLACE ({PERFECT} AS perfect) FROM trials)"
-
-
-def _rows(ledger: Connection, query: str, *parameters: object) -> list[Values]:
-    found = ledger.execute(query, parameters)
-    names = [column[0] for column in found.description]
-    return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
-
-
-def _trial(ledger: Connection, trial_id: str) -> Values:
-    if found := _rows(ledger, f"FROM {_TRIALS} WHERE trial_id = ?", trial_id):
-        return found[0]
-    raise NotFound(f"This run has no trial {trial_id}.")
+_LESSONS = """
+WITH told AS (
+    SELECT lesson, kind, arg_min(truth, rowid) AS truth, min(day) AS day,
+        count(*) FILTER (step IN ('applied', 'missed', 'stale')) AS chances,
+        count(*) FILTER (step IN ('missed', 'stale')) AS misses
+    FROM lessons WHERE trial_id = $id AND kind NOT IN ('rate', 'rule', 'lag') GROUP BY ALL
+), began AS MATERIALIZED (
+    SELECT data::VARCHAR AS data FROM events WHERE trial_id = $id AND kind = 'cause_began'
+), inferred AS (
+    SELECT lesson, kind, min(day) AS day, count(*) AS chances, count(*) FILTER (made < best) AS misses
+    FROM choices WHERE trial_id = $id AND lesson IS NOT NULL GROUP BY ALL
+)
+FROM told UNION ALL BY NAME
+SELECT inferred.*, coalesce(data ->> 'truth', lesson) AS truth
+FROM inferred LEFT JOIN began ON lesson = (data ->> 'lesson')
+ORDER BY misses DESC, day, lesson
+"""
 
 
-def trials_values(ledger: Connection, arm: str | None, page: int) -> Values:
-    """Trials that need attention come first."""
-    query = f"""
-        SELECT trial_id, kind, seed, status, days, days_done, score, outcome, unit, perfect, cost_usd
-        FROM {_TRIALS} WHERE $1 IS NULL OR (kind = 'trial' AND (arm = $1 OR starts_with($1, arm || ' #')))
-        ORDER BY kind <> 'trial', status IN ('finished', 'pending'), arm, seed, repeat, trial_id
-    """
-    trials = _rows(ledger, query, arm)
-    pages = max(1, ceil(len(trials) / TRIALS_A_PAGE))
-    if not 1 <= page <= pages:
-        raise NotFound(f"The list of trials has no page {page}.")
-    shown = trials[(page - 1) * TRIALS_A_PAGE : page * TRIALS_A_PAGE]
-    return {"trials": shown, "total": len(trials), "arm": arm, "page": page, "pages": pages}
-
-
-def trial_values(ledger: Connection, trial_id: str) -> Values:
-    trial = _trial(ledger, trial_id)
-    query = """
-        WITH calls AS (
-            SELECT wake, count(*) AS calls, count(*) FILTER (NOT ok) AS refused
-            FROM actions WHERE trial_id = $1 GROUP BY ALL
-        )
-        SELECT day, wake, ended_by, coalesce(calls, 0) AS calls, coalesce(refused, 0) AS refused,
-            length(text) AS notes, regret::DOUBLE AS regret
-        FROM wakes LEFT JOIN calls USING (wake) LEFT JOIN notes USING (trial_id, wake, day)
-        LEFT JOIN regret USING (trial_id, wake, day)
-        WHERE trial_id = $1 ORDER BY wake
-    """
-    wakes = _rows(ledger, query, trial_id)
+def trial_values(ledger: Connection, query: Query) -> Values:
+    trial = find_trial(ledger, trial_id := query.get("id", ""))
+    wakes = rows(ledger, _WAKES, id=trial_id)
     regret: dict[int, float] = {}
     for wake in wakes:
         if wake["regret"] is not None:
             regret[wake["day"]] = regret.get(wake["day"], 0) + wake["regret"]
-    steps, notes = (pl.DataFrame(ledger.sql(each, params=[trial_id])) for each in (_STEPS, _NOTES))
     return {
         "trial": trial,
         "wakes": wakes,
         "worst": max([0, *(wake["regret"] or 0 for wake in wakes)]),
-        "checks": _rows(ledger, "FROM checks WHERE trial_id = ? ORDER BY passed, kind, name", trial_id),
-        "regret": figures.regret_bars(regret, trial["days"], trial["unit"]),
-        "lessons": figures.lesson_map("Lessons by day", steps, notes, trial["days"]),
-    }
-
-
-def day_values(ledger: Connection, trial_id: str, day: int) -> Values:
-    trial, days = _trial(ledger, trial_id), days_of(ledger, trial_id)
-    if day not in days:
-        raise NotFound(f"{trial_id} has no closed wake on day {day}.")
-    query = """
-        SELECT wake, expert_actions, (
-            SELECT coalesce(to_json(list(struct_pack(tool, args) ORDER BY seq)), '[]') FROM actions
-            WHERE trial_id = $1 AND actions.wake = regret.wake AND ok AND handled_by = 'business'
-        ) AS agent_actions
-        FROM regret WHERE trial_id = $1 AND day = $2
-    """
-    # Release 0.1.0 gave the steps of the first morning to a wake 0.
-    steps = """
-        SELECT day, step, truth, detail FROM lessons
-        WHERE trial_id = $1
-            AND greatest(wake, 1) IN (SELECT wake FROM wakes WHERE trial_id = $1 AND day = $2)
-        ORDER BY rowid
-    """
-    return {
-        "trial": trial,
-        "day": day,
-        "before": max((other for other in days if other < day), default=None),
-        "after": min((other for other in days if other > day), default=None),
-        "wakes": read_day(ledger, trial_id, day),
-        "graded": {row["wake"]: row for row in _rows(ledger, query, trial_id, day)},
-        "steps": _rows(ledger, steps, trial_id, day),
+        "checks": rows(ledger, "FROM checks WHERE trial_id = $id ORDER BY passed, kind, name", id=trial_id),
+        "lessons": rows(ledger, _LESSONS, id=trial_id),
+        "regret": regret_bars(trial, regret),
+        "lesson_map": lesson_map(trial, history(ledger, trial, TOLD_STEPS), history(ledger, trial, NOTES)),
     }

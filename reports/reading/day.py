@@ -2,8 +2,9 @@
 
 import difflib
 import json
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ledger.connection import Connection
 
@@ -15,6 +16,7 @@ class Call(NamedTuple):
     result: str
     ok: bool
     as_sent: str | None
+    handled_by: str
 
     def as_text(self) -> str:
         recovered = f"\nRecovered from: {self.as_sent}" if self.as_sent else ""
@@ -27,6 +29,7 @@ class Remark(NamedTuple):
     turn: int
     prompt: str | None
     text: str | None
+    thinking: str | None
 
 
 class Choice(NamedTuple):
@@ -38,81 +41,164 @@ class Choice(NamedTuple):
     expert_option: str
     cost: Decimal
     best: bool
+    lesson: str | None
     cause: str | None
-    """The live cause that bore on the case, which the agent was not shown."""
+    """The live cause that bore on the case, which the agent was not shown. `lesson` is its id."""
+    stale_lesson: str | None
 
     def as_text(self) -> str:
         return f"{self.decision} {self.case}: {self.option} (expert: {self.expert_option}), cost {self.cost}"
 
 
+class MemoryCall(NamedTuple):
+    """A request that the strategy made of a model, or for embeddings, whose vectors are left out."""
+
+    purpose: str
+    model: str
+    request: str
+    reply: str | None
+    cost_usd: Decimal | None
+    error: str | None
+
+    @property
+    def asked(self) -> str:
+        """The request as it would be read, not as JSON."""
+        request = json.loads(self.request)
+        parts = request.values() if isinstance(request, dict) else request
+        return "\n\n".join(
+            part if isinstance(part, str) else json.dumps(part, ensure_ascii=False) for part in parts if part
+        )
+
+    def as_text(self) -> str:
+        return f"> {self.purpose}, of {self.model}\n{self.asked}\n< {self.error or self.reply or '(vectors)'}"
+
+
+class Output(NamedTuple):
+    """What one start of a command agent's program printed."""
+
+    text: str
+    exit_code: int | None
+    confined: bool
+    cost_usd: Decimal | None
+
+
 class WakeRecord(NamedTuple):
+    """A wake that is still open has no `ended_by`, and no record yet of what it was shown."""
+
     trial_id: str
     wake: int
     day: int
-    ended_by: str
+    ended_by: str | None
     brief: str
     notes_shown: str
     situation: str
+    regret: Decimal | None
+    expert_calls: list[dict[str, Any]]
     calls: list[Call]
     remarks: list[Remark]
+    memory_calls: list[MemoryCall]
+    outputs: list[Output]
     notes_diff: list[str]
-    regret: Decimal | None
-    expert_calls: list[str]
     choices: list[Choice]
 
 
-_CHOICES = """
+THINKING = """array_to_string([
+    part ->> 'content' FOR part IN json_extract(reply, '$.parts[*]') IF (part ->> 'part_kind') = 'thinking'
+], chr(10))"""
+"""What a model thought aloud, in a row of `model_calls`."""
+
+_THESE = "WHERE trial_id = $1 AND wake BETWEEN $2 AND $3"
+_SEEN = f"""
+SELECT wake, ended_by, text, notes_shown, situation FROM wakes JOIN texts ON text_id = brief_id {_THESE}
+"""
+_REGRET = f"SELECT wake, regret, expert_actions FROM regret {_THESE}"
+_NOTES = "SELECT wake, text FROM notes WHERE trial_id = $1 AND wake BETWEEN $2 - 1 AND $3"
+_CALLS = f"SELECT wake, turn, tool, args, result, ok, as_sent, handled_by FROM actions {_THESE} ORDER BY seq"
+_REMARKS = (
+    f"SELECT wake, turn, prompt, text, {THINKING} FROM model_calls {_THESE} AND error IS NULL ORDER BY rowid"
+)
+_MEMORY_CALLS = f"""
+SELECT wake, purpose, model, request, if(service = 'model', text, NULL), cost_usd, error
+FROM memory_calls {_THESE} ORDER BY rowid
+"""
+_OUTPUTS = f"SELECT wake, output, exit_code, confined, cost_usd FROM command_runs {_THESE} ORDER BY rowid"
+_CHOICES = f"""
 WITH began AS MATERIALIZED (
     SELECT data::VARCHAR AS data FROM events WHERE trial_id = $1 AND kind = 'cause_began'
 )
-SELECT decision, case_id, option, expert_option, expert - made, made = best,
-    coalesce(data ->> 'truth', lesson)
-FROM choices LEFT JOIN began ON lesson = (data ->> 'lesson')
-WHERE trial_id = $1 AND wake = $2 ORDER BY choices.rowid
+SELECT wake, decision, case_id, option, expert_option, expert - made, made = best, lesson,
+    coalesce(data ->> 'truth', lesson), stale_lesson
+FROM choices LEFT JOIN began ON lesson = (data ->> 'lesson') {_THESE} ORDER BY choices.rowid
 """
 
 
+def wakes_of(ledger: Connection, trial_id: str) -> dict[int, int]:
+    """The day of each closed wake, in order."""
+    query = "SELECT wake, day FROM wakes WHERE trial_id = ? ORDER BY wake"
+    return dict(ledger.execute(query, [trial_id]).fetchall())
+
+
 def days_of(ledger: Connection, trial_id: str) -> list[int]:
-    query = "SELECT DISTINCT day FROM wakes WHERE trial_id = ? ORDER BY day"
-    return [day for (day,) in ledger.execute(query, [trial_id]).fetchall()]
+    return sorted(set(wakes_of(ledger, trial_id).values()))
 
 
 def read_day(ledger: Connection, trial_id: str, day: int) -> list[WakeRecord]:
-    query = """
-        SELECT wake, ended_by, text, notes_shown, situation, regret, expert_actions
-        FROM wakes JOIN texts ON text_id = brief_id LEFT JOIN regret USING (trial_id, wake, day)
-        WHERE trial_id = ? AND day = ? ORDER BY wake
-    """
-    found = []
-    for wake, ended_by, brief, shown, situation, regret, expert in ledger.execute(
-        query, [trial_id, day]
-    ).fetchall():
-        key, where = [trial_id, wake], "WHERE trial_id = ? AND wake = ?"
-        calls = ledger.execute(
-            f"SELECT turn, tool, args, result, ok, as_sent FROM actions {where} ORDER BY seq", key
-        ).fetchall()
-        # A first wake that was given up has left turns of the same numbers before these.
-        said = ledger.execute(
-            f"""SELECT DISTINCT ON (turn) turn, prompt, text FROM model_calls {where} AND error IS NULL
-                AND turn <= (SELECT arg_max(turn, rowid) FROM model_calls {where})
-                ORDER BY turn, rowid DESC""",
-            key * 2,
+    wakes = wakes_of(ledger, trial_id)
+    return read_wakes(ledger, trial_id, {wake: day for wake in wakes if wakes[wake] == day})
+
+
+def read_wakes(ledger: Connection, trial_id: str, days: Mapping[int, int]) -> list[WakeRecord]:
+    """`days` has the day of each of some wakes in a row, of which the last may still be open."""
+    if not days:
+        return []
+
+    def by_wake(query: str, kind: Callable[..., Any] = lambda *row: row) -> dict[int, list[Any]]:
+        found: dict[int, list[Any]] = {wake: [] for wake in days}
+        for wake, *row in ledger.execute(query, [trial_id, min(days), max(days)]).fetchall():
+            found.setdefault(wake, []).append(kind(*row))
+        return found
+
+    seen, graded, notes = by_wake(_SEEN), by_wake(_REGRET), by_wake(_NOTES, str)
+    calls, remarks, choices = by_wake(_CALLS, Call), by_wake(_REMARKS, Remark), by_wake(_CHOICES, Choice)
+    memory_calls, outputs = by_wake(_MEMORY_CALLS, MemoryCall), by_wake(_OUTPUTS, Output)
+    records = []
+    for wake, day in days.items():
+        ended_by, brief, shown, situation = seen[wake][0] if seen[wake] else (None, "", "", "")
+        regret, expert = graded[wake][0] if graded[wake] else (None, "[]")
+        diff = []
+        for after in notes[wake]:
+            before = notes[wake - 1][0] if notes.get(wake - 1) else _first_notes(ledger, trial_id, after)
+            diff = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=1))[2:]
+        records.append(
+            WakeRecord(
+                *(trial_id, wake, day, ended_by, brief, shown, situation, regret, json.loads(expert)),
+                *(
+                    calls[wake],
+                    _standing(remarks[wake]),
+                    memory_calls[wake],
+                    outputs[wake],
+                    diff,
+                    choices[wake],
+                ),
+            )
         )
-        remarks = [Remark(*row) for row in said.fetchall()]
-        before, after = (
-            ledger.execute(f"SELECT any_value(text) FROM notes {where}", [trial_id, number]).fetchall()[0][0]
-            for number in (wake - 1, wake)
-        )
-        old = (shown if before is None else before).splitlines()
-        diff = list(difflib.unified_diff(old, after.splitlines(), lineterm="", n=1))[2:]
-        advice = [
-            f"{call['tool']} {json.dumps(call['args'], ensure_ascii=False)}"
-            for call in json.loads(expert or "[]")
-        ]
-        seen = (trial_id, wake, day, ended_by, brief, shown, situation)
-        choices = [Choice(*row) for row in ledger.execute(_CHOICES, key).fetchall()]
-        found.append(WakeRecord(*seen, [Call(*row) for row in calls], remarks, diff, regret, advice, choices))
-    return found
+    return records
+
+
+def _standing(remarks: list[Remark]) -> list[Remark]:
+    """A first try at a wake that was given up has left turns of the same numbers before those that stand."""
+    latest = {remark.turn: remark for remark in remarks if remark.turn <= remarks[-1].turn}
+    return sorted(latest.values())
+
+
+def _first_notes(ledger: Connection, trial_id: str, after: str) -> str:
+    """The files that a trial or a fork started from, laid out as the notes `after` its first wake are."""
+    query = "SELECT spec -> '$.memory.notes' FROM specs WHERE trial_id = ?"
+    (given,) = ledger.execute(query, [trial_id]).fetchone() or (None,)
+    files: dict[str, str] = json.loads(given or "{}")
+    if after.startswith("==> "):
+        return "\n\n".join(f"==> {path} <==\n{text}" for path, text in sorted(files.items()))
+    return "\n".join(files.values())
 
 
 def as_text(wake: WakeRecord, *, brief: bool = False) -> str:
@@ -126,8 +212,12 @@ def as_text(wake: WakeRecord, *, brief: bool = False) -> str:
         "Notes shown": wake.notes_shown or "(none)",
         "Today": wake.situation,
         "Calls": "\n\n".join(text for _, _, text in exchange) or "(none)",
+        "The program's output": "\n".join(output.text for output in wake.outputs),
+        "The memory's own requests": "\n\n".join(call.as_text() for call in wake.memory_calls),
         "Change to the notes": "\n".join(wake.notes_diff) or "(none)",
-        f"Regret: {wake.regret}. The expert would have called": "\n".join(wake.expert_calls),
+        f"Regret: {wake.regret}. The expert would have called": "\n".join(
+            f"{call['tool']} {json.dumps(call['args'], ensure_ascii=False)}" for call in wake.expert_calls
+        ),
         "Choices that were not the expert's": "\n".join(
             choice.as_text() for choice in wake.choices if choice.option != choice.expert_option
         ),

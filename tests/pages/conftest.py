@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import threading
 
@@ -7,6 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from reports.pages.server import Viewer
 from tests.pages.runs import altered, fleet, office  # noqa: F401
+
+# A page that is not found, and a chart's layer with no rows, such as the intervals of one seed.
+EXPECTED = re.compile("Failed to load resource|Infinite extent")
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +34,7 @@ class Tab:
         page.on("console", self._logged)
 
     def _logged(self, message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        if message.type in ("error", "warning") and not EXPECTED.search(message.text):
             self.errors.append(message.text)
 
     def open(self, url):

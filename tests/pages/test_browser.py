@@ -53,8 +53,8 @@ def test_the_report_draws_every_chart_from_one_file_between_verdict_and_methods(
     expect(marks("Score against cost", "symbol")).to_have_count(2)
     expect(marks("profit, mean", "line")).to_have_count(2)
     expect(marks("Regret by day, in GBP", "rect")).to_have_count(2 * 14)
-    assert marks(summary.faults[0].trial_id, "symbol").count() > 20
-    curve = page.locator("figure", has=page.get_by_text("regression", exact=True))
+    assert marks("Told lessons by day", "symbol").count() > 20
+    curve = page.locator("figure", has=page.locator("svg").get_by_text("regression", exact=True))
     assert curve.locator(".mark-rect path").count() == len(summary.regressions) > 0
 
 
@@ -62,7 +62,7 @@ def test_the_viewer_leads_from_study_to_trial_to_day(tab, view, fleet):
     viewer = view(fleet)
     assert "16 of 16 trials finished" in tab.open(viewer.address)
     assert "8 trials" in tab.follow("scratchpad")
-    assert "Lessons by day" in tab.follow(FORKED)
+    assert "Told lessons by day" in tab.follow(FORKED)
     text, page = tab.follow(f"Day {FORGETS_ON}"), tab.page
     wake = f"WHERE trial_id = '{FORKED}' AND day = {FORGETS_ON}"
     shown = value(fleet, f"SELECT notes_shown FROM wakes {wake}").strip()

@@ -50,13 +50,11 @@ def test_a_page_that_cannot_be_written_does_not_lose_the_summary(daybook, office
 
 def test_every_kind_of_chart_is_valid_vega_lite(view, fleet):
     viewer = view(fleet)
-    specs = [
-        figure["spec"] for path in ("/", f"/trial?id={FORKED}") for figure in figures(get(viewer, path)[1])
-    ]
-    distinct = {json.dumps(spec): spec for spec in specs}
-    assert len(distinct) == 8
+    specs = [figure for path in ("/", f"/trial?id={FORKED}") for figure in figures(get(viewer, path)[1])]
+    distinct = {str([layer["mark"]["type"] for layer in spec["layer"]]): spec for spec in specs}
+    assert len(distinct) == 7
     for spec in distinct.values():
-        (alt.LayerChart if "layer" in spec else alt.Chart).validate(spec)
+        alt.LayerChart.validate(spec)
 
 
 def test_a_study_of_thousands_of_trials_makes_a_page_no_larger_and_a_list_in_pages(view, fleet, altered):
@@ -69,7 +67,7 @@ def test_a_study_of_thousands_of_trials_makes_a_page_no_larger_and_a_list_in_pag
     viewer = view(many)
     html = get(viewer, "/")[1]
     assert "3,200 of 3,200 trials finished" in html
-    assert len(figures(html)[0]["rows"]) == 2 * MOST_SEEDS + 2
+    assert len(figures(html)[0]["data"]["values"]) == 2 * MOST_SEEDS + 2
     assert len(html) < 1.2 * len(get(view(fleet), "/")[1])
     assert get(viewer, "/trials?page=2")[1].count("/trial?id=") == 200
 
@@ -105,14 +103,15 @@ def test_thin_and_unfinished_studies_have_honest_pages(view, fleet, altered, cha
 
 
 def test_the_first_curve_is_the_ledgers_value_share_beside_the_experts_and_the_controls(view, fleet):
-    drawn = next(each["rows"] for each in figures(get(view(fleet), "/")[1]) if "share" in each["rows"][0])
+    charts = (each["data"]["values"] for each in figures(get(view(fleet), "/")[1]))
+    drawn = next(marks for marks in charts if "share" in marks[0])
     for line, column, memory in (
-        ("share", "value_share", "scratchpad"),
+        ("this arm", "value_share", "scratchpad"),
         ("expert", "expert_value_share", "scratchpad"),
-        ("control", "value_share", "none"),
+        ("no notes", "value_share", "none"),
     ):
         expected = rows(fleet, f"FROM learning_curve WHERE ends_with(arm, '/{memory}') ORDER BY day")
-        points = [point[line] for point in drawn if "day" in point]
+        points = [point["share"] for point in drawn if point["line"] == line]
         assert points == pytest.approx([row[column] for row in expected], abs=1e-5)
 
 
