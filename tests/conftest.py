@@ -4,16 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from ledger.connection import create
+from ledger.connection import create, new_connection
 from ledger.files import LEDGER
 
 ROOT = Path(__file__).parent.parent
 DAYBOOK = str(Path(sys.executable).with_name("daybook"))
+IDLE_ENGINES = []
 
 # The tests already fill the cores, so a pool of the default size is one process.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
@@ -40,9 +42,23 @@ def empty_ledger(tmp_path_factory):
     return path
 
 
+@contextmanager
+def used_engine():
+    """One that has let go of its ledger, if there is any. After an error it is closed, as any other is."""
+    with ExitStack() as on_error:
+        try:
+            engine = IDLE_ENGINES.pop()
+        except IndexError:
+            engine = new_connection()
+        on_error.enter_context(engine)
+        yield engine
+        on_error.pop_all()
+    IDLE_ENGINES.append(engine)
+
+
 @pytest.fixture(autouse=True)
-def copy_the_empty_ledger(request, empty_ledger):
-    """Making the tables is a fifth of a short run's time. Real processes and tests/ledger still make them."""
+def spare_the_set_up(request, empty_ledger):
+    """Starting DuckDB and making the tables is half of a short run. Real processes and tests/ledger do both."""
 
     def copy(path):
         if any(path.parent.glob(f"{path.name}*")):
@@ -53,6 +69,7 @@ def copy_the_empty_ledger(request, empty_ledger):
     with pytest.MonkeyPatch.context() as patch:
         if request.path.parent.name != "ledger":
             patch.setattr("ledger.fold.create", copy)
+            patch.setattr("ledger.connection.new_connection", used_engine)
         yield
 
 

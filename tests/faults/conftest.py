@@ -6,6 +6,7 @@ import pytest
 import tomli_w
 
 import trials
+from benchmarks import soak
 from tests.standin.formats import FORMATS
 from tests.standin.server import StandIn
 
@@ -43,6 +44,23 @@ def study(tmp_path, bakery, monkeypatch):
             return trials.run(agents=agents, out=out or tmp_path / f"run{next(numbers)}", **keys)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def forked():
+    """Starts a real runner, forked from a process that has done the imports for a model on the chat format."""
+    soak.PROCESSES.set_forkserver_preload(
+        [
+            "trials.cli.running",
+            "trials.running.loading",
+            "trials.models.durable",
+            "ledger.schema",
+            "pydantic_ai.models.openai",
+            "openai.resources.chat",
+            "genai_prices.data",
+        ]
+    )
+    return soak.start
 
 
 @pytest.fixture

@@ -93,18 +93,7 @@ class RunFolder(RuleBasedStateMachine):
         assert record(self.folder) == self.calm
 
 
-def test_no_order_of_kills_copies_and_damage_pays_twice_or_changes_the_result(server, tmp_path):
-    soak.PROCESSES.set_forkserver_preload(
-        [
-            "trials.cli.running",
-            "trials.running.loading",
-            "trials.models.durable",
-            "ledger.schema",
-            "pydantic_ai.models.openai",
-            "openai.resources.chat",
-            "genai_prices.data",
-        ]
-    )
+def test_no_order_of_kills_copies_and_damage_pays_twice_or_changes_the_result(server, forked, tmp_path):
     calm = soak.undisturbed(tmp_path / "calm", ["chat"], **STUDY)
     examples = int(os.environ.get("DAYBOOK_HISTORIES", 5))
 

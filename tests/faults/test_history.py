@@ -43,12 +43,19 @@ def paused(server, study):
 
 
 @pytest.fixture
-def stalled(server, study, launch):
+def stalled(server, study, forked):
     """A real runner that waits for its fifth reply, with the first four not yet folded."""
     server.script = [None] * 4 + [Fault("stall")]
-    runner = launch(server.agent(), days=4, seeds="0-1", concurrency=1, workers=0)
-    until(lambda: len(server.requests) == 5 or runner.poll())
-    return runner
+    runner = forked(RUN, [server.agent()], "--no-regret", days=4, seeds="0-1", concurrency=1)
+    until(lambda: len(server.requests) == 5 or runner.exitcode)
+    yield runner
+    runner.kill()
+    runner.join()
+
+
+def last_words(runner):
+    runner.join(60)
+    return Path(f"{RUN}.out").read_text()
 
 
 @pytest.mark.parametrize("damage", ["emptied", "deleted", "an earlier copy"])
@@ -120,7 +127,7 @@ def test_another_runs_ledger_is_refused_although_it_is_as_long_or_longer(server,
 @pytest.mark.parametrize("damage", ["the log is cut", "the log is deleted", "the working folder is deleted"])
 def test_replies_that_were_paid_for_and_lost_are_not_bought_again_unasked(server, stalled, daybook, damage):
     stalled.kill()
-    stalled.wait()
+    stalled.join()
     log = Path(f"{spool_path(RUN)}-wal")
     if damage == "the log is cut":
         os.truncate(log, log.stat().st_size * 2 // 3)
@@ -132,7 +139,7 @@ def test_replies_that_were_paid_for_and_lost_are_not_bought_again_unasked(server
     for command in ("resume", "status"):
         assert "lost its latest work" in daybook(command, RUN, code=2).err
     assert len(server.requests) == 5
-    daybook("run", "study.toml", "--out", RUN, "--accept-loss", *QUICK)
+    daybook("run", "run.toml", "--out", RUN, "--accept-loss", *QUICK)
     assert len(record(RUN)["replies"]) == 24
 
 
@@ -141,9 +148,9 @@ def test_a_runner_stops_when_its_files_are_taken_from_under_it(server, stalled, 
     shutil.copy(LEDGER, "spare")
     subprocess.run(["rm", "-r", RUN / lost], check=True)
 
-    told = stalled.communicate(timeout=60)[1]
+    told = last_words(stalled)
 
-    assert stalled.returncode == 3 and Path(lost).name.strip(".") in told and "Traceback" not in told
+    assert stalled.exitcode == 3 and Path(lost).name.strip(".") in told and "Traceback" not in told
     assert len(server.requests) == 5
     if lost != "ledger.duckdb":
         daybook("resume", RUN, *QUICK)
@@ -199,7 +206,7 @@ def test_a_dead_runners_trials_are_paused_however_one_asks(stalled, daybook):
     with viewer:
         assert "1 running" in viewer.page("/", {})[1]
         stalled.kill()
-        stalled.wait()
+        stalled.join()
 
         with holding(LEDGER, read_only=True):
             assert set(trials.Run(RUN).trials["status"]) == {"paused"}
@@ -208,9 +215,9 @@ def test_a_dead_runners_trials_are_paused_however_one_asks(stalled, daybook):
 
 
 def test_a_closed_terminal_stops_a_run_as_sigterm_does(stalled):
-    stalled.send_signal(signal.SIGHUP)
+    os.kill(stalled.pid, signal.SIGHUP)
 
-    assert stalled.wait(30) == 3 and "To go on" in stalled.stderr.read()
+    assert "To go on" in last_words(stalled) and stalled.exitcode == 3
     with duckdb.connect(LEDGER, read_only=True) as client:
         assert client.execute("SELECT DISTINCT status, cause FROM trials").fetchall() == [
             ("paused", "The runner was stopped.")
