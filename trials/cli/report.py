@@ -7,15 +7,24 @@ from typing import Annotated
 import typer
 
 from reports.text import printable
+from trials.cli.suite import is_results_file, show_ranking
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")]
 
 
 def report(
-    dirs: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Run folders, reported as one study.")],
+    dirs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="DIR...", help="Run folders, as one study. Or results files of `suite`, to rank."
+        ),
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Say which arm is better, how surely, at what cost, and where it got worse."""
+    if any(map(is_results_file, dirs)):
+        return show_ranking(dirs, as_json=as_json)
+
     from ledger.files import run_folder
     from trials.running.grader import catch_up
 
