@@ -72,14 +72,17 @@ def _write_csv(result: duckdb.DuckDBPyRelation, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe, in the header too."""
     cells = []
     for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1):
-        cell = f"#{number}" if _NEVER_A_FORMULA.fullmatch(str(kind)) else _inert(f"#{number}")
-        runs = re.search(_FORMULA, name) and not re.fullmatch(_NUMBER, name)
-        heading = f"'{name}" if runs else name
-        cells.append(f"{cell} AS {identifier(heading)}")
+        cell = f"#{number}" if _NEVER_A_FORMULA.fullmatch(str(kind)) else _inert_in_sql(f"#{number}")
+        cells.append(f"{cell} AS {identifier(inert(name))}")
     result.project(", ".join(cells)).write_csv(str(path))
 
 
-def _inert(cell: str) -> str:
+def inert(text: str) -> str:
+    """Text that no spreadsheet would run as a formula."""
+    return f"'{text}" if re.search(_FORMULA, text) and not re.fullmatch(_NUMBER, text) else text
+
+
+def _inert_in_sql(cell: str) -> str:
     text = f"{cell}::VARCHAR"
     runs = f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_NUMBER}')"
     return f"CASE WHEN {runs} THEN '''' || {text} ELSE {text} END"

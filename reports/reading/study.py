@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,8 +16,9 @@ import polars as pl
 from ledger.files import LedgerError
 from ledger.reading import read
 from reports.reading import queries
+from reports.reading.choosing import arms_called
 from reports.reading.pooling import kept_apart
-from reports.reading.traits import labels
+from reports.reading.traits import PLAYERS, labels, levels
 
 Measure = Literal["score", "outcome", "perfect", "learning"]
 Compared = Measure | Literal["value_share"]
@@ -61,6 +62,8 @@ class Study:
     warnings: list[str]
     all_trials: pl.DataFrame
     frames: Mapping[str, Future[pl.DataFrame]]
+    left_out: int = 0
+    """Trials of the grid that are not here, since the study was confined to other seeds or arms."""
 
     definitions = _Frame()
     changes = _Frame()
@@ -204,28 +207,64 @@ class Study:
         )
 
 
-def load(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -> Study:
-    """Read run folders as one study. The ledgers are closed again before anything is measured."""
-    with loading(*folders, notes_budget=notes_budget) as study:
+def load(
+    *folders: str | os.PathLike[str],
+    seeds: Collection[int] | None = None,
+    arms: Sequence[str] = (),
+    notes_budget: float = NOTES_BUDGET,
+) -> Study:
+    """Read run folders as one study. The ledgers are closed again before anything is measured.
+
+    `seeds` and `arms` confine it. A name in `arms` is that of an arm, or of a business, agent or strategy.
+    """
+    with loading(*folders, seeds=seeds, arms=arms, notes_budget=notes_budget) as study:
         return study
 
 
 @contextmanager
-def loading(*folders: str | os.PathLike[str], notes_budget: float = NOTES_BUDGET) -> Iterator[Study]:
+def loading(
+    *folders: str | os.PathLike[str],
+    seeds: Collection[int] | None = None,
+    arms: Sequence[str] = (),
+    notes_budget: float = NOTES_BUDGET,
+) -> Iterator[Study]:
     """Give the study while a thread still reads it, so that Python and DuckDB can have a core each."""
     if not folders:
         raise LedgerError("no run folder was given.")
     with read(*folders) as reader, ThreadPoolExecutor(1) as thread:
         source = queries.Source(reader.connection, len(reader.folders))
-        trials = kept_apart(source.trials(), reader.folders)
+        whole = Study(reader.folders, reader.warnings, kept_apart(source.trials(), reader.folders), {})
+        trials, left_out = whole.all_trials, 0
+        if arms or seeds is not None:
+            trials = _confined(whole, seeds, arms)
+            left_out = len(whole.trials) - len(trials.filter(kind="trial"))
+            source.keep_only(trials["trial"].to_list())
         trials = _choose_traced(trials, source.frame(queries.NOTES_SIZE), notes_budget)
         source.mark_traced(trials.filter("traced")["trial"].to_list())
         frames = {name: thread.submit(source.frame, query) for name, query in queries.FRAMES.items()}
         # A runner cannot fold while the ledger is open.
         thread.submit(reader.connection.close)
-        yield Study(reader.folders, reader.warnings, trials, frames)
+        yield Study(reader.folders, reader.warnings, trials, frames, left_out)
     for frame in frames.values():
         frame.result()
+
+
+def _confined(study: Study, seeds: Collection[int] | None, names: Sequence[str]) -> pl.DataFrame:
+    """The chosen trials, and all that branches from them."""
+    arms, where = study.arms_as_named(), " with ".join(map(str, study.folders))
+    others = {
+        arm["arm"]: [arm[key] for key in ("label", "business", *PLAYERS, "strategy")]
+        + [level if name in PLAYERS else f"{name}={level}" for name, level in own.items()]
+        for arm, own in zip(arms, levels(arms), strict=True)
+    }
+    kept = study.trials.filter(pl.col("arm").is_in(arms_called(names, others, where)))
+    if seeds is not None and (kept := kept.filter(pl.col("seed").is_in(list(seeds)))).is_empty():
+        raise LedgerError(f"{where} has no trial{' of those arms' * bool(names)} on any of those seeds.")
+    found = [kept]
+    while len(found[-1]):
+        parents = found[-1].select("run", parent_trial_id="trial_id")
+        found.append(study.all_trials.join(parents, on=parents.columns, how="semi"))
+    return pl.concat(found).sort("trial")
 
 
 def _choose_traced(trials: pl.DataFrame, sizes: pl.DataFrame, budget: float) -> pl.DataFrame:

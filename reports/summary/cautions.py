@@ -89,6 +89,9 @@ def _progress(study: Study, arms: list[Arm], comparisons: list[Comparison]) -> _
 
 
 def _design(study: Study, comparisons: list[Comparison]) -> _Found:
+    if study.left_out:
+        text = f"This covers {len(study.trials):,} of {len(study.trials) + study.left_out:,} trials."
+        yield "part", f"{text} If the seeds or arms were chosen after a look at the results, p is too small."
     if study.seeds_added:
         yield (
             "seeds_added",
@@ -108,7 +111,7 @@ def _design(study: Study, comparisons: list[Comparison]) -> _Found:
             "analyses_differ",
             "The folders do not all name the same analysis, so none is used. Report each alone for its own.",
         )
-    for a, b in unmatched_comparisons(study):
+    for a, b in () if study.left_out else unmatched_comparisons(study):
         yield "no_such_comparison", f"The study file compares {a} with {b}, but no two arms fit that."
     primary = study.analysis.primary or "score"
     if study.analysis.margin and any(not comparison.is_on(primary) for comparison in comparisons):

@@ -38,6 +38,8 @@ def methods(study: Study, comparisons: list[Comparison], factors: list[Factor]) 
         f"{len(study.finished):,} of {counted(len(trials), 'trial')} finished, on "
         f"{counted(study.finished['seed'].n_unique(), 'seed')}, and only those were scored."
     ]
+    if study.left_out:
+        parts.append(f"Another {counted(study.left_out, 'trial')}, of other seeds or arms, went unreported.")
     if outside := trials.filter(agent_kind="outside")["agent"].unique().sort().to_list():
         parts.append(
             f"Trials labelled {listed(outside, 20)} were played from outside Daybook, which cannot tell who "

@@ -1,0 +1,1 @@
+"""A report as files for a paper: figures, tables and the methods."""
