@@ -18,6 +18,7 @@ from ledger.connection import (
     create,
     header_of,
     migrate,
+    one_engine,
     refresh_views,
     write_meta,
 )
@@ -42,7 +43,7 @@ def fold(folder: Path, patience: float = 5, *, by_runner: bool = False) -> bool:
         return False
     (folder / WORKING).mkdir(exist_ok=True)
     try:
-        with locks.locked(folder, "fold", patience=120), ExitStack() as stack:
+        with locks.locked(folder, "fold", patience=120), one_engine(), ExitStack() as stack:
             spool = stack.enter_context(closing(Spool(folder))) if has_spool(folder) else None
             if spool and not path.exists() and spool.continues(Mark()) and reached <= spool.last_id():
                 create(path)
