@@ -8,7 +8,8 @@ from importlib.resources import files
 
 def script() -> str:
     """The statements that make every view."""
-    return (files("ledger") / "views.sql").read_text(encoding="utf-8")
+    parts = ("results", "learning", "misses", "usage", "transcript")
+    return "\n".join((files(__name__) / f"{part}.sql").read_text(encoding="utf-8") for part in parts)
 
 
 def query(view: str) -> str:

@@ -37,7 +37,8 @@ def as_csv(rows: Iterable[Mapping[str, object]]) -> str:
     rows = list(rows)
     heads = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
-    for cells in (heads, *([row.get(name) for name in heads] for row in rows)):
+    lines: list[Iterable[object]] = [heads, *(map(row.get, heads) for row in rows)]
+    for cells in lines:
         csv.writer(text).writerow(inert(printable(cell)) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
 
@@ -79,7 +80,10 @@ def as_latex(table: Table) -> str:
     head = [r"\toprule", line(table.heads, len(table.heads)), r"\midrule"]
     body = [*(line(row, table.left) for row in table.cells), r"\bottomrule"]
     if len(table.cells) > ROWS_ON_A_PAGE:
-        start = [r"% Needs \usepackage{booktabs, longtable}", rf"{{\footnotesize\begin{{longtable}}{{{columns}}}"]
+        start = [
+            r"% Needs \usepackage{booktabs, longtable}",
+            rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",
+        ]
         lines = [*start, rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead", *body]
         lines.append(r"\end{longtable}}")
     else:

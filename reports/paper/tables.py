@@ -36,7 +36,9 @@ def _share(found: Estimate, *, signed: bool = False) -> _Cell:
 
 
 def _dollars(value: float | None) -> _Cell:
-    return _plain(value, wording.NOTHING if value is None else "-" * (value < 0) + wording.dollars(abs(value)))
+    return _plain(
+        value, wording.NOTHING if value is None else "-" * (value < 0) + wording.dollars(abs(value))
+    )
 
 
 def _p(value: float | None) -> _Cell:
@@ -131,7 +133,9 @@ def _effects(summary: Summary) -> Iterator[Table]:
         )
         title = f"{effects.title(factor)}, on {factor.measure.replace('_', ' ')}"
         caption = " ".join([f"{title}.", _INTERVALS, *effects.remarks(factor, len(summary.arms))])
-        yield from _table(f"effect {factor.name} {factor.business or ''} {factor.measure}", caption, 2, levels)
+        yield from _table(
+            f"effect {factor.name} {factor.business or ''} {factor.measure}", caption, 2, levels
+        )
 
 
 def _learning(summary: Summary, arm: Mapping[str, _Cell]) -> Iterator[Table]:
@@ -176,7 +180,12 @@ def _learning(summary: Summary, arm: Mapping[str, _Cell]) -> Iterator[Table]:
     )
     yield from _table("regressions", "Regressions. p is corrected for every stretch and arm.", 3, falls)
     misses = (
-        {"Arm": arm[row.arm], "Cause": _plain(row.cause), "How": _plain(row.how), "Misses": _plain(row.misses)}
+        {
+            "Arm": arm[row.arm],
+            "Cause": _plain(row.cause),
+            "How": _plain(row.how),
+            "Misses": _plain(row.misses),
+        }
         for row in summary.misses
     )
     yield from _table("misses", "Why chances to use a told lesson were missed.", 3, misses)

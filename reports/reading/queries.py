@@ -196,7 +196,9 @@ class Source:
         return self.frame(_TRIALS).sort("trial")
 
     def keep_only(self, trials: list[int]) -> None:
-        self._connection.execute("DELETE FROM numbered WHERE trial NOT IN (SELECT unnest(?::INT[]))", [trials])
+        self._connection.execute(
+            "DELETE FROM numbered WHERE trial NOT IN (SELECT unnest(?::INT[]))", [trials]
+        )
 
     def mark_traced(self, trials: list[int]) -> None:
         self._connection.execute(

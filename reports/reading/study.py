@@ -16,7 +16,7 @@ import polars as pl
 from ledger.files import LedgerError
 from ledger.reading import read
 from reports.reading import queries
-from reports.reading.choosing import arms_called
+from reports.reading.naming import arms_named
 from reports.reading.pooling import kept_apart
 from reports.reading.traits import PLAYERS, labels, levels
 
@@ -252,12 +252,12 @@ def loading(
 def _confined(study: Study, seeds: Collection[int] | None, names: Sequence[str]) -> pl.DataFrame:
     """The chosen trials, and all that branches from them."""
     arms, where = study.arms_as_named(), " with ".join(map(str, study.folders))
-    others = {
-        arm["arm"]: [arm[key] for key in ("label", "business", *PLAYERS, "strategy")]
+    known = (
+        [arm[key] for key in ("arm", "label", "business", *PLAYERS)]
         + [level if name in PLAYERS else f"{name}={level}" for name, level in own.items()]
         for arm, own in zip(arms, levels(arms), strict=True)
-    }
-    kept = study.trials.filter(pl.col("arm").is_in(arms_called(names, others, where)))
+    )
+    kept = study.trials.filter(pl.col("arm").is_in(list(arms_named(known, names, where))))
     if seeds is not None and (kept := kept.filter(pl.col("seed").is_in(list(seeds)))).is_empty():
         raise LedgerError(f"{where} has no trial{' of those arms' * bool(names)} on any of those seeds.")
     found = [kept]

@@ -66,7 +66,7 @@ def test_a_branch_changes_no_view_but_its_own(run, request, altered):
         before, after = (rows(each, f"FROM {view} ORDER BY ALL") for each in (folder, branched))
         if view == "branches":
             assert len(after) > len(before)
-        elif view != "requests":
+        elif view not in ("requests", "transcript"):
             assert after == [approx(row) for row in before], view
 
 

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Arms = Annotated[
     list[str] | None,
     typer.Option(
-        "--arm", metavar="NAME", help="Only this arm, or those of this business, agent or strategy. Repeatable."
+        "--arm",
+        metavar="NAME",
+        help="Only this arm, or those of this business, agent or strategy. Repeatable.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")]
