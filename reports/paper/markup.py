@@ -72,23 +72,23 @@ def _in_latex(character: str) -> str:
 
 def as_latex(table: Table) -> str:
     def line(row: list[str], left: int) -> str:
-        figures = (re.sub(r"\{-\}(?=\$|\\\$|\d)", "$-$", latex(cell)) for cell in row[left:])
+        figures = (re.sub(r"\{-\}(?=\\\$|\d)", "$-$", latex(cell)) for cell in row[left:])
         return " & ".join([*map(latex, row[:left]), *figures]) + r" \\"
 
-    columns = "l" * table.left + "r" * (len(table.heads) - table.left)
-    caption = rf"\caption{{{latex(table.caption)}}}\label{{tab:{table.name}}}"
-    head = [r"\toprule", line(table.heads, len(table.heads)), r"\midrule"]
-    body = [*(line(row, table.left) for row in table.cells), r"\bottomrule"]
-    if len(table.cells) > ROWS_ON_A_PAGE:
-        start = [
-            r"% Needs \usepackage{booktabs, longtable}",
-            rf"{{\footnotesize\begin{{longtable}}{{{columns}}}",
+    lines = [r"% Needs \usepackage{booktabs, graphicx}"]
+    for start in range(0, len(table.cells), ROWS_ON_A_PAGE):
+        caption = rf"\caption{{{latex(table.caption)}}}\label{{tab:{table.name}}}"
+        lines += [
+            r"\begin{table}[htbp]\centering\small",
+            rf"\caption{{Table~\ref{{tab:{table.name}}}, continued.}}" if start else caption,
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{'l' * table.left}{'r' * (len(table.heads) - table.left)}}}",
+            r"\toprule",
+            line(table.heads, len(table.heads)),
+            r"\midrule",
+            *(line(row, table.left) for row in table.cells[start : start + ROWS_ON_A_PAGE]),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
         ]
-        lines = [*start, rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead", *body]
-        lines.append(r"\end{longtable}}")
-    else:
-        start = [r"% Needs \usepackage{booktabs, graphicx}", r"\begin{table}[htbp]\centering\small", caption]
-        fitted = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-        lines = [*start, fitted, rf"\begin{{tabular}}{{{columns}}}", *head, *body, r"\end{tabular}}"]
-        lines.append(r"\end{table}")
     return "\n".join([*lines, ""])

@@ -93,31 +93,32 @@ class LearningSections:
                 self.label[row.arm],
                 number(row.share.mean, _SHARE),
                 with_interval(row.gain, _SHARE, signed=True),
-                wording.trend(row.trend, row.share.seeds) if row.control else "",
                 saved.get(row.arm, ""),
                 "learner" if row.learned_told else "",
             )
             for row in rows
         )
-        heads = ("arm", "taken", "points over\nno notes", "trend", "regret saved\na trial", "")
+        heads = ("arm", "taken", "points over\nno notes", "regret saved\na trial", "")
         yield from table(heads, body, most=len(rows))
         if rows:
             terms = [wording.TERMS["chance"], *[wording.TERMS["regret"]] * bool(saved)]
-            terms += [wording.TREND] * (any(row.control for row in rows) and not self.summary.causes)
             yield plain(" ".join(terms), "dim")
         apart = [
             (
                 self.label[row.arm],
+                wording.trend(row.trend, row.share.seeds) if row.control else "",
                 number(row.reversed_share.mean, _SHARE),
                 number(row.false_share.mean, _SHARE),
             )
             for row in self.summary.learning_gain
-            if row.reversed_share.seeds or row.false_share.seeds
+            if row.reversed_share.seeds or row.false_share.seeds or (row.control and row.trend.seeds)
         ]
         if apart:
             yield Text()
-            yield from table(("taken on lessons that were", "reversed", "false"), apart)
-            yield plain(wording.APART, "dim")
+            yield from table(
+                ("arm", "trend", "taken on\nreversed", "taken on\nfalse"), apart, most=len(apart)
+            )
+            yield plain(f"{wording.TREND} {wording.APART}", "dim")
 
     def by_kind(self) -> Parts:
         shown: list[str] = []

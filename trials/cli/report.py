@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reports.text import printable
-from trials.cli.suite import is_results_file, show_ranking
+from trials.cli.ranking import is_results_file, show_ranking
 from trials.errors import BadInput, require_extra
 
 if TYPE_CHECKING:
