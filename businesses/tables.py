@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
+from operator import methodcaller
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -15,7 +16,8 @@ def read_table(text: str, title: str) -> list[dict[str, str]]:
     _, found, rest = f"\n{text}".partition(f"\n{title}:\n")
     if not found:
         return []
-    columns, *lines = (line.split(" | ") for line in rest.split("\n"))
+    lines = map(methodcaller("split", " | "), rest.split("\n"))
+    columns = next(lines)
     rows = takewhile(lambda cells: len(cells) == len(columns), lines)
     return [dict(zip(columns, cells, strict=True)) for cells in rows]
 

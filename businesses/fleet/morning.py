@@ -58,13 +58,10 @@ def _plan_rounds(world: "Fleet", rng: random.Random) -> None:
 def _drops(world: "Fleet", district: District, rng: random.Random) -> dict[str, int]:
     """About eight drops. Customers with a lesson order often, so that each lesson has several chances."""
     yard, day, count = world.state, world.day, rng.randint(7, 9)
-    sighted, regulars, ordinary = [], [], []
-    for name in district.customers:
-        fact = yard.facts.get(name)
-        if fact is None:
-            ordinary.append(name)
-            continue
-        parcels = rng.choice(DROP_SIZES)
+    sighted, regulars, ordinary = [], [], list(district.customers)
+    for name in filter(yard.facts.__contains__, district.customers):
+        ordinary.remove(name)
+        fact, parcels = yard.facts[name], rng.choice(DROP_SIZES)
         if fact.kind == "pattern" and day + 1 in fact.signs:
             sighted.append((name, parcels))
         elif day >= fact.bites and rng.random() < _odds(fact, Occasion(day, yard.weather, parcels)):

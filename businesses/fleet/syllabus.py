@@ -1,6 +1,7 @@
 """The lessons: when each arrives, what it is about, and how it is told, reversed and ended."""
 
 from functools import lru_cache
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from businesses import NEVER, Chance, LessonKind, Turn, advance, turns
@@ -117,7 +118,8 @@ class Grapevine:
 
     def _free(self, topic: Topic) -> list[str]:
         """The subjects that could take a new fact."""
-        facts, free = self.yard.facts, []
+        facts, free = self.yard.facts, list[str]()
+        used = {*facts, *self.yard.resting}
         taken = [self.depot.homes[fact.about] for fact in facts.values() if fact.topic == topic]
         for name, district in self.depot.districts.items():
             subjects: tuple[str, ...] = ()
@@ -127,7 +129,7 @@ class Grapevine:
                 subjects = tuple(road.name for road in district.roads[: 1 + taken.count(name)])
             elif topic == "customer" and taken.count(name) < MOST_CUSTOMERS:
                 subjects = district.customers
-            free += [s for s in subjects if s not in facts and s not in self.yard.resting]
+            free += filterfalse(used.__contains__, subjects)
         return free
 
     def _rule(self, kind: LessonKind, topic: Topic, district: str, need: str) -> Rule:

@@ -10,7 +10,8 @@ from typing import Any
 _SPECIAL_TOKEN = re.compile(r"<[^<>]{0,40}>|\[[A-Z_]+\]")
 _NAMESPACE = re.compile(r"\b(?:mcp__\w+?__|[A-Za-z_]+[.:/](?=[A-Za-z]))")
 _DEBRIS = {"assistant", "analysis", "commentary", "final", "json", "to", "function", "functions", "name"}
-_WRAPPERS = ("arguments", "parameters", "args", "input")
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
+"""What models call a call's arguments."""
 
 
 def tool_meant(name: str, tools: Iterable[str]) -> str:
@@ -36,7 +37,7 @@ def arguments_meant(raw: str, schema: dict[str, Any]) -> Any:
     given = _fitted(raw, {"type": "object"}) or {}
     if isinstance(given, dict) and len(given) == 1:
         ((key, inner),) = given.items()
-        if key in _WRAPPERS and key not in schema["properties"]:
+        if key in ARGUMENT_KEYS and key not in schema["properties"]:
             given = inner or {}
     return _fitted(given, schema)
 

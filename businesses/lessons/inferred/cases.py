@@ -73,6 +73,11 @@ class Cases:
     def _shown(self) -> list[Mapping[tuple[int, int], tuple[str, str]]]:
         return [decision.shown() for decision in self.decisions]
 
+    @cached_property
+    def _cells(self) -> list[dict[str, str]]:
+        """For each decision, what the screen shows for each code."""
+        return [{code: cell for cell, code in shown.values()} for shown in self._shown]
+
     # The screen.
 
     def show_today(self, number: int, sheet: Sheet) -> str:
@@ -83,10 +88,8 @@ class Cases:
         return self._table(f"{self.title}, list {number}", rows)
 
     def show_results(self, number: int, line: str) -> str:
-        rows = [
-            (results[0].case, [cells[each[1:]][0] for cells, each in zip(self._shown, results, strict=True)])
-            for results in zip(*read_line(self, line), strict=True)
-        ]
+        pattern, _ = self.grammar
+        rows = [(case, list(map(getitem, self._cells, codes))) for case, *codes in pattern.findall(line)]
         return self._table(f"{self.title}, results of list {number}", rows)
 
     def _table(self, title: str, rows: Sequence[tuple[str, list[str]]]) -> str:

@@ -4,10 +4,10 @@ import random
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import dropwhile, islice
+from functools import cached_property, reduce
+from itertools import dropwhile, islice, repeat
 from math import prod
-from operator import not_
+from operator import add, mul, not_
 
 from businesses.lessons.inferred.decision import (
     Belief,
@@ -31,6 +31,10 @@ FIRM = 6_000
 """How likely a claim must be to count as a conclusion."""
 MARGIN = 500
 """How much likelier than the routine's an option must be. Short of that, the rota explores for free."""
+
+
+def _added(first: list[int], second: list[int]) -> list[int]:
+    return list(map(add, first, second))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -82,19 +86,20 @@ class Contest(Decision):
         unit, weighed = self._weigh(wakes, sum(map(len, rivals)))
         accounts = [dict(zip(groups, islice(weighed, len(groups)), strict=True)) for groups in rivals]
         # A group's weights sum to `unit` if it has no results, so accounts with fewer groups are made up.
-        most = max(map(len, accounts))
-        fits = [prod(map(sum, groups.values())) * unit ** (most - len(groups)) for groups in accounts]
+        largest = max(map(len, accounts))
+        fits = [prod(map(sum, groups.values())) * unit ** (largest - len(groups)) for groups in accounts]
         chances: dict[Condition, list[int]] = {}
+        all_fits = sum(fits)
         for groups, fit in zip(accounts, fits, strict=True):
-            if share := CERTAIN * fit // sum(fits):
+            if share := CERTAIN * fit // all_fits:
                 for when, weights in groups.items():
                     before, total = chances.get(when, [0] * len(options)), sum(weights)
                     chances[when] = [before[option] + share * weights[option] // total for option in options]
 
         def choose(case: str, routine: int) -> int:
             groups = [chances[when] for when in ((), *zip(enumerate(case))) if when in chances]
-            odds = list(map(sum, zip(*groups, strict=True)))
-            return odds.index(max(odds)) if max(odds) > odds[routine] + MARGIN else routine
+            odds = reduce(_added, groups)
+            return odds.index(most) if (most := max(odds)) > odds[routine] + MARGIN else routine
 
         firm = [Claim(when, option) for when in chances for option in options if chances[when][option] > FIRM]
         return Belief(firm, choose)
@@ -105,15 +110,12 @@ class Contest(Decision):
         count = len(self.options)
         whole, even = self.life * (count - 1), [[1] * groups] * count
         # At each wake another option may become the best, so a part of each weight is spread over them all.
-        kept, weights = whole - count, even
+        kept, weights = repeat(whole - count), even
         for wake in (*wakes, even):
-            spread = list(map(sum, zip(*weights, strict=True)))
+            spread = reduce(_added, weights)
             weights = [
-                [
-                    (weight * kept + part) * factor
-                    for weight, part, factor in zip(row, spread, factors, strict=True)
-                ]
-                for row, factors in zip(weights, wake, strict=True)
+                list(map(mul, map(add, map(mul, row, kept), spread), wake[option]))
+                for option, row in enumerate(weights)
             ]
         return count * whole ** (len(wakes) + 1), zip(*weights, strict=True)
 

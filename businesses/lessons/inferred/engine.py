@@ -100,11 +100,11 @@ class Inferred:
         labels, sheet = cases.decisions[place].labels, self._state.today[cases.name]
         options, chosen = [label.casefold() for label in labels], {}
         for case, label in choices.items():
-            if case.strip().upper() not in cases.ids:
+            if (case_id := case.strip().upper()) not in cases.ids:
                 raise Refusal(f"There is no {case[:40]!r}. The ids are {cases.ids[0]} to {cases.ids[-1]}.")
-            if label.strip().casefold() not in options:
+            if (wanted := label.strip().casefold()) not in options:
                 raise Refusal(f"There is no {name} {label[:40]!r}. The choices are {', '.join(labels)}.")
-            chosen[cases.ids.index(case.strip().upper())] = options.index(label.strip().casefold())
+            chosen[cases.ids.index(case_id)] = options.index(wanted)
         for row, option in chosen.items():
             sheet[row][1][place] = option
         standing = [options[place] for _, options in sheet]
