@@ -1,7 +1,7 @@
 """Sizes a study from a pilot's real cost and spread."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import ceil, floor
 from statistics import NormalDist
@@ -12,7 +12,6 @@ import polars as pl
 from reports.measures.comparisons import Comparison, compare
 from reports.measures.statistics import ALPHA, detectable, spread_ceiling
 from reports.measures.usage import tokens_and_cost
-from reports.reading.naming import arms_named
 from reports.reading.study import Analysis, Study
 from reports.summary.cautions import CEILING
 
@@ -77,14 +76,12 @@ class _Confirmation(Study):
         return msgspec.structs.replace(super().analysis, comparisons=list(self.pairs))
 
 
-def plan(
-    study: Study, budget: float | None = None, *, arms: Sequence[str] = (), difference: float | None = None
-) -> Plan:
+def plan(study: Study, budget: float | None = None, *, difference: float | None = None) -> Plan:
     """How many seeds a budget buys, what they can detect, and how many would find a difference.
 
-    That is the pilot's own, unless `difference` is given. `arms` confines the plan to those that they name.
+    That is the pilot's own, unless `difference` is given. To confirm some of the arms, load only those.
     """
-    study = _confirmation(study, arms) if arms else study
+    study = _confirmation(study) if study.left_out else study
     if study.finished.is_empty():
         raise CannotPlan("no trial of the pilot has finished.")
     if waiting := sorted(set(study.arms["arm"]) - set(study.finished["arm"])):
@@ -114,19 +111,10 @@ def plan(
     )
 
 
-def _confirmation(pilot: Study, names: Sequence[str]) -> Study:
-    """Arms that differ in one thing are compared. If no two do, every pair is."""
-    chosen = arms_named(pilot.arms["arm", "business", "agent", "memory"].rows(), names, "the pilot")
-    if len(chosen) < 2:
-        raise CannotPlan(f"a confirmation needs two arms, and only {min(chosen)} is chosen. Add an --arm.")
-    parts = (
-        pilot.folders,
-        pilot.warnings,
-        pilot.all_trials.filter(pl.col("arm").is_in(chosen)),
-        pilot.frames,
-    )
-    study = _Confirmation(*parts)
-    return study if compare(study) else _Confirmation(*parts, pairs=list(combinations(sorted(chosen), 2)))
+def _confirmation(chosen: Study) -> Study:
+    """Arms that differ in one thing are compared, whatever the pilot named. If no two do, every pair is."""
+    study = _Confirmation(chosen.folders, chosen.warnings, chosen.all_trials, chosen.frames)
+    return study if compare(study) else replace(study, pairs=list(combinations(study.arms["arm"], 2)))
 
 
 def _need(comparison: Comparison, difference: float, tests: int) -> Need | None:

@@ -27,6 +27,15 @@ class Entry(msgspec.Struct, frozen=True):
     served_models: list[str]
     cautions: list[str]
 
+    @property
+    def shown(self) -> str:
+        return self.name + " (scripted)" * (self.rank is None)
+
+    @property
+    def costs(self) -> tuple[float | None, float | None]:
+        """The agent's and the memory's."""
+        return self.agent.bill.usd, self.memory.bill.usd
+
 
 class Gap(msgspec.Struct, frozen=True):
     """`ahead` less `behind`, paired by seed. `p_holm` is corrected for all the pairs of files."""

@@ -12,9 +12,7 @@ def print_ranking(ranking: Ranking, console: Console) -> None:
     ranked = [entry for entry in entries if entry.rank]
     if len(ranked) == 1:
         (only,) = ranked
-        bills = (
-            f"{dollars(only.agent.bill.usd)} for the agent and {dollars(only.memory.bill.usd)} for its memory"
-        )
+        bills = "{} for the agent and {} for its memory".format(*map(dollars, only.costs))
         headline = f"{only.name} scores {with_interval(only.score)} on {ranking.suite}. Cost: {bills}."
     else:
         headline = f"{len(ranked)} results on {ranking.suite}."
@@ -25,11 +23,11 @@ def print_ranking(ranking: Ranking, console: Console) -> None:
     body = (
         (
             entry.rank or "",
-            entry.name + " (scripted)" * (entry.rank is None),
+            entry.shown,
             number(entry.score.mean),
             interval(entry.score),
             *(number(entry.by_business[business].mean) for business in businesses),
-            *(dollars(part.bill.usd) if part.bill.usd != 0 else "" for part in (entry.agent, entry.memory)),
+            *(dollars(cost) if cost != 0 else "" for cost in entry.costs),
             _ahead_of(entry, ranking),
         )
         for entry in entries

@@ -29,7 +29,7 @@ def test_a_confirmation_pays_for_and_tests_only_the_chosen_arms(pilot, daybook):
 def test_chosen_arms_are_compared_although_they_differ_in_two_things(pilot, daybook):
     plan = daybook("plan", pilot, "--arm", "big", "--arm", "none", "--json").json()
     assert plan["comparisons"][0]["arms"] == [["shop/big/playbook", "shop/bot/none"]]
-    assert "needs two arms" in daybook("plan", pilot, "--arm", "big", code=2).err
+    assert "needs two arms" in daybook("plan", pilot, "--arm", "big").out
     assert "Did you mean 'journal'" in daybook("plan", pilot, "--arm", "jurnal", code=2).err
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from ledger.files import LedgerHeld, run_folder
 from trials.cli.options import Json
-from trials.cli.suite import is_results_file
+from trials.cli.ranking import is_results_file
 from trials.errors import BadInput
 
 if TYPE_CHECKING:

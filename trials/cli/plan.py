@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from trials.cli.report import AsJson
+from trials.cli.report import Arms, AsJson
 from trials.errors import BadInput
 
 
@@ -15,12 +15,7 @@ def plan(
     budget: Annotated[
         float | None, typer.Option(metavar="USD", help="What the whole study may cost.")
     ] = None,
-    arm: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="Confirm only the arms with this name, business, agent or strategy."
-        ),
-    ] = None,
+    arms: Arms = None,
     difference: Annotated[
         float | None, typer.Option(metavar="D", help="The least that would matter. Default: the pilot's.")
     ] = None,
@@ -37,7 +32,7 @@ def plan(
     from reports.terminal.plan import print_plan
 
     try:
-        sized = planning.plan(load(folder, notes_budget=0), budget, arms=arm or (), difference=difference)
+        sized = planning.plan(load(folder, arms=arms or (), notes_budget=0), budget, difference=difference)
     except planning.CannotPlan as error:
         raise BadInput(f"cannot plan from {folder}: {error}") from error
     if as_json:

@@ -10,7 +10,7 @@ def is_results_file(path: Path) -> bool:
     return path.suffix.lower() == ".json" and not path.expanduser().is_dir()
 
 
-def show_ranking(paths: Sequence[Path], *, as_json: bool = False) -> None:
+def show_ranking(paths: Sequence[Path], *, as_json: bool = False, out: Path | None = None) -> None:
     if folders := [path for path in paths if not is_results_file(path)]:
         raise BadInput(
             f"give either run folders or results files, not both. If {folders[0]} is a run of the suite, its "
@@ -21,6 +21,10 @@ def show_ranking(paths: Sequence[Path], *, as_json: bool = False) -> None:
     from reports.terminal.ranking import print_ranking
 
     ranked = ranking.rank([path.expanduser() for path in paths])
+    if out:
+        from reports.paper.ranking import write_ranking
+
+        write_ranking(ranked, out)
     if as_json:
         print(wording.as_json(ranked))
     else:

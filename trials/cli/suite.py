@@ -1,7 +1,5 @@
-"""`daybook suite`, and the ranking of its results files."""
+"""`daybook suite`."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Exit, Option
@@ -16,8 +14,8 @@ from trials.cli.options import (
     WorkerCount,
     settings_from,
 )
+from trials.cli.ranking import show_ranking
 from trials.cli.run import Agents, Concurrency, DryRun, Hook, Out, Strategies, StudyFile
-from trials.errors import BadInput
 
 _NOT_OF_THE_STUDY = ("study", "size", "tuning", "sets", "out", "dry_run", "as_json")
 
@@ -71,24 +69,3 @@ def suite(
     show_ranking(files, as_json=as_json)
     running.say("".join(f"\nResults: {file}" for file in files) + f"\nIn depth: daybook report {folder}")
     raise Exit(ending.exit_code)
-
-
-def is_results_file(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and not path.expanduser().is_dir()
-
-
-def show_ranking(paths: Sequence[Path], *, as_json: bool = False) -> None:
-    if folders := [path for path in paths if not is_results_file(path)]:
-        raise BadInput(
-            f"give either run folders or results files, not both. If {folders[0]} is a run of the suite, its "
-            "results file is in it."
-        )
-    from reports.summary import ranking, wording
-    from reports.terminal.console import standard_output
-    from reports.terminal.ranking import print_ranking
-
-    ranked = ranking.rank([path.expanduser() for path in paths])
-    if as_json:
-        print(wording.as_json(ranked))
-    else:
-        print_ranking(ranked, standard_output())
