@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
+import ledger.reading  # noqa: F401  (Before any patch, so that a reader keeps an engine of its own.)
 from ledger.connection import create, new_connection
 from ledger.files import LEDGER
 
