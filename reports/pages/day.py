@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ledger.connection import Connection
-from reports.pages.records import NotFound, Query, Values, find_trial, lineage, rows
+from reports.pages.records import NotFound, Query, Values, find_trial, focus, lineage, rows
 from reports.reading.day import WakeRecord, read_wakes, wakes_of
 from reports.summary.wording import call_lines
 
@@ -65,6 +65,8 @@ class _Calendar:
 def day_values(ledger: Connection, query: Query) -> Values:
     """A day with no wake is shown by the wake before it, whose decisions ran on through it."""
     trial = find_trial(ledger, query.get("id", ""))
+    other = find_trial(ledger, query["beside"]) if query.get("beside") else None
+    focus(ledger, trial, other or trial)
     calendar = _Calendar(ledger, trial)
     days = sorted(set(calendar.days.values()))
     asked = calendar.days.get(query.whole("wake"), 0) if "wake" in query else query.whole("day")
@@ -72,7 +74,6 @@ def day_values(ledger: Connection, query: Query) -> Values:
         what = f"wake {query['wake']}" if "wake" in query else f"wake on day {asked}"
         raise NotFound(f"{trial['trial_id']} has no {what}.")
     day = max(each for each in days if each <= asked)
-    other = find_trial(ledger, query["beside"]) if query.get("beside") else None
     columns = [calendar.sides(day), *([_Calendar(ledger, other).sides(day)] if other else [])]
     peers = rows(ledger, _PEERS, id=trial["trial_id"], business=trial["business"], seed=trial["seed"])
     return {

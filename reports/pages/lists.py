@@ -20,7 +20,7 @@ WITH own AS (SELECT trial_id, seed, status FROM trials WHERE {OF_ARM}), told AS 
 ), graded AS (
     SELECT trial_id, wake, regret::DOUBLE AS regret FROM regret SEMI JOIN own USING (trial_id)
 )
-SELECT trial_id, seed, status, day, wake, chances, misses, forgone, regret
+SELECT trial_id, seed, status, day, wake, chances, misses, forgone, regret, count(*) OVER () AS total
 FROM own JOIN wakes USING (trial_id) LEFT JOIN told USING (trial_id, wake)
 LEFT JOIN inferred USING (trial_id, wake) LEFT JOIN graded USING (trial_id, wake)
 WHERE day BETWEEN $first AND $last OR chances > 0
@@ -36,12 +36,12 @@ def trials_values(ledger: Connection, query: Query) -> Values:
             raise NotFound(f"Trials cannot be sorted by {sort}.")
         order = f"{column} {'DESC' if sort.startswith('-') else 'ASC'} NULLS LAST"
     chosen = f"""
-        SELECT * EXCLUDE (settings, agent_options, memory_options, factors) FROM {TRIALS}
+        SELECT *, count(*) OVER () AS total FROM {TRIALS}
         WHERE ($arm = '' OR {OF_ARM}) AND $status IN ('', status) AND contains(lower(trial_id), lower($name))
         ORDER BY {order}, arm, seed, repeat, trial_id
     """
     filters = {name: query.get(name, "").strip() for name in ("arm", "status", "name")}
-    return paged(rows(ledger, chosen, **filters), query) | {"arms": arms(ledger), "sort": sort}
+    return paged(ledger, query, chosen, **filters) | {"arms": arms(ledger), "sort": sort}
 
 
 def arms(ledger: Connection) -> list[str]:
@@ -57,4 +57,4 @@ def days_values(ledger: Connection, query: Query) -> Values:
     if not found:
         raise NotFound(f"This run has no arm {arm}.")
     asked = {"arm": arm, "first": first, "last": last}
-    return asked | found[0] | paged(rows(ledger, _DAYS, **asked), query)
+    return asked | found[0] | paged(ledger, query, _DAYS, **asked)
