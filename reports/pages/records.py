@@ -15,7 +15,17 @@ TRIALS = f"(SELECT * EXCLUDE (updated_at) REPLACE ({PERFECT} AS perfect) FROM tr
 OF_ARM = "kind = 'trial' AND (arm = $arm OR starts_with($arm, arm || ' #'))"
 """A report adds ` #2` to an arm's name where it keeps two editions of it apart."""
 
-_LARGE = ("actions", "model_calls", "memory_calls", "choices", "events", "lessons", "wakes", "notes", "regret")
+_LARGE = (
+    "actions",
+    "model_calls",
+    "memory_calls",
+    "choices",
+    "events",
+    "lessons",
+    "wakes",
+    "notes",
+    "regret",
+)
 _STATE = """
 SELECT path, table_name, estimated_size, (SELECT max(value) FROM meta WHERE name = 'seal')
 FROM duckdb_tables() JOIN duckdb_databases() USING (database_name) ORDER BY ALL
@@ -49,7 +59,9 @@ def rows(ledger: Connection, query: str, **parameters: object) -> list[Values]:
 def paged(ledger: Connection, query: Query, ordered: str, **parameters: object) -> Values:
     """The page that was asked for of some ordered rows, in which `total` counts them all."""
     page = query.whole("page", 1)
-    found = rows(ledger, f"{ordered} LIMIT {ROWS_A_PAGE} OFFSET {max(0, page - 1) * ROWS_A_PAGE}", **parameters)
+    found = rows(
+        ledger, f"{ordered} LIMIT {ROWS_A_PAGE} OFFSET {max(0, page - 1) * ROWS_A_PAGE}", **parameters
+    )
     if not page or (page > 1 and not found):
         raise NotFound(f"The list has no page {page}.")
     total = found[0]["total"] if found else 0
@@ -84,7 +96,9 @@ def _extents(ledger: Connection, trial_id: str) -> list[tuple[str, int, int]]:
         if len(_known_extents) >= _EXTENTS_KEPT:
             _known_extents.clear()
         each = "SELECT '{0}', min(rowid), max(rowid) FROM {0} WHERE trial_id = $1 HAVING count(*) > 0"
-        _known_extents[key] = ledger.execute(" UNION ALL ".join(map(each.format, _LARGE)), [trial_id]).fetchall()
+        _known_extents[key] = ledger.execute(
+            " UNION ALL ".join(map(each.format, _LARGE)), [trial_id]
+        ).fetchall()
     return _known_extents[key]
 
 

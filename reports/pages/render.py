@@ -44,6 +44,12 @@ def render(template: str, *, live: bool, **values: Any) -> str:
     )
 
 
+def prepare() -> None:
+    """Compile every template now, so that no page waits for it."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 @cache
 def scripts() -> dict[str, str]:
     """By the name under which the viewer serves them. Only its own pages need `live.js`."""

@@ -1,11 +1,9 @@
 """Finds a phrase in a run's calls, replies and notes."""
 
 import re
-import threading
+import time
 from itertools import groupby
 from typing import NamedTuple
-
-import duckdb
 
 from ledger.connection import Connection
 from reports.pages.lists import arms
@@ -14,8 +12,9 @@ from reports.reading.day import THINKING
 
 MOST_HITS = 100
 LONGEST_PHRASE = 200
-PATIENCE = 10
-"""Seconds for which one place is searched. The runner cannot write the ledger meanwhile."""
+PATIENCE = 2
+"""Seconds after which the search of one place offers to go on. The runner cannot write meanwhile."""
+ROWS_AT_ONCE = 200_000
 _AROUND = 90
 
 
@@ -65,31 +64,33 @@ def search_values(ledger: Connection, query: Query) -> Values:
         "found": found,
         "places": PLACES,
         "arms": arms(ledger),
-        "patience": PATIENCE,
         "longest": LONGEST_PHRASE,
     }
 
 
 def _search(ledger: Connection, place: Place, phrase: str, query: Query) -> Values:
-    """`more` is where to go on from. The rows come in the order of the ledger, so that it can stop early."""
+    """`more` is the row to go on from, if it stopped early."""
     scope = {name: query[name] for name in ("id", "arm") if query.get(name)}
     within = {"id": "trial_id = $id", "arm": f"trial_id IN (SELECT trial_id FROM trials WHERE {OF_ARM})"}
     matches = " OR ".join(f"regexp_matches({text}, $phrase, 'il')" for text in place.texts)
     asked = f"""
         SELECT rowid AS place, trial_id, wake, day, concat_ws(' ', {", ".join(place.texts)}) AS text
-        FROM {place.table} WHERE {" AND ".join([*map(within.__getitem__, scope), "rowid >= $start"])}
+        FROM {place.table}
+        WHERE {" AND ".join([*(within[name] for name in scope), "rowid >= $start AND rowid < $end"])}
             AND ({matches})
-        LIMIT {MOST_HITS + 1}
+        ORDER BY rowid LIMIT {MOST_HITS + 1}
     """
-    timer = threading.Timer(PATIENCE, ledger.interrupt)
-    timer.start()
-    try:
-        found = rows(ledger, asked, phrase=phrase, start=query.whole("start"), **scope)
-    except duckdb.InterruptException:
-        return {"hits": [], "more": None, "cut": True}
-    finally:
-        timer.cancel()
-    more = found.pop()["place"] if len(found) > MOST_HITS else None
+    deadline = time.monotonic() + PATIENCE
+    ((least, size),) = ledger.execute(f"SELECT min(rowid), max(rowid) + 1 FROM {place.table}").fetchall()
+    start, size = max(query.whole("start"), least or 0), size or 0
+    found: list[Values] = []
+    while start < size and len(found) <= MOST_HITS:
+        found += rows(ledger, asked, phrase=phrase, start=start, end=start + ROWS_AT_ONCE, **scope)
+        start += ROWS_AT_ONCE
+        if time.monotonic() > deadline:
+            break
+    if found[MOST_HITS:]:
+        start, found = found[MOST_HITS]["place"], found[:MOST_HITS]
     found.sort(key=lambda row: (row["trial_id"], row["wake"]))
     hits = []
     for (trial_id, excerpt), run in groupby(
@@ -99,7 +100,7 @@ def _search(ledger: Connection, place: Place, phrase: str, query: Query) -> Valu
         hits.append(
             Hit(trial_id, same[0]["wake"], same[0]["day"], excerpt, len({row["wake"] for row in same}))
         )
-    return {"hits": hits, "more": more, "cut": False}
+    return {"hits": hits, "more": start if start < size else None, "searched": start / max(1, size)}
 
 
 def _excerpt(text: str, phrase: str) -> tuple[str, str, str]:

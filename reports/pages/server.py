@@ -20,7 +20,7 @@ from reports.pages.day import day_values
 from reports.pages.lesson import lesson_values
 from reports.pages.lists import days_values, trials_values
 from reports.pages.records import NotFound, Query, Values
-from reports.pages.render import render, scripts
+from reports.pages.render import prepare, render, scripts
 from reports.pages.search import search_values
 from reports.pages.study import study_values
 from reports.pages.trial import trial_values
@@ -47,6 +47,7 @@ class Viewer(ThreadingHTTPServer):
         self.folder, self.address = folder, f"http://127.0.0.1:{self.server_port}/"
         self._reading = threading.Lock()
         self._study: Values = {}
+        prepare()
 
     def stamp(self) -> str:
         """Changes whenever the run does. It does not open the ledger."""

@@ -7,19 +7,19 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from reports.pages.server import Viewer
-from tests.pages.runs import altered, fleet, office  # noqa: F401
+from tests.pages.runs import altered, fleet, office, shifts, stopped, varied  # noqa: F401
 
 # A page that is not found, and a chart's layer with no rows, such as the intervals of one seed.
 EXPECTED = re.compile("Failed to load resource|Infinite extent")
 
 
 @pytest.fixture(scope="module")
-def browser(fleet):  # noqa: F811
-    """Playwright keeps an event loop running in this thread, so it starts after the run and ends early."""
+def browser(fleet, office, shifts, stopped, varied):  # noqa: F811
+    """Playwright keeps an event loop running in this thread, so it starts after the runs and ends early."""
     chromium = shutil.which("chromium")
     if not chromium:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no `chromium` on PATH")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=10_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -45,6 +45,22 @@ class Tab:
         with self.page.expect_navigation():
             self.page.get_by_role("link", name=link, exact=True).first.click()
         return self.drawn()
+
+    def figure(self, title):
+        return self.page.locator("figure", has=self.page.get_by_text(title, exact=True)).first
+
+    def marks(self, title, kind):
+        return self.figure(title).locator(f".role-mark.mark-{kind} > *")
+
+    def click(self, mark):
+        with self.page.expect_navigation():
+            mark.click()
+        return self.drawn()
+
+    def save(self, box, form):
+        with self.page.expect_download() as saving:
+            box.get_by_role("button", name=form).click()
+        return saving.value.suggested_filename, saving.value.path().read_bytes()
 
     def drawn(self):
         """The text of the page, once every chart is drawn."""

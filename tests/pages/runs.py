@@ -93,3 +93,52 @@ def value(folder, query):
 
 def strict_json(text):
     return json.loads(text, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+LONG_NAME = "a-provider/a-family-of-models-with-a-very-long-name-indeed-2027-01-01-"
+
+
+@cache
+def _varied(base):
+    lapser = {"name": "apprentice", "label": "lapser", "lapse": 0.5}
+    memory = ["scratchpad", "skills", {"name": "transcript", "cap": 20_000}, "journal", "playbook", "none"]
+    folder = run(base / "varied", businesses="fleet", agents=[lapser], memory=memory, seeds=1, days=10)
+    command("fork", folder, "fleet-lapser-skills-s1", "--day", 8)
+    return folder
+
+
+@cache
+def _shifts(base):
+    twins = [{"name": "apprentice", "label": LONG_NAME + size} for size in ("small", "large")]
+    return run(base / "shifts", businesses=["ward", "cash"], agents=twins, memory="none", seeds=2, days=7)
+
+
+@pytest.fixture(scope="session")
+def varied(tmp_path_factory):
+    """Ten days of one seed with six strategies, by an agent that writes half of what it learns, and a fork."""
+    return _varied(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(scope="session")
+def shifts(tmp_path_factory):
+    """A business with three wakes a day and one with none at weekends, each played by two like agents."""
+    return _shifts(tmp_path_factory.getbasetemp())
+
+
+class Faller(trials.Agent):
+    def wake(self, desk):
+        desk.call("no_such_tool")
+        if desk.day == 3:
+            raise RuntimeError("the oven door came off")
+        desk.call("end_wake")
+
+
+@cache
+def _stopped(base, bakery):
+    return run(base / "stopped", businesses=bakery, agents=[Faller], seeds=0, days=5)
+
+
+@pytest.fixture(scope="session")
+def stopped(tmp_path_factory, bakery):
+    """One trial, whose agent failed half way through day 3."""
+    return _stopped(tmp_path_factory.getbasetemp(), bakery)

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
@@ -44,11 +46,7 @@ def test_the_report_draws_every_chart_from_one_file_between_verdict_and_methods(
     for heading in ("Conduct and checks", "Planted text", "How the prompts differ", "Forks and probes"):
         assert heading in text
 
-    def marks(title, kind):
-        return page.locator("figure", has=page.get_by_text(title, exact=True)).locator(
-            f".role-mark.mark-{kind} path"
-        )
-
+    marks = tab.marks
     expect(marks("Score by arm", "symbol")).to_have_count(2 * 8 + 2)
     expect(marks("Score against cost", "symbol")).to_have_count(2)
     expect(marks("profit, mean", "line")).to_have_count(2)
@@ -103,13 +101,19 @@ def test_markup_and_escapes_stay_text_everywhere(tab, view, office, altered, tmp
 
     is_inert(tab.open(report_of(folder, tmp_path)), 5)
     assert page.locator("svg text", has_text="</script><script>").count() > 1
+    assert (
+        ElementTree.fromstring(tab.save(page.locator("figure").first, "svg")[1]).find(".//{*}script") is None
+    )
     page.locator("figure").first.locator(".mark-symbol path").nth(2).hover(force=True)
     expect(page.locator("#vg-tooltip-element")).to_contain_text(AS_SHOWN)
 
-    tab.open(f"{view(folder).address}trial?id=office-apprentice-scratchpad-s0")
+    viewer = view(folder)
+    tab.open(f"{viewer.address}trial?id=office-apprentice-scratchpad-s0")
     is_inert(tab.follow(AS_SHOWN), 1)
     is_inert(tab.follow("office-apprentice-scratchpad-s0"), 3)
     is_inert(tab.follow("Day 1"), 6)
+    is_inert(tab.follow(AS_SHOWN), 1)
+    is_inert(tab.open(f"{viewer.address}search?{urlencode({'q': NASTY})}"), 3)
 
 
 def test_the_viewer_follows_a_run_and_says_when_it_cannot(tab, view, bakery, tmp_path):
@@ -149,3 +153,27 @@ def test_a_page_that_is_behind_says_so_and_catches_up_by_itself(tab, view, baker
         expect(tab.page.locator(".behind")).to_contain_text("lacks the last")
     expect(tab.page.locator("main")).to_contain_text("1/3")
     expect(tab.page.locator(".behind")).to_have_count(0)
+
+
+def test_an_update_keeps_the_readers_scroll_focus_typing_and_selection(tab, view, bakery, tmp_path):
+    trial, page = trials.start(bakery, out=tmp_path / "live", days=9), tab.page
+    trial.call("end_wake")
+    page.set_viewport_size({"width": 390, "height": 300})
+    tab.open(f"{view(trial.folder).address}trial?id={trial.trial_id}")
+    page.evaluate("window.setTimeout = () => {}")
+    page.get_by_label("Phrase").fill("half typed")
+    page.get_by_role("link", name="Day 1", exact=True).focus()
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('h1'))")
+    page.locator(".table").last.evaluate("table => table.scrollLeft = 40")
+    state = """[
+        document.activeElement.textContent, Math.round(document.activeElement.getBoundingClientRect().top),
+        String(getSelection()), document.querySelector("[name=q]").value, document.activeElement.closest(".table").scrollLeft
+    ]"""
+    before = page.evaluate(state)
+    assert before[::2] == ["Day 1", trial.trial_id, 40]
+    assert page.evaluate("scrollY") > 0
+
+    trial.call("end_wake")
+    page.evaluate("follow()")
+    expect(page.get_by_role("link", name="Day 2", exact=True)).to_be_attached()
+    assert page.evaluate(state) == before
