@@ -57,7 +57,7 @@ STEPS = {
     IN_NOTES: Look("#cfdfee", "M-1.4,-0.7H1.4V0.7H-1.4Z"),
 }
 
-_TIP = {"tooltip": {"field": "_tip"}}
+_TIP = {"tooltip": {"field": "_tip"}, "description": {"field": "_tip"}}
 _SHIFT = {"expr": "datum._shift"}
 
 

@@ -60,7 +60,7 @@ class Business:
         found = arm.score if self.scored else arm.outcome
         ends = {name: getattr(found, name, None) for name in ("mean", "low", "high")}
         tip = f"{arm.label}: {with_interval(found, self.measure)}"
-        return ends | {"_tip": tip, "_link": url("/trials", arm=arm.arm)}
+        return ends | {"_tip": tip, "_link": url("trials", arm=arm.arm)}
 
     def results(self) -> Figure | None:
         seeds = (

@@ -48,7 +48,10 @@ def lesson_map(trial: Datum, steps: pl.DataFrame, notes: pl.DataFrame) -> Figure
             marks.append(
                 row
                 | band
-                | {"_tip": f"In the notes, {days(first, last)}", "_link": lesson_url(trial_id, lesson)}
+                | {
+                    "_tip": f"In the notes, {days(first, last)}. {truth}",
+                    "_link": lesson_url(trial_id, lesson),
+                }
             )
         for step in set_apart(own[lesson], lambda step: step["period"], 8):
             times = f" {step['times']} times" if step["times"] > 1 else ""

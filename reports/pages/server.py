@@ -1,6 +1,7 @@
 """The viewer: pages of one run, on loopback. It opens the ledger for each request, and changes no record."""
 
 import os
+import secrets
 import sqlite3
 import threading
 from contextlib import closing, suppress
@@ -44,7 +45,9 @@ _PAGES = {
 class Viewer(ThreadingHTTPServer):
     def __init__(self, folder: Path, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.folder, self.address = folder, f"http://127.0.0.1:{self.server_port}/"
+        # The pages show every hidden lesson, and an agent under trial can reach this machine's ports.
+        self.folder, self.key = folder, secrets.token_urlsafe(16)
+        self.address = f"http://127.0.0.1:{self.server_port}/{self.key}/"
         self._reading = threading.Lock()
         self._study: Values = {}
         prepare()
@@ -106,14 +109,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         # Another site can point its own name at 127.0.0.1. Any port will do, for the sake of SSH tunnels.
-        if self.headers.get("Host", "").partition(":")[0].lower() not in _LOCAL_NAMES:
-            return self._send(HTTPStatus.FORBIDDEN, f"Open {self.server.address} instead.", "text/plain")
+        local = self.headers.get("Host", "").partition(":")[0].lower() in _LOCAL_NAMES
         url = urlsplit(self.path)
-        if url.path == "/stamp":
+        key, slash, path = url.path[1:].partition("/")
+        if not (local and slash and secrets.compare_digest(key.encode(), self.server.key.encode())):
+            refusal = "Open the whole address that `daybook view` last printed."
+            return self._send(HTTPStatus.FORBIDDEN, refusal, "text/plain")
+        if path == "stamp":
             return self._send(HTTPStatus.OK, self.server.stamp(), "text/plain")
-        if url.path.endswith(".js") and (script := scripts().get(url.path[1:])):
+        if script := scripts().get(path):
             return self._send(HTTPStatus.OK, script, "text/javascript")
-        return self._send(*self.server.page(url.path, dict(parse_qsl(url.query))), "text/html")
+        return self._send(*self.server.page(f"/{path}", dict(parse_qsl(url.query))), "text/html")
 
     def _send(self, status: HTTPStatus, text: str, kind: str) -> None:
         body = text.encode(errors="replace")

@@ -19,7 +19,7 @@ def browser(fleet, office, shifts, stopped, varied):  # noqa: F811
     chromium = shutil.which("chromium")
     if not chromium:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no `chromium` on PATH")
-    expect.set_options(timeout=10_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

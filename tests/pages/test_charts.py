@@ -105,7 +105,7 @@ def test_no_arm_is_red_or_hidden_a_short_week_is_marked_and_words_are_explained(
 
     gaps = page.locator("[data-name^=comparisons] td:nth-child(2)").all_inner_texts()
     assert len(gaps) == 45
-    assert gaps[:15] == sorted(gaps[:15], key=lambda gap: -abs(float(gap)))
+    assert gaps == [f"{row.difference.mean:+z.2f}" for row in summary.comparisons]
     for word in ("Regret", "Chance", "Perfect", "Churn", "Holm p", "Lesson: said once", "Lesson: rate"):
         assert f"{word}." in page.locator(".terms dt").all_inner_texts()
     assert "on 1 seed" in text
@@ -130,14 +130,15 @@ def test_a_regression_is_one_band_over_the_line_that_fell(tab, fleet, tmp_path):
     expect(tab.marks("scratchpad: chances taken", "rect")).to_have_count(0)
 
 
-def test_main_effects_whole_names_the_memorys_cost_and_why_a_score_is_missing(tab, shifts, altered, tmp_path):
+def test_names_are_whole_and_the_page_gives_the_memorys_cost_and_why_a_score_is_missing(
+    tab, shifts, altered, tmp_path
+):
     folder = altered(
         shifts,
         "UPDATE trials SET cost_usd = 3, memory_cost_usd = 0.75",
         "UPDATE trials SET score = NULL WHERE business = 'cash'",
     )
-    url, _, summary = report_of(folder, tmp_path)
-    tab.open(url)
+    tab.open(report_of(folder, tmp_path)[0])
     page = tab.page
     labels = each(tab.figure("Score by arm").locator(".role-axis-label text"), "each.textContent")
     assert {f"ward/{LONG_NAME}{size}" for size in ("small", "large")} <= set(labels)
@@ -147,10 +148,27 @@ def test_main_effects_whole_names_the_memorys_cost_and_why_a_score_is_missing(ta
         "$0.75",
     ]
     assert "lead over doing nothing is too small" in page.inner_text(".unscored")
-    assert (
-        page.locator(".effect tbody tr").count() == sum(len(factor.levels) for factor in summary.factors) > 0
+
+
+def test_each_factors_effect_is_drawn_and_tabled_before_the_pairs(tab, varied, altered, tmp_path):
+    folder = altered(
+        varied,
+        "DELETE FROM trials WHERE memory IN ('journal', 'playbook')",
+        "UPDATE trials SET agent = 'other', memory = if(memory = 'skills', 'scratchpad', 'none') WHERE memory IN ('skills', 'transcript')",
+        "UPDATE trials SET arm = concat_ws('/', business, agent, memory), strategy = memory, factors = NULL",
     )
-    assert page.locator(".effect svg").count() == len(summary.factors)
+    url, _, summary = report_of(folder, tmp_path)
+    tab.page.goto(url)
+    score = {arm.label: arm.score.mean for arm in summary.arms}
+    gain = sum(score[f"{agent}/scratchpad"] - score[f"{agent}/none"] for agent in ("lapser", "other")) / 2
+    memory = tab.page.locator(".effect", has_text="The effect of memory")
+    assert memory.locator("tbody tr").first.locator("td").all_inner_texts()[:3] == [
+        "scratchpad",
+        f"{gain:+.2f}",
+        "none",
+    ]
+    expect(memory.locator(".role-mark.mark-symbol path")).to_have_attribute("aria-label", f"{gain:+.2f}")
+    expect(tab.page.locator("#pairs table")).to_be_hidden()
 
 
 def test_every_page_fits_a_phone(tab, view, fleet):

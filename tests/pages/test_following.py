@@ -26,7 +26,7 @@ def test_a_point_of_the_curve_leads_to_a_miss_and_on_to_where_it_was_seen_writte
     page, day = tab.page, 12
     tab.open(view(fleet).address)
     points = tab.marks("scratchpad: chances taken", "symbol")
-    assert f"Day {day}" in tab.click(points.and_(page.locator(f'[aria-label^="day: {day};"]')))
+    assert f"Day {day}" in tab.click(points.and_(page.locator(f'[aria-label^="day {day}:"]')))
     on_the_day = (
         f"FROM lessons JOIN trials USING (trial_id) WHERE day = {day} AND step IN ('missed', 'stale')"
     )
@@ -80,7 +80,7 @@ def test_a_day_is_set_beside_the_same_day_of_another_arm_and_stays_so(tab, view,
     ours, theirs = page.locator(".shown pre").all()
     shown = value(fleet, f"SELECT notes_shown FROM wakes WHERE trial_id = '{FORKED}' AND day = 6")
     assert (ours.inner_text().strip(), theirs.inner_text()) == (shown.strip(), "(none)")
-    left, right = ours.bounding_box(), theirs.bounding_box()
+    left, right = (side.bounding_box() for side in page.locator(".sides:has(.shown) > *").all())
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
 
 
@@ -185,7 +185,8 @@ def test_raw_history_holds_a_lesson_only_while_it_holds_the_telling(tab, view, v
     assert f"In the notes, days 3 to {last}" in bands.get_attribute("aria-label")
 
 
-def test_a_stopped_run_says_why_how_far_it_got_and_how_to_go_on_and_shows_its_last_wake(tab, view, stopped):
+def test_a_stopped_run_says_why_how_far_it_got_and_how_to_go_on(tab, view, stopped, altered):
+    stopped = altered(stopped, "UPDATE regret SET regret = 5")
     page, (trial,) = tab.page, rows(stopped, "SELECT trial_id, status FROM trials")
     text = tab.open(view(stopped).address)
     assert page.locator("progress").evaluate("bar => bar.position") == pytest.approx(2 / 5)

@@ -16,9 +16,9 @@ from reports.pages.figures import MOST_SEEDS
 from tests.pages.runs import FORKED, rows
 
 
-def get(viewer, path, method="GET", **headers):
+def get(viewer, path, method="GET", key=None, **headers):
     connection = HTTPConnection(*viewer.server_address)
-    connection.request(method, path, headers=headers)
+    connection.request(method, f"/{viewer.key if key is None else key}{path}", headers=headers)
     with connection.getresponse() as reply:
         return reply.status, reply.read().decode()
 
@@ -69,7 +69,7 @@ def test_a_study_of_thousands_of_trials_makes_a_page_no_larger_and_a_list_in_pag
     assert "3,200 of 3,200 trials finished" in html
     assert len(figures(html)[0]["data"]["values"]) == 2 * MOST_SEEDS + 2
     assert len(html) < 1.2 * len(get(view(fleet), "/")[1])
-    assert get(viewer, "/trials?page=2")[1].count("/trial?id=") == 200
+    assert get(viewer, "/trials?page=2")[1].count("trial?id=") == 200
 
 
 @pytest.mark.parametrize(
@@ -121,13 +121,16 @@ def test_a_models_day_shows_what_was_said_between_its_calls(view, office, altere
     assert html.index("remark 1") < html.index('class="call') < html.index("remark 2")
 
 
-def test_the_viewer_answers_only_local_names_and_only_reads(view, office):
+def test_the_viewer_answers_only_local_names_with_its_key_and_only_reads(view, office):
     viewer = view(office)
     assert viewer.server_address[0] == "127.0.0.1"
     assert get(viewer, "/trials", Host="localhost:9000")[0] == 200
     for host in ("example.test", "localhost.example.test", ""):
         status, text = get(viewer, "/trials", Host=host)
-        assert (status, "office" in text) == (403, False)
+        assert (status, "office" in text, viewer.key in text) == (403, False, False)
+    for key in ("", "trials", viewer.key[:-1], view(office).key):
+        status, text = get(viewer, "/", key=key)
+        assert (status, "office" in text, viewer.key in text) == (403, False, False)
     assert get(viewer, "/", "POST")[0] == 501
     day = "/trial?id=office-model-scratchpad-s0&day="
     for path in ("/ledger.duckdb", "/../study.toml", "/trial?id=no", f"{day}99", f"{day}x", "/trials?page=0"):

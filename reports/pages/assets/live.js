@@ -15,7 +15,9 @@ async function update(fresh) {
 }
 
 async function refresh() {
-  const stamp = await (await fetch("/stamp")).text();
+  const news = await fetch("stamp");
+  const stamp = await news.text();
+  if (!news.ok) return stamp;
   if (stamp === main.dataset.stamp) return "";
   const reply = await fetch(location.href);
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
