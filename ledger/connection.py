@@ -44,7 +44,7 @@ MIGRATIONS: Mapping[int, str] = {
             cost_usd DECIMAL(18, 8), reserved_usd DECIMAL(18, 8), seconds DOUBLE, ended_at TIMESTAMPTZ
         );
         CREATE TABLE memory_calls (
-            trial_id VARCHAR, day INTEGER, wake INTEGER, step INTEGER, seq INTEGER, service VARCHAR,
+            trial_id VARCHAR, day INTEGER, wake INTEGER, step VARCHAR, seq INTEGER, service VARCHAR,
             purpose VARCHAR, model VARCHAR, request JSON, text VARCHAR, finish_reason VARCHAR,
             input_tokens BIGINT, cached_tokens BIGINT, cache_write_tokens BIGINT, output_tokens BIGINT,
             reasoning_tokens BIGINT, cost_usd DECIMAL(18, 8), reserved_usd DECIMAL(18, 8), seconds DOUBLE,

@@ -216,7 +216,7 @@ class MemoryCalls(OfWake, table=True):
     """Every request that a strategy made of a model or for embeddings, failed ones too."""
 
     __tablename__ = "memory_calls"
-    step: int = Field(description="Which of the strategy's steps in the wake made it. 0 is the waking.")
+    step: str = column("When: waking, `call N: TOOL HASH`, closing prompt, or `closing after N calls`.")
     seq: int = Field(description="Order in the step, from 1. Failed attempts share their request's number.")
     service: str = column("model or embeddings.")
     purpose: str = column("What the strategy said that it was for.")

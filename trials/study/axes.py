@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from trials.errors import BadInput
+from trials.models.options import CONNECTION
 from trials.secrets import storable_url
 
 Table = dict[str, Any]
@@ -132,9 +133,17 @@ def _file_level(given: object, all_given: Sequence[object]) -> str:
     return "/".join(Path(given).parts[-2:]) if shares_name else Path(given).stem
 
 
+def unconnected(key: str, value: Any) -> Any:
+    """An option's value or, if it is the table of a strategy's model, that less its server and prices."""
+    if key not in ("model", "embedder") or not isinstance(value, dict):
+        return value
+    table = {name: item for name, item in value.items() if name not in CONNECTION}
+    return table["name"] if table.keys() == {"name"} else table
+
+
 def _level(key: str, value: Any, table: Table) -> str | float | bool:
     """A number stays one, for SQL. Anything else is a short text."""
-    value = to_jsonable_python(value)
+    value = unconnected(key, to_jsonable_python(value))
     if isinstance(value, int | float):
         return value
     if key == "base_url":

@@ -13,6 +13,7 @@ from trials.play import catalog
 from trials.play.source import Source, fingerprint, read_source
 from trials.play.spec import AgentSpec, Change, Identity, MemorySpec, TrialSpec
 from trials.study import servers
+from trials.study.axes import unconnected
 
 _SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".r", ".jl")
 
@@ -58,7 +59,9 @@ def _agent_traits(agent: AgentSpec) -> dict[str, Any]:
 
 
 def _memory_traits(memory: MemorySpec) -> dict[str, Any]:
-    options = {f"the strategy's {key}": value for key, value in sorted(memory.options.items())}
+    options = {
+        f"the strategy's {key}": unconnected(key, memory.options[key]) for key in sorted(memory.options)
+    }
     return {"memory": short(memory.name), **options, "the starting notes": memory.notes}
 
 
