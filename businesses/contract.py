@@ -313,6 +313,15 @@ class Business(ABC, Generic[S]):
         core = msgspec.structs.replace(self.core, balances=balances, caseload=msgspec.UNSET)
         return type(self)(self.seed, self.settings, msgspec.json.encode((core, self.state)))
 
+    def unassessed(self) -> Self:
+        """This world, which from now on neither values inferred choices nor reveals their causes.
+
+        That saves an inference at every wake, and changes nothing that an agent sees or earns.
+        """
+        if self.inferred:
+            self.inferred.assessing = False
+        return self
+
     def claim(self, references: Iterable[str]) -> None:
         """Judge what the agent says, in `end_wake`, that it has done."""
         for reference in references:

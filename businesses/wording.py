@@ -56,19 +56,25 @@ class Wordings:
     def _match(self, text: str) -> list[tuple[int, str, list[tuple[str, str]]]]:
         return sorted(
             (match.start(), meaning, list(match.groupdict().items()))
-            for meaning, literal, template in self._index
+            for word in self._index.keys() & {"", *text.split()}
+            for meaning, literal, template in self._index[word]
             if literal in text
             for match in _pattern(template).finditer(text)
         )
 
     @cached_property
-    def _index(self) -> list[tuple[str, str, str]]:
-        """Each template with its longest fixed stretch, which rules most of them out without a regex."""
-        return [
-            (meaning, max((part[0] for part in Formatter().parse(template)), key=len), template)
-            for meaning, templates in self.templates.items()
-            for template in templates
-        ]
+    def _index(self) -> dict[str, list[tuple[str, str, str]]]:
+        """Each template with its longest fixed stretch, under a whole word from that, or else under "".
+
+        The two rule most templates out without a regex.
+        """
+        index: dict[str, list[tuple[str, str, str]]] = {}
+        for meaning, templates in self.templates.items():
+            for template in templates:
+                literal = max((part[0] for part in Formatter().parse(template)), key=len)
+                word = max(re.findall(r"(?<= )\S+(?= )", literal), key=len, default="")
+                index.setdefault(word, []).append((meaning, literal, template))
+        return index
 
 
 @cache

@@ -23,8 +23,6 @@ class Inferred:
         self._chance, self._books, self._log = chance, books, log
         self._dealt: dict[str, Sheet] = {}
         self.assessing = True
-        """Whether choices are valued and causes revealed. That takes an inference at every wake, and
-        changes nothing that is seen or earned, so play that wants only the outcome turns it off."""
 
     # The course of a trial.
 
