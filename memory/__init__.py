@@ -1,5 +1,8 @@
-"""Note-taking strategies. Each other module here is one strategy, named as its file is."""
+"""Note-taking strategies. But for those in `SHARED`, each module here is one, named as its file is."""
 
 from memory.contract import NotesRefusal, Options, Strategy, Waking
+from memory.services import Services
 
-__all__ = ["NotesRefusal", "Options", "Strategy", "Waking"]
+SHARED = ("contract", "observer", "services")
+
+__all__ = ["NotesRefusal", "Options", "Services", "Strategy", "Waking"]

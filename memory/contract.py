@@ -1,10 +1,14 @@
 """What a note-taking strategy is: files, tools that change them, and a way of showing them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from inspect import iscoroutinefunction
+from itertools import accumulate, takewhile
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from memory.services import NO_SERVICES, Service, Services
 
 Call = Callable[..., tuple[str, bool]]
 """Calls a tool by name with keyword arguments, and gives its text and whether it was accepted."""
@@ -27,18 +31,34 @@ class Options(BaseModel):
     prompt: str = Field(
         default="", max_length=50_000, description="Instructions added to the strategy's own."
     )
+    model: str | dict[str, Any] | None = Field(default=None, description="Its model, if not the agent's.")
+    embedder: str | dict[str, Any] | None = Field(default=None, description="Its embedding model.")
 
 
 class Waking(NamedTuple):
-    """What a strategy is told of the wake. `lessons` is for `coached` alone."""
+    """What a strategy is told of the wake: no more than the agent is. `lessons` is for `coached` alone."""
 
     day: int
     lessons: Sequence[str] = ()
+    brief: str = ""
+    situation: str = ""
+    services: Services = NO_SERVICES
+    shown: str | None = None
+    """The notes that the agent was shown, once it has been."""
+    result: str = ""
+    """The feedback on the wake, once it has ended."""
 
 
 class Strategy:
-    """One trial's notes. A strategy is built anew for each wake, so `files` is all that it keeps."""
+    """One trial's notes. A strategy is built anew for each wake, and keeps only `files` and its folder.
 
+    `show`, `closing_prompt`, `close` and the tools may be `async`.
+    """
+
+    uses: ClassVar[Sequence[Service]] = ()
+    """Which of `self.services` it needs, so that a study that lacks one is refused before it starts."""
+    extra: ClassVar[tuple[str, str] | None] = None
+    """The extra of Daybook's that it needs, and a module which that brings."""
     options_type: ClassVar[type[Options]] = Options
     main_file: ClassVar[str] = "notes.md"
     instructions: ClassVar[str]
@@ -52,6 +72,7 @@ class Strategy:
 
     def __init__(self, options: Options, files: Mapping[str, str], waking: Waking) -> None:
         self.options, self.files, self.waking = options, dict(files), waking
+        self.services = waking.services
 
     def explain(self) -> str:
         own = self.instructions.replace("{cap}", f"{self.options.cap:,}")
@@ -71,11 +92,11 @@ class Strategy:
     def adopt(self, files: Mapping[str, str]) -> None:
         """Start from given notes. They are refused if they do not fit."""
         self.write(self.main_file, "\n".join(files.values()))
-        self.require_fit(self.show())
+        self.require_fit(self.text if self.uses or iscoroutinefunction(self.show) else self.show())
 
     def recall(self, call: Call) -> str:
         """For scripted players: what was shown, with whatever else the tools can fetch."""
-        return self.show()[: self.options.cap]
+        return self.show()[: self.options.cap] if self.waking.shown is None else self.waking.shown
 
     def keep(self, call: Call, lines: Sequence[str], changes: Sequence[str]) -> None:
         """For scripted players: save through the tools.
@@ -83,6 +104,11 @@ class Strategy:
         `lines` is all that the player wants to remember, oldest first. `changes` is what it learned or
         withdrew in this wake, for a strategy that can only append.
         """
+
+    @staticmethod
+    def sample_reply(prompt: str) -> str:
+        """For `check` and `--dry-run`, which ask no model: a reply in the form that this strategy expects."""
+        return "\n".join(dict.fromkeys(re.findall(r"^(?:You said: )?(- .*)", prompt, re.MULTILINE)[::-1]))
 
     @property
     def text(self) -> str:
@@ -127,7 +153,14 @@ class Strategy:
 
 def newest(parts: Sequence[str], room: int, joint: str = "\n") -> str:
     """As many whole parts from the end as fit in `room` characters."""
-    start, used = len(parts), -len(joint)
-    while start and (used := used + len(joint) + len(parts[start - 1])) <= room:
-        start -= 1
-    return joint.join(parts[start:])
+    return joint.join(parts[len(parts) - _fitting(reversed(parts), room, joint) :])
+
+
+def first(parts: Sequence[str], room: int, joint: str = "\n") -> str:
+    """As many whole parts from the start as fit in `room` characters."""
+    return joint.join(parts[: _fitting(parts, room, joint)])
+
+
+def _fitting(parts: Iterable[str], room: int, joint: str) -> int:
+    ends = accumulate(len(part) + len(joint) for part in parts)
+    return sum(1 for _ in takewhile(lambda end: end <= room + len(joint), ends))

@@ -1,21 +1,21 @@
 """No notes: the raw history."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from pydantic import Field
 
-from memory.contract import Call, Options, Strategy, newest
+from memory.contract import Call, Options, newest
+from memory.observer import Observer, remarks_in
 
 _WAKE = re.compile(r"\n\n(?===== Your wake on day \d+ ====\n)")
-_SAID = "You said: "
 
 
 class TranscriptOptions(Options):
     cap: int = Field(default=100_000, ge=100, le=2_000_000, description="Characters of history shown.")
 
 
-class Transcript(Strategy):
+class Transcript(Observer):
     """Raw history, under its own much larger cap. The costly control."""
 
     options_type = TranscriptOptions
@@ -24,11 +24,9 @@ class Transcript(Strategy):
         "You keep no notes. At each waking you are shown the record of your latest wakes, as much of it as "
         "fits in {cap} characters."
     )
-    _remarks: Sequence[str] = ()
 
     def close(self, transcript: Callable[[], str]) -> None:
-        said = "".join(f"\n{_SAID}{line}" for line in self._remarks)
-        latest = f"==== Your wake on day {self.waking.day} ====\n{transcript()}{said}"
+        latest = f"==== Your wake on day {self.waking.day} ====\n{self.seen(transcript)}"
         wakes = [*filter(None, _WAKE.split(self.text)), latest]
         self.files = {self.main_file: newest(wakes, self.options.cap, "\n\n") or latest[-self.options.cap :]}
 
@@ -37,8 +35,4 @@ class Transcript(Strategy):
         self.require_fit(self.text)
 
     def recall(self, call: Call) -> str:
-        return "\n".join(re.findall(rf"^{_SAID}(.*)", self.text, re.MULTILINE))
-
-    def keep(self, call: Call, lines: Sequence[str], changes: Sequence[str]) -> None:
-        """A scripted player cannot reread history as a model can, so it says aloud what it has learned."""
-        self._remarks = changes
+        return "\n".join(remarks_in(self.text))

@@ -11,11 +11,11 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from ledger.files import run_folder
-from trials.agents.outside import OutsideTrial
 from trials.errors import BadInput
 from trials.play import catalog
 from trials.play.agent import Agent
 from trials.running import grader, loading
+from trials.running.outside import OutsideTrial
 from trials.running.session import Ending, Session
 from trials.running.status import RunStatus, causes, status_of
 

@@ -2,11 +2,9 @@ import random
 
 import pytest
 
-from memory import Waking
-from trials.play import catalog, scripted
+from trials.play import catalog, playout, scripted
 from trials.play.guess import Guesser
 from trials.play.playout import play_on, wakes
-from trials.play.wake import Wake
 
 ALL = catalog.built_in_strategies()
 KEEPERS = [name for name in ALL if name not in ("none", "coached")]
@@ -19,14 +17,15 @@ def open_wake(bakery):
 
     def build(name, files=None, day=1, **options):
         strategy = catalog.strategy(name)
-        notes = strategy(strategy.options_type(**options), files or {}, Waking(day))
-        return Wake(business(1, business.configure({})), notes)
+        world = business(1, business.configure({}))
+        world.core.day = day
+        return playout.open_wake(world, strategy, strategy.options_type(**options), files or {})
 
     return build
 
 
-def test_there_are_ten():
-    assert len(ALL) == 10
+def test_there_are_fifteen():
+    assert len(ALL) == 15
 
 
 @pytest.mark.parametrize("name", ALL)
@@ -55,7 +54,9 @@ def test_a_strategy_starts_from_plain_notes(open_wake, name):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("name", [name for name in KEEPERS if name != "transcript"])
+@pytest.mark.parametrize(
+    "name", [name for name in KEEPERS if catalog.strategy(name).tools and name != "memory-tool"]
+)
 def test_the_caps_hold_and_a_refusal_leaves_the_notes_alone(open_wake, name, seed):
     files, rng, accepted = {}, random.Random(seed), 0
     words = " ".join("Word" + "x" * rng.randrange(300) + "." for _ in range(20))

@@ -1,6 +1,7 @@
 """Any option of an agent or a strategy can be an axis."""
 
 import json
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -158,3 +159,31 @@ def test_a_comparison_can_name_a_level_or_all_of_them(plan, named, pairs):
 def test_a_bad_axis_is_refused_with_its_cause(plan, text, named):
     with pytest.raises(trials.BadInput, match=named):
         plan(text)
+
+
+def test_levels_are_added_to_a_run_without_playing_a_trial_again(daybook, bakery):
+    def run(*sets):
+        flags = [word for each in sets for word in ("--set", each)]
+        daybook("run", "--business", bakery, "--days", 2, "--workers", 0, "--no-report", *flags)
+        (folder,) = Path("runs").iterdir()
+        return folder, trials.Run(folder).sql("FROM wakes JOIN trials USING (trial_id) WHERE day = 1")
+
+    _, first = run()
+    folder, last = run("memory.cap=1000,4000", "agent.slip=0,0.5")
+    assert len(last) == 4
+    kept = last.filter(closed_at=first["closed_at"].item())
+    assert kept["arm"].item() == "bakery/apprentice slip=0/scratchpad cap=4000"
+
+    stored = tomllib.loads((folder / "study.toml").read_text())
+    stored["memory"][0]["cap"] = [1000, 2000]
+    (folder / "study.toml").write_text(tomli_w.dumps(stored))
+    daybook("resume", folder, "--no-report")
+    daybook("fork", folder, kept["trial_id"].item(), "--day", 2, "--memory", "journal")
+    found = trials.Run(folder).sql(
+        "SELECT kind, factors->>'memory', factors->>'memory_cap', count(factors->>'agent_slip') "
+        "FROM trials WHERE status = 'finished' GROUP BY ALL ORDER BY ALL"
+    )
+    assert found.rows() == [
+        ("fork", "journal", None, 1),
+        *(("trial", "scratchpad", cap, 2) for cap in ("1000", "2000", "4000")),
+    ]

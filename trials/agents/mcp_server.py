@@ -16,9 +16,9 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from businesses import Reply
-from trials.agents.outside import OutsideTrial
 from trials.play.agent import ToolInfo
 from trials.play.spec import VERSION
+from trials.play.threads import in_thread
 from trials.play.tools import to_json
 
 WAKE = ToolInfo(
@@ -48,11 +48,11 @@ def build(
         return types.ListToolsResult(tools=listed)
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        reply = (
-            Reply(prompt(), True)
-            if params.name == WAKE.name
-            else send(params.name, to_json(params.arguments or {}))
-        )
+        # A strategy may take its time over either.
+        if params.name == WAKE.name:
+            reply = Reply(await in_thread(prompt), True)
+        else:
+            reply = await in_thread(lambda: send(params.name, to_json(params.arguments or {})))
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=reply.text)], is_error=not reply.ok
         )
@@ -99,9 +99,8 @@ async def serving(server: Server[Any], port: int = 0) -> AsyncIterator[Address]:
             await task
 
 
-async def serve_outside(trial: OutsideTrial, port: int | None) -> None:
+async def serve(server: Server[Any], port: int | None) -> None:
     """Serve on stdio until the client goes or, given a port, on HTTP until stopped."""
-    server = build(trial.tools(), trial.prompt, trial.send)
     if port is None:
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())

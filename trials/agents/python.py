@@ -5,20 +5,22 @@ import copy
 import inspect
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from businesses import Reply
-from trials.agents.live import LiveWake
-from trials.agents.outside import tool_infos
+from trials.agents.live import LiveWake, tool_infos
 from trials.errors import for_future
 from trials.play import catalog
 from trials.play.agent import Agent
+from trials.play.host import is_slow
 from trials.play.spec import TrialSpec
+from trials.play.threads import in_thread, settle
 from trials.play.tools import to_json
 from trials.play.wake import MAX_CALLS
 
-T = TypeVar("T")
 DEFAULT_DEADLINE = 1800
 """Seconds for a wake by a Python class or a command, unless the study sets `max_wake_seconds`."""
 
@@ -39,7 +41,7 @@ class LiveDesk:
             wake.notes_shown,
             wake.situation,
         )
-        self.tools = tool_infos(wake)
+        self.tools, self._one_call = tool_infos(wake), asyncio.Lock()
         self.over: asyncio.Future[None] = self._loop.create_future()
 
     @property
@@ -54,19 +56,33 @@ class LiveDesk:
         return self.send(tool, to_json(args))
 
     def send(self, tool: str, arguments: str) -> Reply:
+        if self.over.done():
+            raise WakeOver
+        take = partial(self._live.take, tool, arguments)
         if threading.current_thread() is self._thread:
-            return self._send(tool, arguments)
-        if self.over.done():
-            raise WakeOver
-        answer: Future[Reply] = Future()
-        self._loop.call_soon_threadsafe(_settle, answer, lambda: self._send(tool, arguments))
-        return answer.result()
-
-    def _send(self, tool: str, arguments: str) -> Reply:
-        if self.over.done():
-            raise WakeOver
+            return self._answer(take)
         try:
-            reply = for_future(self._live.send, tool, arguments)
+            reply = asyncio.run_coroutine_threadsafe(self._send_aside(take), self._loop).result()
+        except CancelledError:
+            raise WakeOver from None
+        if reply is None:
+            raise WakeOver
+        return reply
+
+    async def _send_aside(self, take: Callable[[], Reply]) -> Reply | None:
+        """One call at a time, however many threads the agent has. None if the wake is over."""
+        async with self._one_call:
+            if self.over.done():
+                return None
+            taken = await self._live.wake.aside(lambda: settle(Future(), take))
+            with suppress(WakeOver):
+                return None if self.over.done() else self._answer(taken.result)
+        return None
+
+    def _answer(self, take: Callable[[], Reply]) -> Reply:
+        try:
+            reply = for_future(take)
+            self._live.record()
         except Exception as error:
             # A bug in the business must fail the trial even if the agent catches everything.
             self.over.set_exception(error)
@@ -90,27 +106,19 @@ class LiveDesk:
             work.cancel()
 
 
-def _settle(future: Future[T], work: Callable[[], T]) -> None:
-    try:
-        future.set_result(for_future(work))
-    except BaseException as error:
-        future.set_exception(error)
-
-
 async def take_wake(live: LiveWake, spec: TrialSpec) -> str:
     desk = LiveDesk(live)
 
     async def work(agent_type: type[Agent]) -> None:
         agent = agent_type(**copy.deepcopy(spec.agent.options))
         try:
-            if inspect.iscoroutinefunction(agent.wake):
-                await agent.wake(desk)
+            if not inspect.iscoroutinefunction(agent.wake):
+                await in_thread(partial(agent.wake, desk))
+            elif is_slow(type(live.wake.notes)):
+                # Its calls are not awaited, so on this loop they would hold up every other trial.
+                await in_thread(partial(asyncio.run, agent.wake(desk)))
             else:
-                # A thread of its own, since one that never returns must not keep the process alive.
-                done: Future[Any] = Future()
-                done.set_running_or_notify_cancel()
-                threading.Thread(target=_settle, args=(done, lambda: agent.wake(desk)), daemon=True).start()
-                await asyncio.wrap_future(done)
+                await agent.wake(desk)
         except WakeOver:
             pass
         except SystemExit as stop:

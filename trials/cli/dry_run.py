@@ -82,7 +82,7 @@ def _as_typed(seeds: list[int]) -> str:
 def _obstacle(plan: Plan) -> BadInput | None:
     """Refuse what a real run would, except that an estimate needs no key and no price."""
     try:
-        Providers(plan.study, plan.agents.values()).connect(plan.agents.values())
+        Providers(plan.study, plan.agents.values()).connect(plan.trials)
     except (MissingKey, Unpriced) as missing:
         return missing
     return None

@@ -101,6 +101,8 @@ def fork(
     dry_run: DryRun = False,
 ) -> None:
     """Roll a trial back to a morning, and go on with another agent, strategy or notes."""
+    from msgspec.structs import replace
+
     from trials.cli import running
     from trials.experiments.fork import add_fork, starting_memory
     from trials.study import resolve, starting_notes
@@ -110,11 +112,10 @@ def fork(
     spec = record.spec
     morning = record.morning(day, shift)
     strategy = resolve.memory({"name": memory}, Path(), "--memory") if memory else spec.memory
-    strategy = starting_memory(
-        strategy, spec.memory, morning, starting_notes.read_notes(notes) if notes else None
-    )
+    strategy = starting_memory(strategy, spec, morning, starting_notes.read_notes(notes) if notes else None)
     resolve.require_no_key({"memory": [strategy.options, strategy.notes]}, "fork")
     wakes = _wakes(spec.last_wake - morning.wake + 1)
+    record.spec = replace(spec, memory=strategy)
     with _paying(record, wakes, asked) as session:
         fork_id = add_fork(session, spec, morning, spec.agent, strategy)
         ending = running.attend(session, [fork_id])

@@ -22,7 +22,7 @@ def wake(folder: Folder, trial: WhichTrial = None) -> None:
     """Print the wake that is waiting for an outside agent, with the calls made in it so far."""
     import shlex
 
-    from trials.agents.outside import OutsideTrial
+    from trials.running.outside import OutsideTrial
 
     outside = OutsideTrial(run_folder(folder), trial)
     print(printable(outside.prompt()))
@@ -43,7 +43,7 @@ def call(
     ] = None,
 ) -> None:
     """Call one tool in the waiting wake. A refusal is printed too, and exits 1. end_wake advances the day."""
-    from trials.agents.outside import OutsideTrial
+    from trials.running.outside import OutsideTrial
 
     if arguments == "-":
         arguments = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
@@ -64,9 +64,9 @@ def play(
     sets: Sets = None,
 ) -> None:
     """Play a business at the terminal. The screen is wiped between wakes, so keep notes."""
-    from trials.agents.outside import OutsideTrial
     from trials.cli import running, terminal
     from trials.running import loading
+    from trials.running.outside import OutsideTrial
     from trials.running.session import Session
 
     if folder is None or not folder.exists():
@@ -100,7 +100,8 @@ def mcp(
     import asyncio
 
     from trials.agents import mcp_server
-    from trials.agents.outside import OutsideTrial
+    from trials.running.outside import OutsideTrial
 
     outside = OutsideTrial(run_folder(folder), trial)
-    asyncio.run(mcp_server.serve_outside(outside, port if http else None))
+    server = mcp_server.build(outside.tools(), outside.prompt, outside.send)
+    asyncio.run(mcp_server.serve(server, port if http else None))

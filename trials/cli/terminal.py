@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from reports.text import printable
-from trials.agents.outside import OutsideTrial
 from trials.play.tools import signature, to_json
+from trials.running.outside import OutsideTrial
 
 HELP = """Type a tool's name, then its arguments as name=value or as JSON. A lone argument needs no name:
   append_notes Mill Lane floods

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ledger.reading import read
-from memory import NotesRefusal, Waking
+from memory import NotesRefusal
 from trials.experiments.branch import Morning, add_single_wakes, regrets
 from trials.experiments.search import Result, search
 from trials.play.playout import blind_wake, play_on
 from trials.play.scripted import expert, idle
 from trials.play.spec import MemorySpec, Moves, TrialSpec
-from trials.play.trial import build_notes, build_world
+from trials.play.trial import build_world, starting_files
 from trials.replay.past import read_pasts
 from trials.replay.regret import choices_regret, horizon
 from trials.replay.verify import repeat_wake
@@ -71,7 +71,7 @@ def _usable(memory: MemorySpec, notes: Notes, changes: Sequence[Change]) -> bool
 
 def _adoptable(memory: MemorySpec, notes: Notes) -> bool:
     try:
-        build_notes(replace(memory, notes=dict(notes), notes_are_own=False), None, Waking(0))
+        starting_files(replace(memory, notes=dict(notes), notes_are_own=False))
     except NotesRefusal:
         return False
     return True
@@ -124,7 +124,9 @@ async def blame(
         ids = []
         for part in parts:
             notes = usable_variant(spec.memory, morning.notes, part)
-            ids.append(add_single_wakes(session, spec, morning, "blame", _name(part), notes, numbers))
+            ids.append(
+                add_single_wakes(session, spec, morning, "blame", _name(part), notes, numbers, morning.wake)
+            )
         found = await regrets(session, [each for group in ids for each in group])
         if unmended:
             found = _unmended_regrets(session, morning, found)

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from ledger.files import LedgerHeld
 from ledger.reading import read
-from memory import Waking
 from trials.errors import BadInput, Pause, TrialFailed
+from trials.play import catalog
 from trials.play.spec import VERSION, Progress, Snapshot, TrialSpec
-from trials.play.trial import build_notes, business_of
+from trials.play.trial import business_of, starting_files
 from trials.replay import places, regret
-from trials.replay.past import find_trial, read_notes, read_pasts, read_specs
+from trials.replay.past import find_trial, read_folder, read_notes, read_pasts, read_specs
 from trials.replay.verify import Diverged, replay
 from trials.running import enrolment
 from trials.running.session import Session
 from trials.running.status import causes
-from trials.study import identity, resolve
+from trials.study import identity, levels, resolve
 from trials.study.expand import digest
 
 
@@ -67,9 +67,7 @@ class RecordedTrial:
             found = {wake: read_notes(reader.connection, self.spec, wake - 1) for wake in wakes}
         if found.get(self.spec.first_wake):
             # Given notes have the user's file names, which the strategy need not keep.
-            found[self.spec.first_wake] = build_notes(
-                replace(self.spec.memory, source=""), None, Waking(0)
-            ).files
+            found[self.spec.first_wake] = starting_files(replace(self.spec.memory, source=""))
         return found
 
     def earlier_notes(self, wake: int, most: int) -> list[dict[str, str]]:
@@ -117,8 +115,13 @@ def add_branch(session: Session, parent: TrialSpec, morning: Morning, **changes:
     """
     store = session.store
     spec = replace(parent, parent=parent.trial_id, first_wake=morning.wake, release=VERSION, **changes)
-    spec = identity.as_it_stands(replace(spec, agent=resolve.storable(spec.agent)))
+    spec = replace(spec, agent=resolve.storable(spec.agent), factors=levels.of_branch(parent, spec))
+    spec = identity.as_it_stands(spec)
     spec = places.placed(identity.identified(spec, parent.identity.business), store.folder)
+    folder = {}
+    if spec.memory.folder_from:
+        with read(store.folder) as reader:
+            folder = read_folder(reader.connection, store.specs(), *spec.memory.folder_from)
     with store.transaction():
         for trial_id in (
             spec.trial_id,
@@ -127,7 +130,7 @@ def add_branch(session: Session, parent: TrialSpec, morning: Morning, **changes:
             spec = replace(spec, trial_id=trial_id)
             if not (there := store.spec(trial_id)):
                 store.enrol(spec, Progress(wakes_done=morning.wake - 1, days_done=morning.day - 1))
-                store.replace_state(trial_id, Snapshot(morning.state, None), ())
+                store.replace_state(trial_id, Snapshot(morning.state, None, folder), ())
                 regret.start_from(store, spec, morning.state)
                 enrolment.store_sources(store, spec)
                 break
@@ -151,6 +154,11 @@ def _take_up(session: Session, there: TrialSpec, asked: TrialSpec) -> bool:
     return True
 
 
+def folder_on(spec: TrialSpec, wake: int | None) -> tuple[str, int] | None:
+    """Where to find the private folder that the trial had on the morning of this wake, if it keeps one."""
+    return (spec.trial_id, wake - 1) if wake and "folder" in catalog.strategy(spec.memory.name).uses else None
+
+
 def add_single_wakes(
     session: Session,
     parent: TrialSpec,
@@ -159,8 +167,15 @@ def add_single_wakes(
     variant: str,
     notes: Mapping[str, str],
     repeats: range,
+    folder_of: int | None,
 ) -> list[str]:
-    """Enrol one morning, to be played with the given notes in each of the numbered repeats."""
+    """Enrol one morning, to be played with the given notes in each of the numbered repeats.
+
+    `folder_of` is the wake on whose morning the strategy's private folder is taken, if it is not to be empty.
+    """
+    memory = replace(
+        parent.memory, notes=dict(notes), notes_are_own=True, folder_from=folder_on(parent, folder_of)
+    )
     return [
         add_branch(
             session,
@@ -171,7 +186,7 @@ def add_single_wakes(
             arm=f"{parent.arm}/{kind}/{variant}",
             repeat=repeat,
             last_wake=morning.wake,
-            memory=replace(parent.memory, notes=dict(notes), notes_are_own=True),
+            memory=memory,
         )
         for repeat in repeats
     ]

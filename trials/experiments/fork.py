@@ -2,26 +2,28 @@
 
 from msgspec.structs import replace
 
-from memory import NotesRefusal, Waking
+from memory import NotesRefusal
 from trials.errors import BadInput
-from trials.experiments.branch import Morning, add_branch
+from trials.experiments.branch import Morning, add_branch, folder_on
 from trials.play.spec import AgentSpec, MemorySpec, TrialSpec
-from trials.play.trial import build_notes
+from trials.play.trial import starting_files
 from trials.running.session import Session
 from trials.study import identity
 from trials.study.expand import digest, slug
 
 
 def starting_memory(
-    chosen: MemorySpec, former: MemorySpec, morning: Morning, notes: dict[str, str] | None
+    chosen: MemorySpec, parent: TrialSpec, morning: Morning, notes: dict[str, str] | None
 ) -> MemorySpec:
     """The strategy with the given notes, or else with those that the trial had that morning."""
-    own = notes is None and chosen.name == former.name
+    own = notes is None and chosen.name == parent.memory.name
     if notes is None:
         notes = {} if chosen.name in ("none", "coached") else morning.notes
-    memory = replace(chosen, notes=notes, notes_are_own=own)
+    memory = replace(
+        chosen, notes=notes, notes_are_own=own, folder_from=folder_on(parent, morning.wake) if own else None
+    )
     try:
-        build_notes(memory, None, Waking(0))
+        starting_files(memory)
     except NotesRefusal as refusal:
         raise BadInput(
             f"{chosen.label} cannot start from those notes. {refusal} Give others with --notes."

@@ -71,9 +71,13 @@ def conditions(record: RecordedTrial, wakes: Sequence[int], *, week_old: bool) -
     found: Conditions = {(wake, "kept"): kept[wake] for wake in wakes}
     found |= {(wake, "wiped"): {} for wake in wakes}
     for wake in wakes if week_old else ():
-        if earlier := [each for each, day in record.days.items() if day <= record.days[wake] - 7]:
-            found[wake, "week-old"] = record.notes_before(earlier[-1:])[earlier[-1]]
+        if earlier := _week_before(record, wake):
+            found[wake, "week-old"] = record.notes_before([earlier])[earlier]
     return found
+
+
+def _week_before(record: RecordedTrial, wake: int) -> int | None:
+    return max((each for each, day in record.days.items() if day <= record.days[wake] - 7), default=None)
 
 
 def supplied_conditions(record: RecordedTrial, wakes: Sequence[int]) -> Conditions:
@@ -113,6 +117,7 @@ async def probe(
             name,
             tried[wake, name],
             numbers,
+            folder_of={"kept": wake, "week-old": _week_before(record, wake)}.get(name),
         )
         for (wake, name), numbers in to_play(tried, repeats, reuse=reuse).items()
     }

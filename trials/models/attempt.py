@@ -5,6 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+CHECK_THE_ADDRESS = "Check the model's name and the base URL, which for a compatible server ends in /v1."
+STOPPED_IN_FLIGHT = "The runner stopped before the reply came."
+
 Verdict = Literal[
     "slip",  # The model made a call that its server could not read.
     "content_filter",

@@ -1,17 +1,19 @@
 """How requests are put to one model: its settings, its caching, and the field for its reply limit."""
 
 import json
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from hashlib import blake2b
 from typing import Any, cast
 
+from pydantic_ai import native_tools
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from memory.memory_tool import MemoryTool
 from trials.errors import BadInput
 from trials.inputs import seconds
 from trials.models import settings
@@ -28,6 +30,7 @@ ROOM_TO_ANSWER = 8_192
 _LARGE_WINDOW = 1_000_000
 """For a maker's own model whose window is not listed, until a refusal says otherwise."""
 _MAKERS = ("openai", "anthropic", "google")
+_CACHING_OF_TURNS = ("anthropic_cache", "anthropic_cache_messages")
 _NEWER_FIELD = "openai_chat_supports_max_completion_tokens"
 
 
@@ -49,11 +52,13 @@ class Client:
         self.window = self._window()
         own = self._caching() | self._fixed_settings() | {"max_tokens": self.window.ceiling}
         self._settings = own | options.settings
-        self._parameters = cache(_describe)
+        is_claude = model.system == "anthropic" and "claude" in model.model_name
+        describe = partial(_describe, is_claude=is_claude)
+        self._parameters: Callable[[Sequence[Tool]], ModelRequestParameters] = cache(describe)
         self._field_was_changed = False
         if connection.uses_client:
             # Fitting the tools' schemas to a model is a third of a turn's CPU, so it is done once.
-            self._parameters = cache(lambda tools: model.customize_request_parameters(_describe(tools)))
+            self._parameters = cache(lambda tools: model.customize_request_parameters(describe(tools)))
             # Compatible servers all read `max_tokens`, and many ignore the newer name.
             is_compatible = model.system == "openai" and not self._is_listed
             newer = not is_compatible or "openai.com" in (model.base_url or "")
@@ -117,6 +122,9 @@ class Client:
             # OpenAI sends requests that share this key to the machine that has their prefix.
             key = blake2b(conversation.brief.encode(), digest_size=8).hexdigest()
             chosen.setdefault("openai_prompt_cache_key", key)
+        if not conversation.tools:
+            # No later turn will read this one from the cache, so writing it there would be paid for in vain.
+            chosen = {key: value for key, value in chosen.items() if key not in _CACHING_OF_TURNS}
         return await model_request(
             self.model,
             conversation.request(),
@@ -126,12 +134,15 @@ class Client:
         )
 
 
-def _describe(tools: Sequence[Tool]) -> ModelRequestParameters:
+def _describe(tools: Sequence[Tool], *, is_claude: bool) -> ModelRequestParameters:
+    """Claude was trained on Anthropic's own definition of the memory tool, and gets that in place of ours."""
+    is_native = is_claude and any(tool.function is MemoryTool.memory for tool in tools)
     return ModelRequestParameters(
+        native_tools=[native_tools.MemoryTool()] if is_native else [],
         function_tools=[
             ToolDefinition(
                 name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False
             )
             for t in tools
-        ]
+        ],
     )

@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+from collections.abc import Callable
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -24,7 +25,13 @@ _WITH_A_CLIENT_OF_THEIR_OWN = ("groq", "cohere", "huggingface")
 class Connection:
     """`missing` says what key is needed before a request can be made. Settings can be checked without it."""
 
-    def __init__(self, name: str, options: ModelOptions, client: httpx2.AsyncClient) -> None:
+    def __init__(
+        self,
+        name: str,
+        options: ModelOptions,
+        client: httpx2.AsyncClient,
+        infer: Callable[..., Any] = infer_model,
+    ) -> None:
         self._name, self._options, self._client = name, options, client
         self.url = os.path.expandvars(options.base_url).strip() if options.base_url else None
         self.missing: MissingKey | None = None
@@ -33,7 +40,7 @@ class Connection:
         try:
             if not name.partition(":")[2]:
                 raise ValueError("the model's name is missing")
-            self.model = infer_model(name, self._provider)
+            self.model: Model = infer(name, provider_factory=self._provider)
         except (errors.UserError, ValueError, ImportError, httpx2.InvalidURL) as error:
             proxies = [each for each in os.environ if each.lower().endswith("_proxy")]
             of_proxy = proxies and re.search("proxy|port|url", str(error), re.IGNORECASE)

@@ -61,7 +61,7 @@ class Conversation:
         self.prompt.add(result)
 
     def request(self) -> list[wire.ModelMessage]:
-        return [*self._messages, wire.ModelRequest(self._unsent, instructions=self.brief)]
+        return [*self._messages, wire.ModelRequest(self._unsent, instructions=self.brief or None)]
 
     def hear(self, attempt: Attempt) -> list[Call]:
         """Take in a reply as it was committed, so that a resumed wake sends what an unbroken one would."""

@@ -6,10 +6,9 @@ from typing import Any
 import httpx2
 from pydantic_ai import exceptions as errors
 
-from trials.models.attempt import Failure, Verdict
+from trials.models.attempt import CHECK_THE_ADDRESS, Failure, Verdict
 from trials.models.transport import Exchange
 
-CHECK_THE_ADDRESS = "Check the model's name and the base URL, which for a compatible server ends in /v1."
 _PASSING = (408, 409, 425, 429, 498, 499)
 _TIMED_OUT = (408, 504, 524)
 """A gateway gave up waiting, and the model behind it may have gone on."""

@@ -2,17 +2,20 @@
 
 import asyncio
 import re
+from abc import ABC, abstractmethod
 from decimal import Decimal
+from functools import partial
 
 from msgspec.structs import replace
 
 from trials.errors import BadInput
 from trials.inputs import seconds
 from trials.models import failures, replies
-from trials.models.attempt import Attempt, Failure
+from trials.models.attempt import CHECK_THE_ADDRESS, Attempt, Failure
 from trials.models.client import Client
 from trials.models.conversation import Conversation
 from trials.models.options import ModelOptions
+from trials.models.paid import Offer
 from trials.models.prices import PriceList
 from trials.models.transport import Exchange, exchange
 from trials.models.window import DENSE, LIMIT_FIELD, Prompt
@@ -24,32 +27,60 @@ RECEIVED_CHARS_KEPT = 100_000
 _FIELD_REFUSED = re.compile(r"unsupported|not supported|unrecognized|unknown|not permitted", re.IGNORECASE)
 
 
-class Provider:
-    """Raises `BadInput`, before any request, if the agent cannot be run as it is written."""
+class Served(ABC):
+    """What is known of any model on a server, whatever is asked of it."""
+
+    server: tuple[str, str | None]
 
     def __init__(self, agent: AgentSpec) -> None:
         self.name = agent.name
         self.options = options = ModelOptions.model_validate(agent.options)
         self.prices = PriceList(agent.name, options)
         self._secrets = secrets_of(options.base_url, options.api_key_env)
-        self._deadline = seconds(options.timeout)
+
+    def hide(self, text: str) -> str:
+        return valid_text(hide(text, self._secrets))
+
+    @abstractmethod
+    async def aclose(self) -> None:
+        """Close the connections."""
+
+
+class Provider(Served):
+    """Raises `BadInput`, before any request, if the agent cannot be run as it is written."""
+
+    def __init__(self, agent: AgentSpec) -> None:
+        super().__init__(agent)
+        self._deadline = seconds(self.options.timeout)
         try:
-            self._client = Client(agent.name, options)
+            self._client = Client(agent.name, self.options)
         except BadInput as error:
             raise type(error)(self.hide(f"{self.name}: {error}")) from None
         self.window = self._client.window
         self.server = (self._client.model.system, self._client.connection.url)
 
-    def hide(self, text: str) -> str:
-        return valid_text(hide(text, self._secrets))
+    async def aclose(self) -> None:
+        async with self._client.model:
+            await self._client.transport.aclose()
 
-    async def __aenter__(self) -> None:
-        await self._client.model.__aenter__()
+    def offer(self, conversation: Conversation) -> Offer:
+        limit = self.window.limit(conversation.prompt)
+        return Offer(
+            self.most_it_can_cost(conversation.prompt, limit), partial(self.request, conversation, limit)
+        )
 
-    async def __aexit__(self, *_: object) -> None:
-        """Close the connections."""
-        await self._client.model.__aexit__(None, None, None)
-        await self._client.transport.aclose()
+    def offer_of(self, instructions: str, prompt: str) -> Offer:
+        """A question on its own, with no tools. One that is too long is the set-up's fault."""
+        most, send = self.offer(Conversation(instructions, (), prompt))
+
+        async def asked() -> Attempt:
+            if (attempt := await send()).finish_reason == "context_overflow":
+                cause = f"The memory's request does not fit the model's window. {attempt.error}"
+                raise Failure("pause", cause, attempt=replace(attempt, finish_reason=None, reply=None))
+            attempt.finish_reason = attempt.finish_reason or "stop"
+            return attempt
+
+        return Offer(most, asked)
 
     def most_it_can_cost(self, prompt: Prompt, reply_tokens: int) -> Decimal:
         """The price if nothing is cached and the new text is dense. 0 if the price is unknown."""
@@ -135,7 +166,7 @@ class Provider:
     def _circumstances(self, failure: Failure, seen: Exchange) -> str:
         """What the user's own set-up may have to do with it."""
         connection, proxy, found = self._client.connection, self._client.transport.proxy, ""
-        astray = failure.verdict in ("unreachable", "no_reply") or failures.CHECK_THE_ADDRESS in failure.cause
+        astray = failure.verdict in ("unreachable", "no_reply") or CHECK_THE_ADDRESS in failure.cause
         if seen.request and astray:
             found += f" The request went to {seen.request.url.copy_with(userinfo=b'', query=None)}."
         if proxy and (astray or seen.status in (0, 403, 407, 502, 503, 504)):

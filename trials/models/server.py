@@ -7,11 +7,12 @@ import random
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Protocol
 
 from trials.errors import Pause
 from trials.inputs import seconds
 from trials.models.attempt import Failure
-from trials.models.provider import Provider
+from trials.models.options import ModelOptions
 
 LONGEST_WAIT = 300
 """In multiples of `retry_delay`: five minutes by default."""
@@ -20,9 +21,16 @@ ROUNDS_TO_AN_OUTAGE = 3
 log = logging.getLogger("daybook")
 
 
-def back_off(provider: Provider, failures: int) -> float:
+class Endpoint(Protocol):
+    """One model on a server."""
+
+    name: str
+    options: ModelOptions
+
+
+def back_off(endpoint: Endpoint, failures: int) -> float:
     steps: int = min(2 ** min(failures - 1, 30), LONGEST_WAIT)
-    return seconds(provider.options.retry_delay) * steps * random.uniform(0.5, 1)
+    return seconds(endpoint.options.retry_delay) * steps * random.uniform(0.5, 1)
 
 
 class Server:
@@ -30,9 +38,9 @@ class Server:
 
     def __init__(self) -> None:
         self.reached = False
-        self.broken: dict[Provider, str] = {}
-        self.replied_at: dict[Provider, float] = {}
-        self.has_called: set[Provider] = set()
+        self.broken: dict[Endpoint, str] = {}
+        self.replied_at: dict[Endpoint, float] = {}
+        self.has_called: set[Endpoint] = set()
         self._rounds_failed = 0
         self._failed_at = self._not_before = -math.inf
         self._scout = asyncio.Lock()
@@ -42,33 +50,33 @@ class Server:
         return self._rounds_failed >= ROUNDS_TO_AN_OUTAGE
 
     @asynccontextmanager
-    async def leave_to_ask(self, provider: Provider) -> AsyncIterator[None]:
+    async def leave_to_ask(self, endpoint: Endpoint) -> AsyncIterator[None]:
         """Waits out any back-off. In an outage, one request at a time finds out whether it is over."""
-        await self._ready(provider)
+        await self._ready(endpoint)
         if self.is_down:
             async with self._scout:
-                await self._ready(provider)
+                await self._ready(endpoint)
                 if self.is_down:
                     yield
                     return
         yield
 
-    async def _ready(self, provider: Provider) -> None:
-        while provider not in self.broken and (wait := self._not_before - time.monotonic()) > 0:
+    async def _ready(self, endpoint: Endpoint) -> None:
+        while endpoint not in self.broken and (wait := self._not_before - time.monotonic()) > 0:
             await asyncio.sleep(wait * random.uniform(1, 1.25))
-        if provider in self.broken:
-            raise Pause(self.broken[provider])
+        if endpoint in self.broken:
+            raise Pause(self.broken[endpoint])
 
-    def replied(self, provider: Provider) -> None:
-        self.reached, self._rounds_failed, self.replied_at[provider] = True, 0, time.monotonic()
+    def replied(self, endpoint: Endpoint) -> None:
+        self.reached, self._rounds_failed, self.replied_at[endpoint] = True, 0, time.monotonic()
 
-    def failed(self, provider: Provider, sent_at: float, failure: Failure) -> None:
+    def failed(self, endpoint: Endpoint, sent_at: float, failure: Failure) -> None:
         """Requests that were in flight together fail as one round."""
         now = time.monotonic()
         if sent_at > self._failed_at:
             self._rounds_failed, self._failed_at = self._rounds_failed + 1, now
             if self._rounds_failed == ROUNDS_TO_AN_OUTAGE:
-                limit = provider.options.outage_limit
-                log.warning("%s keeps failing, and will be tried for %s: %s", provider.name, limit, failure)
-        wait = max(failure.wait or 0, back_off(provider, max(self._rounds_failed, 1)))
+                limit = endpoint.options.outage_limit
+                log.warning("%s keeps failing, and will be tried for %s: %s", endpoint.name, limit, failure)
+        wait = max(failure.wait or 0, back_off(endpoint, max(self._rounds_failed, 1)))
         self._not_before = max(self._not_before, now + wait)

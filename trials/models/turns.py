@@ -1,5 +1,6 @@
 """A model's wake: the turns, their limits, and the closing turn."""
 
+from functools import partial
 from typing import NoReturn, Protocol
 
 from trials.models.attempt import Attempt
@@ -44,7 +45,7 @@ async def take_wake(wake: Wake, limits: Limits, turns: Turns) -> None:
         await play.close()
     if play.last.finish_reason == "content_filter":
         play.require_a_sound_set_up()
-    wake.close()
+    await wake.aside(wake.close)
 
 
 class _Play:
@@ -82,7 +83,7 @@ class _Play:
                 prompt = NUDGE_IF_CUT_OFF if cut_off else NUDGE
 
     async def close(self) -> None:
-        prompt = self._wake.closing_prompt()
+        prompt = await self._wake.aside(self._wake.closing_prompt)
         if self._notes_are_fresh and prompt == self._wake.notes.reminder:
             return
         actions, refusal = await self._turn(prompt)
@@ -105,7 +106,8 @@ class _Play:
             wake.hear(attempt.text)
         for call in conversation.hear(attempt):
             files = dict(wake.notes.files)
-            reply = wake.send(call.tool, call.arguments, refuse=call.refusal, source=call.source)
+            send = partial(wake.send, call.tool, call.arguments, refuse=call.refusal, source=call.source)
+            reply = await wake.aside(send)
             conversation.answer(call, reply.text)
             self._follow_notes(wake.actions[before:], changed=wake.notes.files != files)
         refusal = None

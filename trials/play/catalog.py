@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
 import businesses
 import memory
 from businesses import Business
 from memory import Strategy
+from memory.services import Service
 from trials.errors import BadInput, Pause, unknown
 from trials.play import classes
 from trials.play.agent import Agent
@@ -34,7 +35,7 @@ def built_in_businesses() -> list[str]:
 
 
 def built_in_strategies() -> list[str]:
-    return [name for name, _ in _modules(memory) if name != "contract"]
+    return [name.replace("_", "-") for name, _ in _modules(memory) if name not in memory.SHARED]
 
 
 @cache
@@ -59,8 +60,9 @@ def split_file(reference: str) -> tuple[str, str] | None:
 
 def reference_to(file: Path, name: str) -> str:
     """How to find a class again. One of Daybook's own goes by its name, however it was given."""
-    if file.parent == Path(memory.__file__).resolve().parent and file.stem in built_in_strategies():
-        return file.stem
+    own = file.stem.replace("_", "-")
+    if file.parent == Path(memory.__file__).resolve().parent and own in built_in_strategies():
+        return own
     if file.name == "__init__.py" and file.parent.parent == Path(businesses.__file__).resolve().parent:
         return file.parent.name
     return f"{file}:{name}".removesuffix(":")
@@ -82,6 +84,8 @@ def _require_complete(found: type[Any], *required: str) -> type[Any]:
         raise BadInput(f"{found.__name__} must set {', '.join(missing)}")
     if not isinstance(found.tools, tuple | list):
         raise BadInput(f"{found.__name__}.tools must be a tuple. One tool is written (tool,) with a comma.")
+    if issubclass(found, Strategy) and not set(found.uses) <= set(get_args(Service)):
+        raise BadInput(f"{found.__name__}.uses must be a tuple of any of {get_args(Service)}.")
     for tool in found.tools:
         for given in list(inspect.signature(tool).parameters.values())[1:]:
             if given.annotation is given.empty:
@@ -149,7 +153,9 @@ def _find(
 ) -> type[Any]:
     name = reference.casefold()
     if name in built_in:
-        return _shared_class(importlib.import_module(f"{package}.{name}"), "", base, reference)
+        return _shared_class(
+            importlib.import_module(f"{package}.{name.replace('-', '_')}"), "", base, reference
+        )
     if file := split_file(reference):
         return _shared_class(imported(_file_source(file[0], base, source)), file[1], base, file[0])
     if name not in (points := installed(group)):

@@ -9,26 +9,40 @@ from memory import Options, Strategy, Waking
 from memory.coached import Coached
 from memory.none import NoNotes
 from trials.play import scripted
+from trials.play.host import Host, Serve, needs_host, rehearsing
+from trials.play.private_folder import Contents
 from trials.play.scripted import STEADY, Character, Player, take_wake
 from trials.play.spec import Baselines
+from trials.play.wake import NO_NOTES as NO_NOTES
 from trials.play.wake import Wake
-
-NO_NOTES = NoNotes(Options.model_construct(), {}, Waking(0))
 
 
 def state_hash(saved: bytes) -> str:
     return blake2b(saved, digest_size=8).hexdigest()
 
 
-def waking(world: Business[Any], strategy: type[Strategy]) -> Waking:
+def waking(world: Business[Any], strategy: type[Strategy], host: Host | None = None) -> Waking:
     """The true lessons are the answers, so no strategy but the coach's is told them."""
-    return Waking(world.day, world.coaching() if strategy is Coached else ())
+    lessons = world.coaching() if strategy is Coached else ()
+    if not host:
+        return Waking(world.day, lessons)
+    return Waking(world.day, lessons, world.brief(), world.situation(), host.services)
 
 
-def open_notes(
-    world: Business[Any], strategy: type[Strategy], options: Options, files: dict[str, str]
-) -> Strategy:
-    return strategy(options, files, waking(world, strategy))
+def open_wake(
+    world: Business[Any],
+    strategy: type[Strategy],
+    options: Options,
+    files: dict[str, str],
+    folder: Contents | None = None,
+    serve: Serve | None = None,
+) -> Wake:
+    """With no `serve`, any services are only a rehearsal's. A closed wake's host has the new folder."""
+    if not needs_host(strategy):
+        return Wake(world, strategy(options, files, waking(world, strategy)))
+    host = Host(strategy, serve or rehearsing(strategy), folder)
+    told = waking(world, strategy, host)
+    return Wake(world, host.build(lambda files: strategy(options, files or {}, told), files), host)
 
 
 def wakes(
@@ -36,11 +50,11 @@ def wakes(
 ) -> Iterator[Wake]:
     """Play to the end, and give each wake once it has closed."""
     files: dict[str, str] = {}
-    options = strategy.options_type()
+    options, folder = strategy.options_type(), None
     while not world.finished:
-        wake = Wake(world, open_notes(world, strategy, options, files))
+        wake = open_wake(world, strategy, options, files, folder)
         take_wake(wake, player, character)
-        files = wake.notes.files
+        files, folder = wake.notes.files, wake.host.contents if wake.host else None
         yield wake
 
 

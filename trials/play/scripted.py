@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from businesses import Business, Chance, Notebook, Reply
 from businesses.lessons.inferred import learner
 from trials.play.guess import Guesser
-from trials.play.wake import Wake
+from trials.play.wake import NO_NOTES, Wake
 
 WITHDRAWN = "(no longer holds)"
 _LINE = re.compile(r"^(?:\[[^]\n]*\] )?- ([^:\n]+): (.*)$", re.MULTILINE)
@@ -71,7 +71,7 @@ class _Unreliable:
     def _changes_business(self, tool: str, args: dict[str, Any]) -> bool:
         world = self._wake.world
         copy = type(world)(world.seed, world.settings, world.save())
-        rehearsal = Wake(copy, self._wake.notes, unseen=True)
+        rehearsal = Wake(copy, NO_NOTES, unseen=True)
         if tool == "end_wake" or not rehearsal.call(tool, **args).ok:
             return False
         return (copy.state, copy.core.caseload) != (world.state, world.core.caseload)

@@ -25,7 +25,10 @@ class AgentSpec(Struct, frozen=True):
 
 
 class MemorySpec(Struct, frozen=True):
-    """`notes` holds the files that the trial starts with. The strategy adopts any that are not its own."""
+    """`notes` holds the files that the trial starts with. The strategy adopts any that are not its own.
+
+    `folder_from` is the trial and the wake whose private folder it starts with.
+    """
 
     name: str
     label: str
@@ -33,6 +36,7 @@ class MemorySpec(Struct, frozen=True):
     notes: dict[str, str] = field(default_factory=dict)
     notes_are_own: bool = False
     source: str = ""
+    folder_from: tuple[str, int] | None = None
 
 
 class Limits(Struct, frozen=True):
@@ -158,10 +162,11 @@ class Progress(Played, frozen=True):
 
 
 class Snapshot(Struct, frozen=True):
-    """A trial between wakes: the saved world, and the notes unless they are still the starting ones."""
+    """A trial between wakes: the world, the notes unless they are still the starting ones, and the folder."""
 
     state: bytes
     files: dict[str, str] | None
+    folder: dict[str, bytes] = field(default_factory=dict)
 
 
 class Moves(Struct, frozen=True):

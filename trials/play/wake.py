@@ -10,20 +10,26 @@ A wake stores nothing. `trial.py` turns a closed one into the ledger's rows.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple
+from functools import cache, partial
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from zlib import crc32
 
 from pydantic import Field
 
 from businesses import Business, Refusal, Reply
-from memory import NotesRefusal, Strategy
+from memory import NotesRefusal, Options, Strategy, Waking
+from memory.none import NoNotes
 from trials.errors import unknown
+from trials.play.host import WAKING, Host, aside
 from trials.play.spelling import tool_meant
 from trials.play.tools import BadArguments, Tool, as_tool, clean_arguments, signature, to_json, valid_text
 
 MAX_CALLS = 500
 RAW_CHARS_KEPT = 10_000
 
+NO_NOTES = NoNotes(Options.model_construct(), {}, Waking(0))
+
+T = TypeVar("T")
 Owner = Literal["business", "notes", "wake"]
 
 
@@ -73,19 +79,33 @@ def _as_given(arguments: str, *, readable: bool) -> str:
     return to_json({"raw": valid_text(arguments[:RAW_CHARS_KEPT])})
 
 
+def opening(situation: str, notes_shown: str, *, has_notes_tools: bool) -> str:
+    """What follows the brief and the tools: the notes, then today."""
+    if not (has_notes_tools or notes_shown):
+        return f"# Today\n\n{situation}"
+    notes = f"{notes_shown}\n\n({len(notes_shown):,} characters)" if notes_shown else "(empty)"
+    return f"# Your notes\n\n{notes}\n\n# Today\n\n{situation}"
+
+
 class Wake:
     """A period of work in a fresh context. A bug in the business raises; it is never a tool's result."""
 
-    def __init__(self, world: Business[Any], notes: Strategy, *, unseen: bool = False) -> None:
+    def __init__(
+        self, world: Business[Any], notes: Strategy, host: Host | None = None, *, unseen: bool = False
+    ) -> None:
         """`unseen` skips writing the situation, for a play-out in which nobody reads it."""
-        self.world, self.notes = world, notes
+        self.world, self.notes, self.host = world, notes, host
         self.day = world.day
-        self.situation = "" if unseen else world.situation()
-        self.notes_shown = notes.show()[: notes.options.cap]
+        self.situation = "" if unseen else notes.waking.situation or world.situation()
+        self.notes_shown = (host.take(notes, WAKING, notes.show) if host else notes.show())[
+            : notes.options.cap
+        ]
+        self._tell_notes(shown=self.notes_shown)
         self.actions: list[Action] = []
         self.ended_by: str | None = None
         self.steps_at_end = 0  # How many lesson steps the world had logged when the agent left.
         self.turn: int | None = None  # Which of a model's replies is being answered.
+        self.notes_go_on = True  # If not, a strategy's last word is not worth paying for.
         self._said: list[tuple[int, str]] = []  # Each remark, with the number of calls made before it.
         self._toolbox = _toolbox(tuple(world.tools), tuple(notes.tools))
 
@@ -100,13 +120,7 @@ class Wake:
 
     @property
     def opening(self) -> str:
-        """What follows the brief and the tools: the notes, then today."""
-        if not (self.notes.tools or self.notes_shown):
-            return f"# Today\n\n{self.situation}"
-        notes = (
-            f"{self.notes_shown}\n\n({len(self.notes_shown):,} characters)" if self.notes_shown else "(empty)"
-        )
-        return f"# Your notes\n\n{notes}\n\n# Today\n\n{self.situation}"
+        return opening(self.situation, self.notes_shown, has_notes_tools=bool(self.notes.tools))
 
     @property
     def prompt(self) -> str:
@@ -137,7 +151,12 @@ class Wake:
             found, owner = self._find(name)
             cleaned, values, respelt = found.understand(arguments)
             handled_by = owner
-            reply = Reply(found.run(self.notes if owner == "notes" else self.world, values), True)
+            if owner == "notes" and self.host:
+                step = f"call {len(self.actions) + 1}: {name} {crc32(cleaned.encode()):08x}"
+                text = self.host.take(self.notes, step, partial(found.function, self.notes, **values))
+            else:
+                text = found.run(self.notes if owner == "notes" else self.world, values)
+            reply = Reply(text, True)
         except (BadArguments, Refusal, NotesRefusal) as refusal:
             reply = Reply(valid_text(f"Refused: {refusal}"), False)
         if not source and (respelt or (name != tool and name in self._toolbox)):
@@ -171,15 +190,29 @@ class Wake:
         if self.ended_by is None:
             self.ended_by, self.steps_at_end = reason, len(self.world.log.steps)
             self.world.advance()
+            self._tell_notes(result="\n".join(self.world.core.feedback))
+
+    def _tell_notes(self, **news: Any) -> None:
+        if self.notes is not NO_NOTES:
+            self.notes.waking = self.notes.waking._replace(**news)
 
     def closing_prompt(self) -> str:
         """What a model is asked between `end` and `close`."""
-        return self.notes.closing_prompt("\n".join(self.world.core.feedback))
+        prompt = partial(self.notes.closing_prompt, self.notes.waking.result)
+        return self.host.take(self.notes, "closing prompt", prompt) if self.host else prompt()
 
     def close(self, reason: str = "no_call") -> None:
         """`reason` counts only if the wake has not ended yet."""
         self.end(reason)
-        self.notes.close(self.transcript)
+        if not self.host:
+            self.notes.close(self.transcript)
+        else:
+            step = f"closing after {len(self.actions)} calls"
+            self.host.finish(step, lambda: self.notes.close(self.transcript) if self.notes_go_on else None)
+
+    async def aside(self, work: Callable[[], T]) -> T:
+        """Do anything to this wake from an event loop, which a slow strategy must not hold up."""
+        return await aside(self.host, work)
 
     def transcript(self) -> str:
         return f"{self.situation}\n\n{self.calls_so_far()}"

@@ -9,6 +9,7 @@ import msgspec
 
 from trials.errors import BadInput, unknown
 from trials.play.ledger_rows import CHOICE_AMOUNTS
+from trials.play.private_folder import Block, Contents, applied
 from trials.play.spec import Moves, TrialSpec
 
 if TYPE_CHECKING:
@@ -140,3 +141,20 @@ def read_notes(ledger: "Connection", spec: TrialSpec, wake: int) -> dict[str, st
         files[path] = text[position : position + length]
         position += length + len("\n\n")
     return files
+
+
+def read_folder(ledger: "Connection", specs: Mapping[str, TrialSpec], trial_id: str, wake: int) -> Contents:
+    """The strategy's private folder as that wake left it, or before the first wake as it was given."""
+    spec = specs[trial_id]
+    if wake < spec.first_wake:
+        return read_folder(ledger, specs, *spec.memory.folder_from) if spec.memory.folder_from else {}
+    query = "SELECT folder FROM notes WHERE trial_id = ? AND wake = ?"
+    ((sizes,),) = ledger.execute(query, [trial_id, wake]).fetchall()
+    if not sizes:
+        return {}
+    query = """
+        SELECT path, block, arg_max(data, wake) FROM memory_blocks WHERE trial_id = ? AND wake <= ?
+        GROUP BY ALL
+    """
+    blocks = map(Block._make, ledger.execute(query, [trial_id, wake]).fetchall())
+    return applied(read_folder(ledger, specs, trial_id, 0), json.loads(sizes), blocks)

@@ -22,7 +22,7 @@ from trials.play.spec import Baselines, Moves, Progress
 from trials.play.wake import Action
 from trials.replay.past import read_specs
 from trials.storage import definition
-from trials.storage.store import Store
+from trials.storage.store import MemoryCall, Store
 
 if TYPE_CHECKING:
     from ledger.connection import Connection
@@ -114,6 +114,12 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
         ledger,
         f"SELECT * EXCLUDE (called_at) FROM model_calls {open_wake} {settled}",
     )
+    answered = _by_trial(
+        ledger,
+        f"""SELECT trial_id, {", ".join(MemoryCall._fields)} FROM memory_calls {open_wake}
+           WHERE finish_reason IS NOT NULL ORDER BY memory_calls.rowid""",
+    )
+    spending = "trial_id, cost_usd, reserved_usd, error, finish_reason"
     rows = _by_trial(
         ledger,
         f"""SELECT trials.* EXCLUDE (updated_at), epoch(updated_at) AS updated_at, known_cost,
@@ -121,7 +127,8 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
            FROM trials LEFT JOIN (
                SELECT trial_id, sum(cost_usd) AS known_cost, sum(reserved_usd) AS unanswered,
                    count(*) FILTER ({UNPRICED}) AS unpriced
-               FROM model_calls GROUP BY ALL
+               FROM (SELECT {spending} FROM model_calls UNION ALL SELECT {spending} FROM memory_calls)
+               GROUP BY ALL
            ) USING (trial_id)""",
     )
     ungraded = _by_trial(
@@ -142,7 +149,8 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
             )
             # Any earlier ones are of a first wake that was given up.
             standing = turns[key][::-1][: row["open_turns"]][::-1]
-            store.take_from_ledger(spec, _progress(row, busy=bool(made or standing)), made, standing)
+            asked = [MemoryCall(*(call[name] for name in MemoryCall._fields)) for call in answered[key]]
+            store.take_from_ledger(spec, _progress(row, busy=bool(made or standing)), made, standing, asked)
             store.replace_state(
                 key, None, [Moves(each["wake"], each["calls"] or []) for each in ungraded[key]]
             )
@@ -173,6 +181,7 @@ def _progress(row: dict[str, Any], *, busy: bool) -> Progress:
         release=row["daybook_version"],
         baselines=None if idle is None else Baselines(idle, expert, least_lead),
         cost=row["known_cost"],
+        memory_cost=row["memory_cost_usd"],
         unpriced=row["unpriced"],
         unanswered=row["unanswered"],
         progressed_at=row["updated_at"] if busy or row["wakes_done"] >= row["first_wake"] else None,

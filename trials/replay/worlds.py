@@ -4,7 +4,7 @@ So two editions of a business never meet in one study, and only the code that sa
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,9 +17,12 @@ from trials.play.tools import to_json
 from trials.play.trial import describe, play_scripted
 from trials.replay import places, regret
 from trials.replay.behaviour import behaviour_of, code_of
-from trials.replay.past import TRIALS_AT_ONCE, Past, read_notes, read_pasts
+from trials.replay.past import TRIALS_AT_ONCE, Past, read_folder, read_notes, read_pasts
 from trials.replay.verify import Diverged, baselines_change, baselines_now, replay
 from trials.storage.store import Kept, Store
+
+if TYPE_CHECKING:
+    from ledger.connection import Connection
 
 _CANNOT = "It cannot resume, because "
 _CHECKED = Kept("checked", str)
@@ -156,8 +159,8 @@ def retry_failed(store: Store, ids: Sequence[str]) -> None:
 
 def _replay_each(
     store: Store, specs: Mapping[str, TrialSpec], ids: Sequence[str], map: Map
-) -> Iterator[tuple[Past, dict[str, str] | None, Replayed]]:
-    """Each trial's past, the notes that it goes on with if they are not its starting ones, and its replay."""
+) -> Iterator[tuple[Past, Snapshot, Replayed]]:
+    """Each trial's past, the notes that it goes on with, and its replay."""
     for start in range(0, len(ids), TRIALS_AT_ONCE):
         from ledger.reading import read
 
@@ -165,13 +168,17 @@ def _replay_each(
             if reader.warnings:
                 raise LedgerHeld(f"The trials must be replayed before they go on. {reader.warnings[0]}")
             pasts = read_pasts(reader.connection, specs, ids[start : start + TRIALS_AT_ONCE])
-            notes = [
-                read_notes(reader.connection, past.spec, past.wakes_done)
-                if past.spec.first_wake <= past.wakes_done < past.spec.last_wake
-                else None
-                for past in pasts
-            ]
+            notes = [_memory_of(reader.connection, specs, past) for past in pasts]
         yield from zip(pasts, notes, map(_replay, pasts), strict=True)
+
+
+def _memory_of(ledger: "Connection", specs: Mapping[str, TrialSpec], past: Past) -> Snapshot:
+    """What a trial goes on with, but for its world."""
+    spec, done = past.spec, past.wakes_done
+    if done == spec.last_wake:
+        return Snapshot(b"", None)
+    notes = read_notes(ledger, spec, done) if done >= spec.first_wake else None
+    return Snapshot(b"", notes, read_folder(ledger, specs, spec.trial_id, done))
 
 
 def _replay(past: Past) -> Replayed:
@@ -191,7 +198,7 @@ def _replay(past: Past) -> Replayed:
 def _player_change(past: Past) -> str | None:
     """A scripted player is part of its business's code, so it must still choose the calls that it made."""
     spec = past.spec
-    if spec.agent.kind != "scripted" or spec.parent:
+    if spec.agent.kind != "scripted" or spec.parent or catalog.strategy(spec.memory.name).uses:
         return None
     again, _ = play_scripted(
         replace(spec, memory=replace(spec.memory, source="")), Played(), None, past.wakes_done
@@ -202,11 +209,11 @@ def _player_change(past: Past) -> str | None:
     return None
 
 
-def _keep(store: Store, past: Past, notes: dict[str, str] | None, found: Replayed) -> None:
+def _keep(store: Store, past: Past, notes: Snapshot, found: Replayed) -> None:
     spec = past.spec
     going_on = past.wakes_done < spec.last_wake and (past.wakes_done or spec.parent)
     with store.transaction():
-        snapshot = Snapshot(found.state, notes) if going_on else None
+        snapshot = replace(notes, state=found.state) if going_on else None
         store.replace_state(spec.trial_id, snapshot, past.moves[past.wakes_graded :])
         regret.start_from(store, spec, found.graded_state if past.wakes_graded < spec.last_wake else None)
         if found.baselines != store.progress(spec.trial_id).baselines:

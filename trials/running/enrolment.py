@@ -9,7 +9,7 @@ from ledger.locks import VANISHED
 from trials.errors import BadInput
 from trials.models.options import CONNECTION
 from trials.play import catalog
-from trials.play.spec import AgentSpec, Change, Progress, TrialSpec
+from trials.play.spec import Change, Progress, TrialSpec
 from trials.play.tools import to_json
 from trials.replay import places
 from trials.replay.behaviour import behaviour_of
@@ -28,6 +28,7 @@ def require_same_study(store: Store, plan: Plan, *, accept_edits: bool) -> None:
     """The folder's trials must all be in the plan. Their source may differ only to mend a bug."""
     finder, progress = places.Finder(store.folder), store.all_progress()
     recorded = [finder.spec(spec) for spec in store.specs().values() if spec.kind == "trial"]
+    recorded = identity.relabelled(recorded, plan.trials)
     now = {spec.business_name: spec.business for spec in plan.trials}
     for name, spec in {spec.business_name: spec for spec in recorded if spec.business_name in now}.items():
         places.runnable(replace(spec, business=now[name]), store.folder)
@@ -105,21 +106,21 @@ def _another_study(store: Store, old: TrialSpec, planned: list[TrialSpec]) -> st
     )
 
 
-def agents_to_play(store: Store, plan: Plan) -> list[AgentSpec]:
+def trials_to_play(store: Store, plan: Plan) -> list[TrialSpec]:
     progress = store.all_progress()
     finished = {
         identity.place(spec)
-        for key, spec in store.specs().items()
-        if progress[key].status == "finished" and spec.kind == "trial"
+        for spec in identity.relabelled(store.specs().values(), plan.trials)
+        if progress[spec.trial_id].status == "finished" and spec.kind == "trial"
     }
-    labels = {spec.agent.label for spec in plan.trials if identity.place(spec) not in finished}
-    return [agent for label, agent in plan.agents.items() if label in labels]
+    return [spec for spec in plan.trials if identity.place(spec) not in finished]
 
 
 def enrol(store: Store, plan: Plan) -> tuple[set[str], set[Change]]:
     """Gives the ids of the new trials, and the changes that were recorded for the others."""
     recorded, progress = store.specs(), store.all_progress()
-    known = {identity.place(spec): spec for spec in recorded.values() if spec.kind == "trial"}
+    renamed = identity.relabelled(recorded.values(), plan.trials)
+    known = {identity.place(spec): recorded[spec.trial_id] for spec in renamed if spec.kind == "trial"}
     behaviours = {_world(spec): spec.identity.business for spec in known.values()}
     added, noted, successors = set(), set(), {}
     for spec in plan.trials:

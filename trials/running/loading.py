@@ -117,9 +117,10 @@ def _folder_for(plan: Plan) -> Path:
 def _trials_shared(folder: Path, plan: Plan) -> int:
     """How many trials the folder holds, if the plan has them all, and otherwise 0."""
     try:
-        held = {identity.key(spec) for spec in _recorded(folder)[1] if spec.kind == "trial"}
+        recorded = identity.relabelled(_recorded(folder)[1], plan.trials)
     except LedgerError:
         return 0  # Damage to some other run is no reason not to start this one.
+    held = {identity.key(spec) for spec in recorded if spec.kind == "trial"}
     return len(held) if held <= set(map(identity.key, plan.trials)) else 0
 
 

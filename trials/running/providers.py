@@ -1,17 +1,23 @@
 """A client for each model on each server, and whether the study's caps can hold it."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from trials.errors import Unpriced
-from trials.play.spec import AgentSpec
-from trials.study import resolve, servers
+from trials.models.server import Server
+from trials.play import catalog, embedding
+from trials.play.spec import AgentSpec, TrialSpec
+from trials.study import resolve, servers, services
 from trials.study.schema import Study
 
 if TYPE_CHECKING:
-    from trials.models.provider import Provider
+    from trials.models.embedder import Embedder
+    from trials.models.provider import Provider, Served
+
+S = TypeVar("S", bound="Served")
 
 
 def _key(agent: AgentSpec) -> bytes:
@@ -25,34 +31,80 @@ class Providers:
         """`agents` are whole, with any key in their URLs, which the trials' own specs lack."""
         self._study = study
         self._whole = {_key(resolve.storable(agent)): agent for agent in agents}
-        self._found: dict[bytes, tuple[AgentSpec, Provider]] = {}
+        self._found: dict[bytes, Any] = {}
+        self._servers: dict[object, Server] = {}
+        self.guesses: dict[str, Decimal] = {}
+        """By the label of each agent whose trials have a price, what a wake may cost."""
 
-    @property
-    def connected(self) -> list[tuple[AgentSpec, "Provider"]]:
-        return list(self._found.values())
+    async def __aenter__(self) -> "Providers":
+        return self
 
-    def connect(self, agents: Iterable[AgentSpec]) -> None:
+    async def __aexit__(self, *_: object) -> None:
+        for served in self._found.values():
+            await served.aclose()
+
+    def hide(self, text: str) -> str:
+        for served in self._found.values():
+            text = served.hide(text)
+        return text
+
+    def server_of(self, served: "Served") -> Server:
+        return self._servers.setdefault(served.server, Server())
+
+    def connect(self, specs: Iterable[TrialSpec]) -> None:
         """Refuse any of these that cannot be played. No request is made."""
-        for agent in agents:
-            if agent.kind == "model":
-                self.of(resolve.storable(agent))
+        for spec in {
+            (_key(spec.agent), spec.memory.name, spec.memory.label): spec for spec in specs
+        }.values():
+            services.require_usable(spec.memory)
+            uses = catalog.strategy(spec.memory.name).uses
+            if spec.agent.kind == "model":
+                self._guess(spec, self.of(spec.agent), fresh=30_000, cached=60_000, output=3_000)
+            if "model" in uses:
+                self._guess(spec, self.model_for(spec), fresh=15_000, output=1_500)
+            if "embeddings" in uses and isinstance(name := self.embedder_for(spec), str):
+                embedding.load(name)
 
-    def of(self, stored: AgentSpec) -> "Provider":
-        if (key := _key(stored)) not in self._found:
-            from trials.models.provider import Provider
+    def _guess(self, spec: TrialSpec, provider: "Provider", **tokens: int) -> None:
+        if provider.prices.known:
+            label, guess = spec.agent.label, provider.prices.estimate(**tokens)
+            self.guesses[label] = max(self.guesses.get(label, guess), guess)
 
-            agent = self._whole.get(key, stored)
+    def of(self, agent: AgentSpec) -> "Provider":
+        from trials.models.provider import Provider
+
+        return self._connected(Provider, agent)
+
+    def model_for(self, spec: TrialSpec) -> "Provider":
+        """The model that the trial's strategy asks."""
+        model = services.model_of(spec.memory, self._whole.get(_key(spec.agent), spec.agent))
+        assert model, "only a strategy that uses a model can ask one"
+        return self.of(model)
+
+    def embedder_for(self, spec: TrialSpec) -> "Embedder | str":
+        embedder = services.embedder_of(spec.memory, self._whole.get(_key(spec.agent), spec.agent))
+        assert embedder is not None, "only a strategy that uses embeddings can ask for them"
+        if isinstance(embedder, str):
+            return embedder
+        from trials.models.embedder import Embedder
+
+        return self._connected(Embedder, embedder)
+
+    def _connected(self, kind: Callable[[AgentSpec], S], given: AgentSpec) -> S:
+        agent = self._whole.get(_key(given), given)
+        if (key := _key(agent)) not in self._found:
             resolve.check_url(agent.options.get("base_url"), agent.label)
-            self._require_capped(agent, provider := Provider(agent))
-            self._found[key] = (stored, provider)
-        return self._found[key][1]
+            self._require_capped(agent, served := kind(agent))
+            self._found[key] = served
+        found: S = self._found[key]
+        return found
 
-    def _require_capped(self, agent: AgentSpec, provider: "Provider") -> None:
+    def _require_capped(self, agent: AgentSpec, provider: "Served") -> None:
         study = self._study
         capped = study.max_cost is not None or study.max_trial_cost is not None
         if not (provider.prices.known or study.uncapped) and (capped or servers.is_hosted(agent)):
             raise Unpriced(
                 f"the price of {provider.name} is unknown, so no cost cap could hold. In the study file, "
-                "give the agent prices = {input = 3, output = 15}, in dollars for a million tokens. Or let "
+                "give it prices = {input = 3, output = 15}, in dollars for a million tokens. Or let "
                 "it spend without limit, with --uncapped."
             )

@@ -6,23 +6,25 @@ import sqlite3
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from datetime import UTC, datetime
-from decimal import Decimal
+from functools import cache, partial
 from typing import Any
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from ledger.history import Broken
 from trials.agents import python
-from trials.agents.live import LiveWake
-from trials.errors import Pause, disk_trouble
+from trials.agents.live import LiveWake, reopened
+from trials.errors import BadInput, Pause, disk_trouble
 from trials.models.budget import Budget
 from trials.play import catalog
+from trials.play.host import Host, aside, is_slow, needs_host
 from trials.play.spec import Baselines, Commit, Progress, Status, TrialSpec
 from trials.play.tools import to_json
-from trials.play.trial import Trial, baselines, describe, play_scripted
+from trials.play.trial import Trial, baselines, describe, play_scripted, script_of
 from trials.running.grader import Grader
+from trials.running.lending import Lender
 from trials.running.providers import Providers
 from trials.running.status import Pace, note_pace
 from trials.running.workers import Workers
@@ -59,7 +61,6 @@ class Runner:
         self._timetable = study.timetable()
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         self._grader = Grader(store, workers) if regret else None
-        self._servers: dict[Any, Any] = {}
         self._baselines: dict[tuple[str, int, str], asyncio.Task[Baselines]] = {}
         self._limits = {"scripted": 2 * workers.count, "live": study.concurrency}
         self._room = {lane: asyncio.Semaphore(limit) for lane, limit in self._limits.items()}
@@ -74,7 +75,7 @@ class Runner:
     async def run(self, specs: Sequence[TrialSpec]) -> list[str]:
         """Run these trials as far as they go. Gives the faults met in working out regret."""
         everything, progress = self._store.specs(), self._store.all_progress()
-        cap, guesses = self._study.cap, self._guesses()
+        cap, guesses = self._study.cap, self._providers.guesses
         self._budget = Budget(cap, self._study.max_trial_cost, guesses, everything, progress)
         for trial_id in everything.keys() - {spec.trial_id for spec in specs}:
             self._budget.note(everything[trial_id], progress[trial_id], going=False)
@@ -84,8 +85,7 @@ class Runner:
             self._store, Pace(time.time(), done, self._timetable.mean_period(), cap if priced else None)
         )
         async with AsyncExitStack() as stack:
-            for _, provider in self._providers.connected:
-                await stack.enter_async_context(provider)
+            await stack.enter_async_context(self._providers)
             self._scheduler.start()
             stack.push_async_callback(self._wind_down)
             # The event loop's timers stand still while the machine sleeps. This makes it look at the clock.
@@ -100,14 +100,6 @@ class Runner:
             self._admit()
             await self._ended
             return await self._grader.finish() if self._grader else []
-
-    def _guesses(self) -> dict[str, Decimal]:
-        """For each priced model, what a wake may cost."""
-        return {
-            agent.label: provider.prices.estimate(fresh=30_000, cached=60_000, output=3_000)
-            for agent, provider in self._providers.connected
-            if provider.prices.known
-        }
 
     async def _wind_down(self) -> None:
         self._ended.cancel()
@@ -214,13 +206,45 @@ class Runner:
     async def _play(self, spec: TrialSpec, progress: Progress) -> tuple[Commit | None, str | None]:
         self._store.require_files()
         snapshot = self._store.snapshot(spec.trial_id)
-        if spec.agent.kind == "scripted":
+        if _lane(spec) == "scripted":
             wakes = 1 if self._timetable.paced else SCRIPTED_WAKES_A_TASK
             return await self._workers.run(play_scripted, spec, progress, snapshot, wakes)
         trial = Trial(spec, progress, snapshot)
-        if spec.agent.kind == "model":
-            return await self._play_model(trial), None
-        live, reason = LiveWake(self._store, trial), "exit"
+        with ExitStack() as stack:
+            host = None
+            if needs_host(trial.strategy):
+                lender = Lender(self._store, spec, trial.key(), self._providers, self._budget)
+                host = stack.enter_context(
+                    self._store.host(trial, stack.enter_context(closing(lender)).serve)
+                )
+            play = {"scripted": self._play_script, "model": self._play_model}.get(
+                spec.agent.kind, self._play_live
+            )
+            return await play(trial, host), None
+
+    async def _play_script(self, trial: Trial, host: Host | None) -> Commit:
+        wake = await aside(host, partial(trial.open_wake, host))
+        await wake.aside(partial(script_of(trial.spec), wake))
+        return trial.close_wake(wake)
+
+    async def _play_model(self, trial: Trial, host: Host | None) -> Commit:
+        from trials.models import durable, turns
+
+        if host:
+            host.after_work = partial(self._store.record_steps, trial.spec.trial_id, host)
+        provider, wake = (
+            self._providers.of(trial.spec.agent),
+            await aside(host, partial(trial.open_wake, host)),
+        )
+        server = self._providers.server_of(provider)
+        durable_turns = durable.PaidTurns(self._store, trial, wake, provider, server, self._budget)
+        await turns.take_wake(wake, trial.spec.limits, durable_turns)
+        return trial.close_wake(wake)
+
+    async def _play_live(self, trial: Trial, host: Host | None) -> Commit:
+        spec, calls = trial.spec, self._store.calls(trial.spec.trial_id)
+        live = LiveWake(self._store, trial, await aside(host, partial(reopened, trial, host, calls)))
+        reason = "exit"
         if spec.agent.kind == "python" and not live.wake.ended_by:
             reason = await python.take_wake(live, spec)
         elif not live.wake.ended_by:
@@ -229,17 +253,7 @@ class Runner:
             if spec.agent.source != agent_source(spec.agent):
                 raise catalog.edited(f"A script of {spec.agent.label}")
             reason = await command.take_wake(live, spec)
-        return live.close(reason), None
-
-    async def _play_model(self, trial: Trial) -> Commit:
-        from trials.models import durable, turns
-        from trials.models.server import Server
-
-        provider, wake = self._providers.of(trial.spec.agent), trial.open_wake()
-        server = self._servers.setdefault(provider.server, Server())
-        durable_turns = durable.PaidTurns(self._store, trial, wake, provider, server, self._budget)
-        await turns.take_wake(wake, trial.spec.limits, durable_turns)
-        return trial.close_wake(wake)
+        return await aside(host, partial(live.close, reason))
 
     def _baselines_of(self, spec: TrialSpec) -> "asyncio.Task[Baselines]":
         """The idle and expert outcomes, worked out once for all the arms on a seed."""
@@ -249,8 +263,7 @@ class Runner:
         return self._baselines[key]
 
     def _stop(self, spec: TrialSpec, status: Status, cause: str) -> None:
-        for _, provider in self._providers.connected:
-            cause = provider.hide(cause)
+        cause = self._providers.hide(cause)
         try:
             progress = self._store.set_status(spec, status, cause)
         except sqlite3.Error as error:
@@ -266,7 +279,16 @@ class Runner:
 
 
 def _lane(spec: TrialSpec) -> str:
-    return "scripted" if spec.agent.kind == "scripted" else "live"
+    """A scripted player goes to the workers, unless its strategy needs what only the coordinator has."""
+    is_pure = spec.agent.kind == "scripted" and not _is_slow(spec.memory.name, spec.memory.source)
+    return "scripted" if is_pure else "live"
+
+
+@cache
+def _is_slow(name: str, source: str) -> bool:
+    with suppress(Pause, BadInput):  # The wake itself will meet that, and stop the trial.
+        return is_slow(catalog.strategy(name, source))
+    return False
 
 
 async def _tick() -> None:

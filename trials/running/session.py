@@ -81,7 +81,7 @@ class Session:
         run_folder.require_usable(self.folder)
         self._hook, self._providers = Hook(study.hook, self.folder), Providers(study, agents)
         if self._experiment or not (self.folder / LEDGER).exists():
-            self._providers.connect(agents)
+            self._providers.connect([self._experiment] if self._experiment else self.plan.trials)
         # Baselines alone are too little work to be worth the memory of more processes.
         light = not self._regret and all(agent.kind != "scripted" for agent in agents)
         with _pausing_if_full(), ExitStack() as stack:
@@ -105,7 +105,7 @@ class Session:
         store, plan = self.store, self.plan
         enrolment.require_same_study(store, plan, accept_edits=self._accept_edits)
         # A model that has finished needs no key, and may have been retired since.
-        self._providers.connect(enrolment.agents_to_play(store, plan))
+        self._providers.connect(enrolment.trials_to_play(store, plan))
         for reference in plan.businesses:
             self._take_up_world(catalog.business(reference).name, reference)
         with store.transaction():
@@ -200,7 +200,7 @@ class Session:
             now = identity.as_it_stands(spec)
             if not self._accept_edits:
                 enrolment.require_unedited(spec, now)
-            self._providers.connect([spec.agent])
+            self._providers.connect([spec])
         except BadInput as error:
             self.store.set_status(spec, "paused", str(error))
             return None

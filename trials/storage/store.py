@@ -11,18 +11,21 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 from msgspec import msgpack
 from msgspec.structs import asdict, replace
 
-from ledger.files import LEDGER, spool_path
+from ledger.files import LEDGER, WORKING, spool_path
 from ledger.history import Broken
 from ledger.spool import Rows, Spool
 from trials.play import ledger_rows
+from trials.play.host import Host, Serve, Step
+from trials.play.playout import state_hash
 from trials.play.spec import Baselines, Change, Commit, Moves, Progress, Snapshot, Status, TrialSpec
 from trials.play.tools import valid_text
+from trials.play.trial import Trial
 from trials.play.wake import Action
 from trials.secrets import hide, secrets_of
 
@@ -67,12 +70,28 @@ class ModelAttempt(Protocol):
     def settled(self) -> bool: ...
 
 
+class MemoryCall(NamedTuple):
+    """A strategy's request, and any answer to it. Its fields are columns of `memory_calls`."""
+
+    step: str
+    service: str
+    purpose: str
+    seq: int
+    model: str
+    request: str
+    text: str | None = None
+
+
 _PROGRESS = Kept("progress", Progress)
 _SNAPSHOT = Kept("snapshot", Snapshot)
 _UNGRADED = Kept("moves", Moves)
 # A trial's open wake holds the one or the other, by the kind of its agent.
 _CALLS = Kept("journal", Action)
 _TURNS = Kept("journal", object)
+# It also holds its strategy's steps, and the requests that those have made.
+_STEPS = Kept("step", Step)
+_ANSWERED = Kept("memory call", MemoryCall)
+_IN_FLIGHT = Kept("memory calls in flight", list[tuple[MemoryCall, Decimal]])
 
 
 class Store:
@@ -126,7 +145,12 @@ class Store:
             self._announce(spec, progress, rows)
 
     def take_from_ledger(
-        self, spec: TrialSpec, progress: Progress, calls: Sequence[Action], turns: Sequence[dict[str, Any]]
+        self,
+        spec: TrialSpec,
+        progress: Progress,
+        calls: Sequence[Action],
+        turns: Sequence[dict[str, Any]],
+        answered: Sequence[MemoryCall],
     ) -> None:
         """Add a trial that the ledger already has, with its open wake."""
         self.spool.put("spec", spec.trial_id, msgspec.json.encode(spec))
@@ -135,6 +159,8 @@ class Store:
             _CALLS.put(self, spec.trial_id, call, number)
         for number, turn in enumerate(turns, 1):
             _TURNS.put(self, spec.trial_id, turn, number)
+        for number, answer in enumerate(answered):
+            _ANSWERED.put(self, spec.trial_id, answer, number)
 
     # How far it has got.
 
@@ -185,33 +211,67 @@ class Store:
             with self.transaction():
                 _PROGRESS.put(self, spec.trial_id, replace(self.progress(spec.trial_id), in_flight=cost))
 
-    def record_attempt(self, spec: TrialSpec, attempt: ModelAttempt, row: ledger_rows.Row) -> Progress:
+    def record_attempt(self, spec: TrialSpec, attempt: ModelAttempt, row: ledger_rows.Row) -> None:
         with self.spool.transaction(precious=attempt.settled):
-            was, cost = self.progress(spec.trial_id), attempt.cost_usd
-            progress = replace(
-                was,
-                cost=was.cost if cost is None else (was.cost or 0) + cost,
-                unanswered=was.unanswered + (attempt.reserved_usd or 0),
-                in_flight=Decimal(0),
-                waiting=attempt.error,
-            )
+            progress = replace(_charged(self.progress(spec.trial_id), attempt), in_flight=Decimal(0))
             if attempt.settled:
                 _TURNS.put(self, spec.trial_id, attempt, attempt.turn)
-                unpriced = cost is None and (attempt.error is None or attempt.finish_reason == "error")
-                progress = replace(
-                    progress,
-                    unpriced=was.unpriced + unpriced,
-                    open_turns=attempt.turn,
-                    waiting=None,
-                    progressed_at=time.time(),
-                )
+                progress = replace(progress, open_turns=attempt.turn, progressed_at=time.time())
             self._announce(spec, progress, {"model_calls": [row]})
-        return progress
+
+    def host(self, trial: Trial, serve: Serve) -> Host:
+        """For the open wake's strategy. A scripted player works on it directly, and is played again."""
+        spec = trial.spec
+        taken = None if spec.agent.kind == "scripted" else _STEPS.series(self, spec.trial_id)
+        return Host(trial.strategy, serve, trial.folder, taken, self._scratch(spec.trial_id))
+
+    def _scratch(self, trial_id: str) -> Path:
+        """A trial's id has its seed, which a strategy is not told."""
+        return self.folder / WORKING / "folders" / state_hash(trial_id.encode())
+
+    def record_steps(self, trial_id: str, host: Host | None) -> None:
+        if steps := host and host.collect():
+            with self.transaction():
+                for number, step in steps.items():
+                    _STEPS.put(self, trial_id, step, number)
+
+    def memory_calls(self, trial_id: str) -> list[MemoryCall]:
+        """Those that have been answered."""
+        return _ANSWERED.series(self, trial_id)
+
+    def memory_calls_in_flight(self, trial_id: str) -> list[tuple[MemoryCall, Decimal]]:
+        return _IN_FLIGHT.get(self, trial_id) or []
+
+    def hold_for_memory(self, spec: TrialSpec, call: MemoryCall, cost: Decimal) -> None:
+        """As `hold`, but a strategy can have several requests in flight."""
+        with self.transaction():
+            self.hold(spec, cost and self.progress(spec.trial_id).in_flight + cost)
+            if cost:
+                _IN_FLIGHT.put(
+                    self, spec.trial_id, [*self.memory_calls_in_flight(spec.trial_id), (call, cost)]
+                )
+
+    def record_memory_call(
+        self, spec: TrialSpec, call: MemoryCall, attempt: ModelAttempt, row: ledger_rows.Row
+    ) -> None:
+        trial_id, cost = spec.trial_id, attempt.cost_usd
+        with self.spool.transaction(precious=attempt.settled):
+            was, held = self.progress(trial_id), dict(self.memory_calls_in_flight(trial_id))
+            progress = replace(
+                _charged(was, attempt),
+                memory_cost=was.memory_cost if cost is None else (was.memory_cost or 0) + cost,
+                in_flight=was.in_flight - held.pop(call._replace(text=None), 0),
+            )
+            _IN_FLIGHT.put(self, trial_id, list(held.items()))
+            if attempt.settled:
+                _ANSWERED.put(self, trial_id, call, self.spool.last_id())
+            self._announce(spec, progress, {"memory_calls": [row]})
 
     def forget_turns(self, spec: TrialSpec) -> None:
         """Have a trial's first wake played afresh. The ledger keeps its attempts, and their cost."""
         with self.transaction():
             _TURNS.drop(self, spec.trial_id)
+            _STEPS.drop(self, spec.trial_id)
             self._change(spec, open_turns=0, progressed_at=None)
 
     # Its closed wakes.
@@ -225,7 +285,8 @@ class Store:
             for rows in commit.rows:
                 self.add_rows(rows)
             self._save_state(trial_id, None if finished else commit.snapshot, commit.moves)
-            _CALLS.drop(self, trial_id)
+            for of_open_wake in (_CALLS, _STEPS, _ANSWERED, _IN_FLIGHT):
+                of_open_wake.drop(self, trial_id)
             progress = self._change(
                 spec,
                 **asdict(commit.played),
@@ -238,6 +299,8 @@ class Store:
             )
             # Written before the commit ends, so that a finished trial never lacks its last notes.
             self._write_notes(trial_id, commit.snapshot.files or {})
+        if finished:
+            shutil.rmtree(self._scratch(trial_id), ignore_errors=True)
         return progress
 
     def replace_state(self, trial_id: str, snapshot: Snapshot | None, ungraded: Iterable[Moves]) -> None:
@@ -271,3 +334,17 @@ class Store:
         for name, text in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(text.encode())
+
+
+def _charged(was: Progress, attempt: ModelAttempt) -> Progress:
+    cost = attempt.cost_usd
+    unpriced = (
+        attempt.settled and cost is None and (attempt.error is None or attempt.finish_reason == "error")
+    )
+    return replace(
+        was,
+        cost=was.cost if cost is None else (was.cost or 0) + cost,
+        unanswered=was.unanswered + (attempt.reserved_usd or 0),
+        unpriced=was.unpriced + unpriced,
+        waiting=None if attempt.settled else attempt.error,
+    )

@@ -1,21 +1,25 @@
 """Agents that Daybook does not start: each `wake` or `call` may come from a new process."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from businesses import Reply
 from ledger import locks
 from ledger.files import LedgerError
-from trials.agents.live import LiveWake
+from memory.services import Request
+from trials.agents.live import LiveWake, reopened, tool_infos
 from trials.errors import BadInput, Pause, TrialFailed
 from trials.play.agent import ToolInfo
+from trials.play.host import Place, Serve, needs_host
 from trials.play.spec import TrialSpec
 from trials.play.tools import to_json, valid_text
 from trials.play.trial import Trial, describe
-from trials.play.wake import Wake
 from trials.replay import worlds
 from trials.replay.past import find_trial
 from trials.replay.restore import has_usable_spool, open_store
@@ -53,11 +57,14 @@ class OutsideTrial:
     def prompt(self) -> str:
         """The open wake, with the calls made in it so far."""
         with self._locked() as store:
-            return OVER if self._is_over(store) else self._open(store).wake.prompt
+            if self._is_over(store):
+                return OVER
+            with self._opened(store) as live:
+                return live.wake.prompt
 
     def tools(self) -> list[ToolInfo]:
-        with self._locked() as store:
-            return tool_infos(self._open(store).wake)
+        with self._locked() as store, self._opened(store) as live:
+            return tool_infos(live.wake)
 
     def call(self, tool: str, /, **args: Any) -> Reply:
         return self.send(tool, to_json(args))
@@ -72,11 +79,12 @@ class OutsideTrial:
                 )
             if self._is_over(store):
                 return Reply(f"Refused: {OVER}", False)
-            live = self._open(store)
-            reply = live.take(tool, arguments)
+            with self._opened(store) as live:
+                reply = live.take(tool, arguments)
+                commit = live.close(live.wake.ended_by) if live.wake.ended_by else None
             with store.transaction():
-                if live.wake.ended_by:
-                    store.commit(self._spec, live.close(live.wake.ended_by))
+                if commit:
+                    store.commit(self._spec, commit)
                     reply = self._with_ending(store, tool, reply)
                 else:
                     live.record()
@@ -96,10 +104,30 @@ class OutsideTrial:
     def _is_over(self, store: Store) -> bool:
         return store.progress(self.trial_id).wakes_done == self._spec.last_wake
 
-    def _open(self, store: Store) -> LiveWake:
-        return LiveWake(
-            store, Trial(self._spec, store.progress(self.trial_id), store.snapshot(self.trial_id))
-        )
+    @contextmanager
+    def _opened(self, store: Store) -> Iterator[LiveWake]:
+        trial = Trial(self._spec, store.progress(self.trial_id), store.snapshot(self.trial_id))
+        with ExitStack() as stack:
+            host = None
+            if needs_host(trial.strategy):
+                host = stack.enter_context(store.host(trial, self._lending(trial, stack)))
+            yield LiveWake(store, trial, reopened(trial, host, store.calls(self.trial_id)))
+
+    def _lending(self, trial: Trial, stack: ExitStack) -> Serve:
+        """Most calls need no service, and are spared the imports."""
+        key, starting = trial.key(), threading.Lock()
+
+        @cache
+        def lender() -> Serve:
+            from trials.running.lending_alone import LoneLender
+
+            return stack.enter_context(closing(LoneLender(self.folder, self._spec, key))).serve
+
+        def serve(request: Request, place: Place) -> Future[Any]:
+            with starting:
+                return lender()(request, place)
+
+        return serve
 
     @contextmanager
     def _locked(self) -> Iterator[Store]:
@@ -123,10 +151,6 @@ def _store_of(folder: Path) -> Store:
         return Store(folder)
     with locks.as_runner(folder):
         return open_store(folder)
-
-
-def tool_infos(wake: Wake) -> list[ToolInfo]:
-    return [ToolInfo(tool.name, tool.description, tool.schema) for tool in wake.tools]
 
 
 def _choose(store: Store, wanted: str | None) -> TrialSpec:
