@@ -2,9 +2,12 @@ import random
 
 import pytest
 
-from trials.play import catalog, playout, scripted
+from memory import Waking
+from trials.play import catalog, scripted
 from trials.play.guess import Guesser
+from trials.play.host import Host, rehearsing
 from trials.play.playout import play_on, wakes
+from trials.play.wake import Wake
 
 ALL = catalog.built_in_strategies()
 KEEPERS = [name for name in ALL if name not in ("none", "coached")]
@@ -17,9 +20,9 @@ def open_wake(bakery):
 
     def build(name, files=None, day=1, **options):
         strategy = catalog.strategy(name)
-        world = business(1, business.configure({}))
-        world.core.day = day
-        return playout.open_wake(world, strategy, strategy.options_type(**options), files or {})
+        host = Host(strategy, rehearsing(strategy))
+        notes = strategy(strategy.options_type(**options), files or {}, Waking(day, services=host.services))
+        return Wake(business(1, business.configure({})), notes, host if strategy.uses else None)
 
     return build
 
