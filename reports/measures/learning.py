@@ -4,6 +4,7 @@ Told lessons are measured by the share of chances taken, and inferred ones by th
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,24 +64,32 @@ def _divided(top: Array, bottom: Array) -> Array:
 
 
 class _Shares:
-    """One ratio for every arm, as seeds by `width`. A cell is NaN where its seed has nothing to say."""
+    """One ratio for each arm, as seeds by places. A cell is NaN where its seed has nothing to say."""
 
-    def __init__(
-        self, study: Study, by_arm: Mapping[str, pl.DataFrame], ratio: Ratio, place: pl.Expr, width: int
-    ) -> None:
-        self._inferred = ratio.inferred
+    def __init__(self, study: Study, by_arm: Mapping[str, pl.DataFrame], ratio: Ratio, place: pl.Expr) -> None:
+        self._study, self._by_arm, self._ratio, self._place = study, by_arm, ratio, place
         self._controls = dict(study.arms["arm", "control"].iter_rows())
-        self._sums: dict[str, list[Array]] = {}
-        for arm, rows in by_arm.items():
-            places = rows.with_columns(place=place)["place"]
-            columns = ratio.top, ratio.bottom, "repeats" if ratio.inferred else ratio.bottom
-            self._sums[arm] = [tally(study, rows, places, width, column) for column in columns]
+        # An arm's and its control's are enough at a time, and thousands of seeds make them large.
+        self._sums = lru_cache(2)(self._tally)
 
-    def own(self, arm: str, beside: str | None = None) -> Array:
+    def _tally(self, arm: str, width: int) -> list[Array]:
+        rows, (top, bottom, inferred) = self._by_arm[arm], self._ratio
+        places = rows.with_columns(place=self._place)["place"]
+        columns = (top, bottom, "repeats") if inferred else (top, bottom)
+        return [tally(self._study, rows, places, width, column) for column in columns]
+
+    def width(self, arm: str) -> int:
+        """How many places it takes to hold the arm's rows and its control's."""
+        both = (self._by_arm[each] for each in (arm, self._controls[arm] or arm))
+        return max(1 + (rows.select(self._place.max()).item() or 0) for rows in both)
+
+    def own(self, arm: str, width: int, beside: str | None = None) -> Array:
         """On the seeds that it shares with `beside`."""
-        top, bottom, played = self._sums[arm]
-        counted = (played > 0) & (self._sums[beside or arm][2] > 0)
-        if not self._inferred:
+        if self._by_arm[arm].is_empty() or self._by_arm[beside or arm].is_empty():
+            return np.empty((0, width))
+        top, bottom, *_ = sums = self._sums(arm, width)
+        counted = (sums[-1] > 0) & (self._sums(beside or arm, width)[-1] > 0)
+        if not self._ratio.inferred:
             return np.where(counted, _divided(top, bottom), np.nan)
         # A seed can waste money on a day with nothing to gain, and then has no ratio of its own. So each
         # gets its linearised part in the ratio of sums, which is the mean of those parts.
@@ -89,10 +98,10 @@ class _Shares:
         parts = whole + (top - whole * bottom) * _divided(counted.sum(0), bottoms)
         return np.where(counted, parts, np.nan)
 
-    def gain(self, arm: str) -> Array:
+    def gain(self, arm: str, width: int) -> Array:
         if control := self._controls[arm]:
-            return self.own(arm, control) - self.own(control, arm)
-        return np.full_like(self._sums[arm][0], np.nan)
+            return self.own(arm, width, control) - self.own(control, width, arm)
+        return np.empty((0, width))
 
 
 def seed_shares(study: Study, arm: str, ratio: Ratio) -> Array:
@@ -111,8 +120,9 @@ def _estimates(study: Study, keys: pl.Series, columns: Mapping[str, tuple[_Share
     arms, places = [], []
     found: dict[str, list[Estimate]] = {name: [] for name in columns}
     for arm in study.arms["arm"]:
-        cells = [shares.gain(arm) if gain else shares.own(arm) for shares, gain in columns.values()]
-        had = np.flatnonzero(~np.isnan(cells).all(axis=(0, 1))).tolist()
+        width = max(shares.width(arm) for shares in {shares for shares, _ in columns.values()})
+        cells = [(shares.gain if gain else shares.own)(arm, width) for shares, gain in columns.values()]
+        had = np.flatnonzero(~np.all([np.isnan(values).all(axis=0) for values in cells], axis=0)).tolist()
         arms += [arm] * len(had)
         places += had
         for name, values in zip(columns, cells, strict=True):
@@ -123,7 +133,7 @@ def _estimates(study: Study, keys: pl.Series, columns: Mapping[str, tuple[_Share
 
 def _by_period(study: Study, place: pl.Expr, keys: pl.Series) -> pl.DataFrame:
     ratios = {ratio for ratio, _ in _COLUMNS.values()}
-    shares = {ratio: _Shares(study, ratio.by_day(study), ratio, place, len(keys)) for ratio in ratios}
+    shares = {ratio: _Shares(study, ratio.by_day(study), ratio, place) for ratio in ratios}
     return _estimates(study, keys, {name: (shares[ratio], gain) for name, (ratio, gain) in _COLUMNS.items()})
 
 
@@ -143,7 +153,7 @@ def gain_by_kind(study: Study) -> pl.DataFrame:
     for frame, ratio in ((study.chances_by_kind, SHARE), (study.choices_by_kind, VALUE)):
         kinds = frame["kind"].unique().sort()
         place = pl.col("kind").cast(pl.Enum(kinds)).to_physical()
-        shares = _Shares(study, dict(study.by_arm(frame)), ratio, place, len(kinds))
+        shares = _Shares(study, dict(study.by_arm(frame)), ratio, place)
         found = _estimates(study, kinds, {"share": (shares, False), "gain": (shares, True)})
         parts.append(found.with_columns(inferred=ratio.inferred))
     return pl.concat(parts).sort("arm", maintain_order=True)
@@ -181,7 +191,7 @@ def _trend(study: Study, name: str, ratio: Ratio, arms: pl.Series) -> pl.Series:
     third, day = (pl.col("days") / 3).round().clip(1), pl.col("day")
     early, middle, late = range(3)
     place = pl.when(day <= third).then(early).when(day > pl.col("days") - third).then(late).otherwise(middle)
-    shares = _Shares(study, ratio.by_day(study), ratio, place, 3)
+    shares = _Shares(study, ratio.by_day(study), ratio, place)
     controlled = set(study.arms.drop_nulls("control")["arm"])
-    levels = (shares.gain(arm) if arm in controlled else shares.own(arm) for arm in arms)
+    levels = ((shares.gain if arm in controlled else shares.own)(arm, 3) for arm in arms)
     return as_column(name, [_known(level[:, late] - level[:, early]) for level in levels])

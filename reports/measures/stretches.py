@@ -28,6 +28,7 @@ LEAST_DROP: Mapping[Among, float] = {"all": 0.05, "reversed": 0.25, "false": 0.2
 """Even good notes lag a little behind a reversal, so a fall there must be larger to count."""
 LEAST_SEEDS = ceil(-log2(REGRESSION_ALPHA))
 """With fewer, even a fall on every seed could be chance."""
+_FLIPS_AT_ONCE = 128
 _STEADYING = 4
 """Times the binomial variance that is added to the seeds' own, so that a few chances that happen to agree
 do not look like strong evidence. Like the next, it changes the test's power and not its level."""
@@ -120,18 +121,23 @@ class _Scan:
     def _statistic(self, shortfall: Array, signs: Array) -> Array:
         """Flips by stretches: a steadied t-statistic, or 0 where the fall is too small to count."""
         seeds, heft, total = len(shortfall), self.weight.sum(0), signs @ shortfall
-        between = ((shortfall**2).sum(0) - total**2 / seeds) * (seeds / (seeds - 1))
-        t = total / np.sqrt(between + _STEADYING * self.variance)
         handicap = _HANDICAP * np.sqrt(2 * np.log(heft.max(initial=0) / heft))
-        return np.where(total >= LEAST_DROP[self.among] * heft, t - handicap, 0)
+        # There are millions of cells, so they are worked on in place.
+        t = np.square(total)
+        t *= -1 / (seeds - 1)
+        t += (shortfall**2).sum(0) * (seeds / (seeds - 1)) + _STEADYING * self.variance
+        np.divide(total, np.sqrt(t, out=t), out=t)
+        t -= handicap
+        t *= total >= LEAST_DROP[self.among] * heft
+        return t
 
     def chance_peaks(self, signs: Array) -> Array:
         """The highest statistic under each flip."""
         seeds = np.count_nonzero(self.weight, axis=0)
         residuals = self.shortfall - self.weight * self.shortfall.sum(0) / self.weight.sum(0)
-        return np.asarray(
-            self._statistic(residuals * np.sqrt(seeds / (seeds - 1)), signs).max(axis=1, initial=0)
-        )
+        residuals *= np.sqrt(seeds / (seeds - 1))
+        batches = np.array_split(signs, ceil(len(signs) / _FLIPS_AT_ONCE))
+        return np.concatenate([self._statistic(residuals, some).max(axis=1, initial=0) for some in batches])
 
     def found(self, peaks: Array) -> Iterator[tuple[Stretch, float | None]]:
         """The stretches that pass, none overlapping another, each with the p-value of `_beyond_control`."""

@@ -79,9 +79,6 @@ FRAMES = {
         FROM {run}.studies ORDER BY defined_at, rowid
     """,
     "changes": "SELECT trial, part, was, became, wakes_done FROM {run}.changes {keyed} ORDER BY changed_at",
-    "checks": """
-        SELECT trial, name, kind, passed, if(passed, NULL, detail) AS detail FROM {run}.checks {keyed}
-    """,
     "chances": """
         WITH reversals AS (
             SELECT trial_id, lesson, min(rowid) AS reversal
@@ -102,15 +99,19 @@ FRAMES = {
         SELECT trial, kind, count(*) AS chances, count_if(step = 'applied')::BIGINT AS applied
         FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
     """,
+    # Floats sum faster than decimals, and rounding makes them exact again.
     "choices": """
-        SELECT trial, day, sum(made - fixed)::DOUBLE AS gained, sum(best - fixed)::DOUBLE AS possible,
-            sum(expert - fixed)::DOUBLE AS expert_gained, sum((best - fixed)::DOUBLE ** 2) AS squares
-        FROM {run}.choices {keyed} GROUP BY ALL
+        SELECT trial, day, round(sum(made - fixed), 2) AS gained, round(sum(best - fixed), 2) AS possible,
+            round(sum(expert - fixed), 2) AS expert_gained, sum((best - fixed) * (best - fixed)) AS squares
+        FROM (SELECT trial_id, day, COLUMNS('^(made|fixed|best|expert)$')::DOUBLE AS "\\0" FROM {run}.choices)
+        {keyed} GROUP BY ALL
     """,
     "choices_by_kind": """
-        SELECT trial, kind, sum(made - fixed)::DOUBLE AS gained, sum(best - fixed)::DOUBLE AS possible,
-            sum(wasted)::DOUBLE AS wasted
-        FROM {run}.choices {keyed} GROUP BY ALL
+        SELECT trial, kind, gained, possible, wasted FROM (
+            SELECT trial_id, kind, (sum(made) - sum(fixed))::DOUBLE AS gained,
+                (sum(best) - sum(fixed))::DOUBLE AS possible, sum(wasted)::DOUBLE AS wasted
+            FROM {run}.choices GROUP BY ALL
+        ) {keyed}
     """,
     "causes": _CAUSES,
     "regret": """
@@ -144,6 +145,9 @@ FRAMES = {
                 count(*)::INT AS readings
             FROM {run}.metrics {keyed} JOIN names USING (name) WHERE isfinite(value) GROUP BY ALL
         ) USING (number)
+    """,
+    "checks": """
+        SELECT trial, name, kind, passed, if(passed, NULL, detail) AS detail FROM {run}.checks {keyed}
     """,
     "calls": """
         SELECT * EXCLUDE trial_id FROM (
