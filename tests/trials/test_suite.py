@@ -110,7 +110,10 @@ def test_files_are_ranked_among_the_scripted_players_with_paired_gaps(daybook):
     ]
     assert [gap["reliable"] for gap in found["gaps"]] == [True, False, False]
     assert found["gaps"][0]["difference"]["mean"] == pytest.approx(0.025)
-    out = daybook("report", *files).out
+    out = daybook("report", *files, "--out", "paper").out
+    assert (
+        r"1 & best/scratchpad & 0.65 (0.60 to 0.70) & \$21.50" in Path("paper/tables/ranking.tex").read_text()
+    )
     assert "expert/none (scripted)" in out and "$21.50" in out
 
 

@@ -43,9 +43,9 @@ def report(
 ) -> None:
     """Say which arm is better, how surely, at what cost, and where it got worse."""
     if any(map(is_results_file, dirs)):
-        if seeds or arms or out:
-            raise BadInput("--seeds, --arm and --out are for run folders, and not for results files.")
-        return show_ranking(dirs, as_json=as_json)
+        if seeds or arms:
+            raise BadInput("--seeds and --arm are for run folders, and not for results files.")
+        return show_ranking(dirs, as_json=as_json, out=out)
 
     from ledger.files import run_folder
     from trials.running.grader import catch_up
