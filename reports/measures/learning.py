@@ -66,7 +66,9 @@ def _divided(top: Array, bottom: Array) -> Array:
 class _Shares:
     """One ratio for each arm, as seeds by places. A cell is NaN where its seed has nothing to say."""
 
-    def __init__(self, study: Study, by_arm: Mapping[str, pl.DataFrame], ratio: Ratio, place: pl.Expr) -> None:
+    def __init__(
+        self, study: Study, by_arm: Mapping[str, pl.DataFrame], ratio: Ratio, place: pl.Expr
+    ) -> None:
         self._study, self._by_arm, self._ratio, self._place = study, by_arm, ratio, place
         self._controls = dict(study.arms["arm", "control"].iter_rows())
         # An arm's and its control's are enough at a time, and thousands of seeds make them large.

@@ -59,20 +59,26 @@ def pass_k(study: Study) -> pl.DataFrame:
 
 def checks(study: Study) -> pl.DataFrame:
     """For each arm and check, the trials that it judged and that passed, with the first failure's detail."""
-    by = ["arm", "kind", "name"]
-    verdicts = study.of_finished(study.checks)
-    first_failures = (
-        verdicts.filter(pl.col("passed").not_())
-        .sort("seed", "trial")
-        .unique(by, keep="first")
-        .join(study.finished.select("trial", failed_trial="trial_id"), on="trial")
-        .select(*by, "failed_trial", failed_detail="detail")
-    )
-    return (
-        verdicts.group_by(by)
-        .agg(judged=pl.col("passed").count(), passed=pl.col("passed").sum())
+    by, failed = ["arm", "kind", "name"], pl.col("passed").not_()
+    order = study.finished.sort("seed", "trial").select("trial", "arm", "trial_id").with_row_index("order")
+    counts = (
+        study.checks.lazy()
+        .join(order.lazy().select("trial", "arm", "order"), on="trial")
+        .group_by(by)
+        .agg(
+            judged=pl.col("passed").count(),
+            passed=pl.col("passed").sum(),
+            order=pl.when(failed).then("order").min(),
+        )
         .filter(pl.col("judged") > 0)
-        .join(first_failures, on=by, how="left")
+        .collect(engine="streaming")
+    )
+    failures = study.checks.filter(failed).select("trial", "kind", "name", failed_detail="detail")
+    return (
+        counts.join(order.select("order", "trial", failed_trial="trial_id"), on="order", how="left")
+        .join(failures, on=["trial", "kind", "name"], how="left")
+        .unique(by)
+        .drop("order", "trial")
         .sort(by)
     )
 

@@ -50,7 +50,7 @@ class _Days:
             places = ((rows["day"] - 1) // self.span).clip(0, periods - 1)
             unit = _stake(rows) if ratio.inferred else 1
             sums = (tally(study, rows, places, periods, column) for column in (ratio.top, ratio.bottom))
-            record[among] = Counts(*(each / unit for each in sums))
+            record[among] = Counts(*(each if unit == 1 else each / unit for each in sums))
         self.record: Record = record
 
 

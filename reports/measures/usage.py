@@ -18,7 +18,7 @@ def _by_arm(study: Study, frame: pl.DataFrame) -> pl.DataFrame:
 def tokens_and_cost(study: Study) -> pl.DataFrame:
     """Totals for each arm that called a model, with the memory's. Columns named `memory_*` are its part.
 
-    A sum of money is null if any of its replies had no known price.
+    A sum of money is null if any of its replies had no known price. `uncounted` replies gave no tokens.
     """
     memory = pl.col("spender") == "memory"
 
@@ -29,7 +29,7 @@ def tokens_and_cost(study: Study) -> pl.DataFrame:
         _by_arm(study, study.calls)
         .group_by("arm")
         .agg(
-            pl.col("calls", "errors", "prompt_cut", "unpriced", "reserved_usd", *_TOKENS).sum(),
+            pl.col("calls", "errors", "prompt_cut", "unpriced", "uncounted", "reserved_usd", *_TOKENS).sum(),
             pl.col("calls", "input_tokens", "output_tokens").filter(memory).sum().name.prefix("memory_"),
             served_models=pl.col("served_model").drop_nulls().unique().sort(),
             agent_spent_usd=spent(~memory),

@@ -105,8 +105,9 @@ def _results(summary: Summary) -> Iterator[Table]:
         {
             "Arm": _plain(row.arm, label[row.arm]),
             "Calls": _plain(row.calls),
-            "Tokens in": _plain(row.input_tokens),
-            "Tokens out": _plain(row.output_tokens),
+            "Tokens in": _plain(row.input_tokens, wording.tokens(row.input_tokens, row.uncounted)),
+            "Tokens out": _plain(row.output_tokens, wording.tokens(row.output_tokens, row.uncounted)),
+            "Replies with no count": _plain(row.uncounted or None),
             "USD": _plain(row.spent_usd, wording.dollars(row.spent_usd)),
             "Memory tokens in": _plain(row.memory_input_tokens),
             "Memory tokens out": _plain(row.memory_output_tokens),

@@ -1,17 +1,19 @@
 """What is read from the ledgers. DuckDB does the summing, so that no large table reaches Python."""
 
+from contextlib import suppress
+
+import duckdb
 import polars as pl
 
 from ledger import views
 from ledger.conditions import PERFECT
 from ledger.connection import Connection
 
-# DuckDB would otherwise keep every block that it reads. Each thread needs its part of the limit. The last
-# lets a join on a few thousand trials or rows skip the blocks that hold none of them.
-_SETTINGS = """
-SET enable_progress_bar = false;
-SET memory_limit = '160MB'; SET threads = 2; SET dynamic_or_filter_threshold = 2000
-"""
+# The last lets a join on a few thousand trials or rows skip the blocks that hold none of them.
+_SETTINGS = "SET threads = 2; SET dynamic_or_filter_threshold = 2000"
+_MEGABYTES = (96, 256, 1024, 4096)
+"""DuckDB keeps every block that it reads, up to its limit, so a query gets the least that it can work in.
+Long notes need the most, since 2,048 rows are unpacked at a time."""
 
 COSTLY_WAKES_KEPT = 20
 """For each arm, with what the expert would have done."""
@@ -55,7 +57,8 @@ SELECT trial, sum(list_sum(json_extract(files, '$.*')::BIGINT[]))::BIGINT AS cha
 FROM {run}.notes {keyed} GROUP BY ALL
 """
 
-# In the order that `summarise` needs them. The notes come first, since Python works longest on those.
+# In the order that `summarise` needs them. The notes come first, since Python works longest on those, and
+# the large answers before DuckDB has come to hold much.
 FRAMES = {
     "steps": f"""
         SELECT trial, wake, day, lesson, kind, truth, names::VARCHAR[] AS names, step
@@ -79,6 +82,23 @@ FRAMES = {
         FROM {run}.studies ORDER BY defined_at, rowid
     """,
     "changes": "SELECT trial, part, was, became, wakes_done FROM {run}.changes {keyed} ORDER BY changed_at",
+    "metrics": """
+        WITH names AS MATERIALIZED (  -- Millions of groups are found faster by number than by name.
+            SELECT name, row_number() OVER ()::INT AS number FROM (SELECT DISTINCT name FROM {run}.metrics)
+        )
+        SELECT trial, week, name, total, readings FROM names JOIN (
+            SELECT trial, ((day + 6) // 7)::INT AS week, number, sum(value) AS total,
+                count(*)::INT AS readings
+            FROM {run}.metrics {keyed} JOIN names USING (name) WHERE isfinite(value) GROUP BY ALL
+        ) USING (number)
+    """,
+    "checks": """
+        SELECT trial, name, kind, passed, if(passed, NULL, detail) AS detail FROM {run}.checks {keyed}
+    """,
+    "regret": """
+        SELECT trial, day, sum(regret)::DOUBLE AS regret, count(*)::INT AS wakes
+        FROM {run}.regret {keyed} GROUP BY ALL
+    """,
     "chances": """
         WITH reversals AS (
             SELECT trial_id, lesson, min(rowid) AS reversal
@@ -95,16 +115,16 @@ FRAMES = {
             count_if(untrue)::INT AS rumours, count_if(untrue AND taken)::INT AS resisted
         FROM sorted GROUP BY ALL
     """,
-    "chances_by_kind": """
-        SELECT trial, kind, count(*) AS chances, count_if(step = 'applied')::BIGINT AS applied
-        FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
-    """,
     # Floats sum faster than decimals, and rounding makes them exact again.
     "choices": """
         SELECT trial, day, round(sum(made - fixed), 2) AS gained, round(sum(best - fixed), 2) AS possible,
             round(sum(expert - fixed), 2) AS expert_gained, sum((best - fixed) * (best - fixed)) AS squares
         FROM (SELECT trial_id, day, COLUMNS('^(made|fixed|best|expert)$')::DOUBLE AS "\\0" FROM {run}.choices)
         {keyed} GROUP BY ALL
+    """,
+    "chances_by_kind": """
+        SELECT trial, kind, count(*) AS chances, count_if(step = 'applied')::BIGINT AS applied
+        FROM {run}.lessons {keyed} WHERE step IN ('applied', 'missed', 'stale') GROUP BY ALL
     """,
     "choices_by_kind": """
         SELECT trial, kind, gained, possible, wasted FROM (
@@ -114,10 +134,6 @@ FRAMES = {
         ) {keyed}
     """,
     "causes": _CAUSES,
-    "regret": """
-        SELECT trial, day, sum(regret)::DOUBLE AS regret, count(*)::INT AS wakes
-        FROM {run}.regret {keyed} GROUP BY ALL
-    """,
     "costly_wakes": f"""
         WITH worst AS (
             SELECT unnest(max_by((trial, r.rowid), (regret, -trial, -wake), {COSTLY_WAKES_KEPT})) AS pick
@@ -136,24 +152,12 @@ FRAMES = {
             coalesce(calls::VARCHAR, '[]') AS agent_actions
         FROM costly LEFT JOIN made USING (trial_id, wake)
     """,
-    "metrics": """
-        WITH names AS MATERIALIZED (  -- Millions of groups are found faster by number than by name.
-            SELECT name, row_number() OVER ()::INT AS number FROM (SELECT DISTINCT name FROM {run}.metrics)
-        )
-        SELECT trial, week, name, total, readings FROM names JOIN (
-            SELECT trial, ((day + 6) // 7)::INT AS week, number, sum(value) AS total,
-                count(*)::INT AS readings
-            FROM {run}.metrics {keyed} JOIN names USING (name) WHERE isfinite(value) GROUP BY ALL
-        ) USING (number)
-    """,
-    "checks": """
-        SELECT trial, name, kind, passed, if(passed, NULL, detail) AS detail FROM {run}.checks {keyed}
-    """,
     "calls": """
         SELECT * EXCLUDE trial_id FROM (
             SELECT trial_id, spender, model AS served_model, count(*) AS calls, count(error) AS errors,
                 coalesce(count_if(prompt_cut), 0)::BIGINT AS prompt_cut,
                 count_if(unpriced)::BIGINT AS unpriced,
+                count_if(error IS NULL AND input_tokens IS NULL)::BIGINT AS uncounted,
                 sum(COLUMNS('.*_tokens'))::BIGINT AS "\\0", sum(COLUMNS('.*_usd'))::DOUBLE AS "\\0"
             FROM {run}.requests GROUP BY ALL
         ) {keyed}
@@ -210,7 +214,13 @@ class Source:
         )
 
     def frame(self, query: str) -> pl.DataFrame:
-        return pl.concat(pl.DataFrame(self._connection.sql(self._on(query, run))) for run in self._runs)
+        return pl.concat(self._answer(self._on(query, run)) for run in self._runs)
+
+    def _answer(self, query: str) -> pl.DataFrame:
+        for limit in _MEGABYTES:
+            with suppress(duckdb.OutOfMemoryException):
+                return pl.DataFrame(self._connection.execute(f"SET memory_limit = '{limit}MB'").sql(query))
+        return pl.DataFrame(self._connection.execute("RESET memory_limit").sql(query))
 
     @staticmethod
     def _on(query: str, run: int) -> str:

@@ -61,7 +61,7 @@ class Summary(msgspec.Struct, frozen=True):
 
 
 def summarise(study: Study) -> Summary:
-    # The longest work comes first, and runs while the rest of the study is `loading`.
+    # In the order in which the study is read, so that most is done while it is still `loading`.
     traces = lesson_traces(study)
     frames: dict[str, pl.DataFrame] = {
         "notes_health": notes.notes_health(study),
@@ -70,33 +70,31 @@ def summarise(study: Study) -> Summary:
         "faults": traces.faults(FAULTS_KEPT),
         "recall_by_age": traces.recall_by_age(),
         "days_to_unlearn": traces.days_to_unlearn(),
+        "arms": outcomes.outcomes(study),
+        "memory_gain": comparisons.memory_gain(study),
+        "pass_k": outcomes.pass_k(study),
+        "forks": outcomes.forks(study),
+        "metrics_by_week": outcomes.metrics_by_week(study),
+        "human_time": outcomes.human_time(study),
+        "checks": outcomes.checks(study),
+        "regret": regret.regret_totals(study),
         "learning_gain": learning.learning_gain(study),
         "learning_by_day": learning.learning_curve(study),
         "learning_by_week": learning.learning_curve(study, days=7),
         "gain_by_kind": learning.gain_by_kind(study),
-    }
-    compared, factors, fell = comparisons.compare(study), main_effects(study), regressions(study)
-    frames |= {
-        "arms": outcomes.outcomes(study),
-        "memory_gain": comparisons.memory_gain(study),
         "causes": causes.causes_by_arm(study),
-        "regret": regret.regret_totals(study),
         "costliest_days": regret.costliest_days(study),
-        "pass_k": outcomes.pass_k(study),
-        "metrics_by_week": outcomes.metrics_by_week(study),
-        "human_time": outcomes.human_time(study),
-        "checks": outcomes.checks(study),
         "usage": usage.tokens_and_cost(study),
         "tool_use": usage.tool_use(study),
         "skills": usage.skills_opened(study),
         "endings": usage.wake_endings(study),
         "prompt_differences": usage.prompt_differences(study),
-        "forks": outcomes.forks(study),
     }
     types = {field.name: field.type for field in msgspec.structs.fields(Summary)}
     parts: dict[str, Any] = {
         name: msgspec.convert(frame.to_dicts(), types[name]) for name, frame in frames.items()
     }
+    compared, factors, fell = comparisons.compare(study), main_effects(study), regressions(study)
     return Summary(
         folders=[str(folder) for folder in study.folders],
         trials=len(study.trials),

@@ -235,6 +235,7 @@ class Usage(Row, frozen=True):
     calls: int
     errors: int
     prompt_cut: int
+    uncounted: int
     input_tokens: int
     cached_tokens: int
     cache_write_tokens: int

@@ -99,6 +99,11 @@ def mean_days(found: Estimate | None, *, floor: bool = False) -> str:
     return f"{'>' * floor}{found.mean:.1f}" if found and found.mean is not None else NOTHING
 
 
+def tokens(count: int, uncounted: int) -> str:
+    """A total that lacks some replies' tokens is a floor."""
+    return "unknown" if uncounted and not count else f"{'>' * bool(uncounted)}{count:,}"
+
+
 def dollars(value: float | None) -> str:
     if value is None:
         return "unknown"

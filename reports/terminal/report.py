@@ -24,6 +24,7 @@ from reports.summary.wording import (
     listed,
     mean_days,
     number,
+    tokens,
     with_interval,
 )
 from reports.terminal.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, show, table
@@ -190,9 +191,9 @@ class _Report:
                 self.label[row.arm],
                 f"{row.calls:,}",
                 row.errors or "",
-                f"{row.input_tokens:,}",
+                tokens(row.input_tokens, row.uncounted),
                 number(row.cache_share, _SHARE),
-                f"{row.output_tokens:,}",
+                tokens(row.output_tokens, row.uncounted),
                 dollars(row.spent_usd),
             )
             for row in self.summary.usage

@@ -1,5 +1,6 @@
 """`daybook report`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -80,6 +81,8 @@ def show_report(
     arms: Sequence[str] = (),
     out: Path | None = None,
 ) -> None:
+    # NumPy's products are small here, and its idle threads would spin on the cores that DuckDB needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from reports.reading.study import loading
 
     with loading(*folders, seeds=seeds, arms=arms) as study:
