@@ -118,15 +118,15 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "stamp":
             return self._send(HTTPStatus.OK, self.server.stamp(), "text/plain")
         if script := scripts().get(path):
-            return self._send(HTTPStatus.OK, script, "text/javascript")
+            return self._send(HTTPStatus.OK, script, "text/javascript", "max-age=86400")
         return self._send(*self.server.page(f"/{path}", dict(parse_qsl(url.query))), "text/html")
 
-    def _send(self, status: HTTPStatus, text: str, kind: str) -> None:
+    def _send(self, status: HTTPStatus, text: str, kind: str, caching: str = "no-store") -> None:
         body = text.encode(errors="replace")
         self.send_response(status)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "no-store")
+        self.send_header("Cache-Control", caching)
         self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("X-Frame-Options", "DENY")
         with suppress(ConnectionError):

@@ -11,17 +11,23 @@ from tests.pages.runs import altered, fleet, office, shifts, stopped, varied  # 
 
 # A page that is not found, and a chart's layer with no rows, such as the intervals of one seed.
 EXPECTED = re.compile("Failed to load resource|Infinite extent")
+DRAWN = """async () => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    all("details").forEach((each) => (each.open = true));
+    while (all(".chart:not([data-state]), .chart[data-state=drawing]").length) await new Promise(requestAnimationFrame);
+    return [all(".chart[data-state=failed]").map((chart) => chart.textContent), document.querySelector("main").innerText];
+}"""
 
 
 @pytest.fixture(scope="module")
-def browser(fleet, office, shifts, stopped, varied):  # noqa: F811
+def shared_tab(fleet, office, shifts, stopped, varied):  # noqa: F811
     """Playwright keeps an event loop running in this thread, so it starts after the runs and ends early."""
     chromium = shutil.which("chromium")
     if not chromium:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no `chromium` on PATH")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield Tab(playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"]).new_page())
 
 
 class Tab:
@@ -64,18 +70,22 @@ class Tab:
 
     def drawn(self):
         """The text of the page, once every chart is drawn."""
-        self.page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-        expect(self.page.locator(".chart:not([data-state]), .chart[data-state=drawing]")).to_have_count(0)
-        assert self.page.locator(".chart[data-state=failed]").all_inner_texts() == []
-        return self.page.inner_text("main")
+        failed, text = self.page.evaluate(DRAWN)
+        assert failed == []
+        return text
 
 
 @pytest.fixture
-def tab(browser):
-    tab = Tab(browser.new_page())
-    yield tab
-    tab.page.close()
-    assert tab.errors == []
+def tab(shared_tab):
+    """A new window costs more than most tests, so they take turns in one."""
+    page = shared_tab.page
+    page.set_viewport_size({"width": 1200, "height": 600})
+    page.emulate_media(color_scheme="light")
+    shared_tab.requests.clear()
+    shared_tab.errors.clear()
+    yield shared_tab
+    page.goto("about:blank")
+    assert shared_tab.errors == []
 
 
 @pytest.fixture

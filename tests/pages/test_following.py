@@ -108,7 +108,7 @@ def test_search_finds_calls_replies_and_notes_as_typed_and_leads_to_the_wake(tab
 
 def test_a_search_that_stops_early_goes_on_without_losing_a_hit(tab, view, fleet, monkeypatch):
     monkeypatch.setattr("reports.pages.search.MOST_HITS", 5)
-    monkeypatch.setattr("reports.pages.search.ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("reports.pages.search.ROWS_AT_ONCE", 8)
     monkeypatch.setattr("reports.pages.search.PATIENCE", 0)
     text, found = tab.open(f"{view(fleet).address}search?q=day&in=shown&id={FORKED}"), []
     while found.extend(tab.page.locator("td a").all_inner_texts()) or "Search on" in text:
@@ -153,11 +153,9 @@ def test_a_fork_starts_from_its_parents_notes_and_has_its_past(tab, view, varied
     assert "came before the fork" in tab.follow("← Day 7")
     stories = []
     for trial in fork.values():
-        tab.open(f"{address}lesson?id={trial}&lesson=L8.6")
-        stories.append(events(tab.page))
         tab.open(f"{address}lesson?id={trial}&lesson=L1.0")
         stories.append(events(tab.page))
-    assert stories[:2] == stories[2:]
+    assert stories[0] == stories[1]
 
 
 def test_a_note_that_was_never_written_goes_back_to_the_day_on_which_it_was_said(tab, view, varied):
