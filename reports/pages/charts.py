@@ -164,7 +164,7 @@ def intervals(title: str, looks: Mapping[str, Look], yardsticks: Mapping[str, fl
 
 
 def against_cost(title: str, cost_title: str, looks: Mapping[str, Look]) -> Spec:
-    placed = _TIP | {"x": _number("cost", cost_title, padding=24, nice=False)}
+    placed = _TIP | {"x": _number("cost", cost_title, {"labelBound": True}, padding=24, nice=False)}
     spread = {"y": _number("low", title), "y2": {"field": "high"}} | _keyed("_label", looks, "color")
     means = {"y": _number("mean", title)} | _keyed("_label", looks, "color", "shape")
     layers = [
@@ -184,7 +184,7 @@ def learning(days: int, lowest: float, looks: Mapping[str, Look]) -> Spec:
     keyed = _keyed("line", looks, "color", "strokeDash", legend={"symbolType": "stroke"})
     layers = [
         _stretches("rect", days, {}, color=BAD, opacity=0.09),
-        _stretches("rule", days, {"y": {"value": 0}}, color=BAD, strokeWidth=3),
+        _stretches("rule", days, {"y": {"value": -5}}, color=BAD, strokeWidth=3),
         _layer("area", band, "low", color=own, opacity=0.16),
         _layer("line", point | keyed, "day", strokeWidth=1.8),
         _layer("circle", point | _TIP, "day _tip", color=own, size=28, opacity=1),

@@ -76,6 +76,8 @@ def curves(
         drawn = {mark["line"] for mark in marks}
         key = {_OWN: Look(looks[arm.arm].colour)} | {name: _LOOKS[name] for name in _LOOKS if name in drawn}
         note = "The band is the 95% interval." if any(mark.get("low") is not None for mark in marks) else ""
+        if all(beside[_EXPERT].get(day) == share for day, share in own.items()):
+            note += " The expert's line lies under this arm's."
         if span > 1:
             note += " Each point is the week from that day."
         if not beside[_CONTROL]:

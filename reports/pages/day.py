@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ledger.connection import Connection
-from reports.pages.records import NotFound, Query, Values, find_trial, focus, lineage, rows
+from reports.pages.records import NotFound, Query, Values, find_trial, focus, history, lineage, rows
 from reports.reading.day import WakeRecord, read_wakes, wakes_of
 from reports.summary.wording import call_lines
 
@@ -14,7 +14,7 @@ MOST_PEERS = 100
 # Release 0.1.0 gave the steps of the first morning to a wake 0.
 _STEPS = """
 SELECT greatest(wake, 1) AS wake, day, lesson, step, truth, detail FROM lessons
-WHERE trial_id = $id AND wake BETWEEN $first AND $last ORDER BY rowid
+WHERE trial_id = $id AND greatest(wake, 1) BETWEEN $first AND $last ORDER BY rowid
 """
 _PEERS = f"""
 SELECT trial_id FROM trials
@@ -54,9 +54,9 @@ class _Calendar:
         today = [wake for wake in self.days if self.days[wake] == day]
         for trial_id, owner in {self._owners[wake]["trial_id"]: self._owners[wake] for wake in today}.items():
             own = [wake for wake in today if self._owners[wake] is owner]
-            steps = rows(self._ledger, _STEPS, id=trial_id, first=own[0] * (own[0] > 1), last=own[-1])
+            steps = history(self._ledger, owner, _STEPS, first=own[0], last=own[-1])
             found += [
-                Side(owner, record, [step for step in steps if step["wake"] == record.wake])
+                Side(owner, record, steps.filter(wake=record.wake).to_dicts())
                 for record in read_wakes(self._ledger, trial_id, dict.fromkeys(own, day))
             ]
         return found

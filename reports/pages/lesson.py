@@ -94,10 +94,12 @@ def _told(ledger: Connection, trial: Values, steps: pl.DataFrame, notes: pl.Data
     left, kept, in_view = dict(notes["wake", "text"].iter_rows()), set(trace.kept), set(trace.in_view)
     for wake in notes["wake"].gather(list(trace.watched)):
         if wake in kept and wake - 1 not in kept:
+            if wake > steps["wake"][-1]:
+                break  # That is a later lesson with the same names.
             events.append(Event(wake, "written", "The notes came to mention it.", about(left[wake])))
         elif wake - 1 in kept and wake not in kept:
             events.append(Event(wake, "lost", "The notes ceased to mention it.", about(left[wake - 1])))
-        elif wake - 1 in kept & in_view and wake not in in_view:
+        elif wake - 1 in kept and wake - 1 in in_view and wake not in in_view:
             events.append(Event(wake, "out of view", WHY_MISSED["out_of_view"]))
     occasions = steps.filter(~pl.col("step").is_in(["revealed", "reversed"]))["detail"]
     for chance, occasion in zip(trace.chances(), occasions, strict=True):

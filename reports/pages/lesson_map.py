@@ -44,6 +44,8 @@ def lesson_map(trial: Datum, steps: pl.DataFrame, notes: pl.DataFrame) -> Figure
         labels.append(label)
         row = {"lesson": lesson, "truth": truth, "_label": label}
         for first, last in _runs(notes, set(traces[lesson].kept)):
+            if first > traces[lesson].steps[-1].day:
+                break  # That is a later lesson with the same names.
             band = {"step": charts.IN_NOTES, "first_day": first, "last_day": last}
             marks.append(
                 row
@@ -61,7 +63,8 @@ def lesson_map(trial: Datum, steps: pl.DataFrame, notes: pl.DataFrame) -> Figure
                 | {"_tip": f"Day {step['day']}, {step['step']}{times}. {step['truth']}"}
                 | {"_link": trial_url(trial_id, wake=max(1, step["wake"]))}
             )
-    note = "A band shows the days on which the notes mentioned the lesson, by a match on its key names."
+    held = "the lines that told the lesson" if traces[lesson].diary.is_raw else "the lesson's key names"
+    note = f"A band shows the days on which the notes held {held}."
     if len(chosen) < len(lessons):
         note += f" These are the {len(chosen)} of {len(lessons):,} lessons that were missed most."
     return figure(trial_id, "Told lessons by day", charts.lesson_map(trial["days"], labels), marks, note)

@@ -10,7 +10,7 @@ from reports.pages.lists import arms
 from reports.pages.records import OF_ARM, NotFound, Query, Values, find_trial, focus, rows
 from reports.reading.day import THINKING
 
-MOST_HITS = 100
+MOST_HITS = 50
 LONGEST_PHRASE = 200
 PATIENCE = 2
 """Seconds after which the search of one place offers to go on. The runner cannot write meanwhile."""

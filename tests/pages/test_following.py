@@ -148,8 +148,9 @@ def test_a_fork_starts_from_its_parents_notes_and_has_its_past(tab, view, varied
     address, diffs = view(varied).address, []
     for trial in (fork["parent_trial_id"], fork["trial_id"]):
         tab.open(f"{address}trial?id={trial}&day=8")
-        diffs.append(tab.page.inner_text(".diff"))
-    assert diffs[0] == diffs[1] != "They did not."
+        diffs.append([tab.page.inner_text(part) for part in (".diff", ".steps")])
+    assert diffs[0] == diffs[1]
+    assert all("Fenton Florists" in part for part in diffs[0])
     assert "came before the fork" in tab.follow("← Day 7")
     stories = []
     for trial in fork.values():

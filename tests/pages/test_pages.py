@@ -77,6 +77,11 @@ def test_a_study_of_thousands_of_trials_makes_a_page_no_larger_and_a_list_in_pag
     [
         (["DELETE FROM trials"], "0 of 0 trials", False),
         (["UPDATE trials SET status = 'running', score = NULL, outcome = NULL"], "8 paused", False),
+        (
+            ["UPDATE trials SET status = 'running' WHERE seed = 0"],
+            "The runner ended without warning.</pre>",
+            True,
+        ),
         (["DELETE FROM trials WHERE seed > 0"], "1 seed", True),
         (["UPDATE trials SET status = 'failed', score = NULL WHERE memory = 'none'"], "8 failed", True),
         (
