@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ledger.connection import Connection
-from reports.pages.records import NotFound, Query, Values, find_trial, focus, history, lineage, rows
+from reports.pages.records import NotFound, Query, Values, find_trial, history, lineage, rows
 from reports.reading.day import WakeRecord, read_wakes, wakes_of
 from reports.summary.wording import call_lines
 
@@ -66,7 +66,6 @@ def day_values(ledger: Connection, query: Query) -> Values:
     """A day with no wake is shown by the wake before it, whose decisions ran on through it."""
     trial = find_trial(ledger, query.get("id", ""))
     other = find_trial(ledger, query["beside"]) if query.get("beside") else None
-    focus(ledger, trial, other or trial)
     calendar = _Calendar(ledger, trial)
     days = sorted(set(calendar.days.values()))
     asked = calendar.days.get(query.whole("wake"), 0) if "wake" in query else query.whole("day")

@@ -19,7 +19,6 @@ from reports.pages.records import (
     Query,
     Values,
     find_trial,
-    focus,
     history,
     lineage,
     rows,
@@ -57,7 +56,6 @@ class Event(NamedTuple):
 
 def lesson_values(ledger: Connection, query: Query) -> Values:
     trial, lesson = find_trial(ledger, query.get("id", "")), query.get("lesson", "")
-    focus(ledger, trial)
     notes = history(ledger, trial, NOTES)
     steps = history(ledger, trial, TOLD_STEPS).filter(lesson=lesson)
     if inferred := steps.is_empty():

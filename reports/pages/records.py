@@ -7,7 +7,6 @@ import polars as pl
 
 from ledger.conditions import PERFECT
 from ledger.connection import Connection
-from ledger.files import quoted
 from reports.reading.queries import INFERRED_KINDS
 
 ROWS_A_PAGE = 200
@@ -15,23 +14,6 @@ TRIALS = f"(SELECT * EXCLUDE (updated_at) REPLACE ({PERFECT} AS perfect) FROM tr
 OF_ARM = "kind = 'trial' AND (arm = $arm OR starts_with($arm, arm || ' #'))"
 """A report adds ` #2` to an arm's name where it keeps two editions of it apart."""
 
-_LARGE = (
-    "actions",
-    "model_calls",
-    "memory_calls",
-    "choices",
-    "events",
-    "lessons",
-    "wakes",
-    "notes",
-    "regret",
-)
-_STATE = """
-SELECT path, table_name, estimated_size, (SELECT max(value) FROM meta WHERE name = 'seal')
-FROM duckdb_tables() JOIN duckdb_databases() USING (database_name) ORDER BY ALL
-"""
-_EXTENTS_KEPT = 100
-_known_extents: dict[tuple[Any, ...], list[tuple[str, int, int]]] = {}
 
 Values = dict[str, Any]
 
@@ -72,34 +54,6 @@ def find_trial(ledger: Connection, trial_id: str) -> Values:
     if found := rows(ledger, f"FROM {TRIALS} WHERE trial_id = $id", id=trial_id):
         return found[0]
     raise NotFound(f"This run has no trial {trial_id}.")
-
-
-def focus(ledger: Connection, *trials: Values) -> None:
-    """Let each large table's name stand for the rows of these trials and their ancestors alone.
-
-    The tables have no index, and DuckDB reads a little of every block of each column that a query names. So
-    one column is searched once for where the rows lie, and the queries that follow skip all other blocks.
-    """
-    parts = {table: [f"SELECT rowid, * FROM run1.{table} WHERE false"] for table in _LARGE}
-    for trial_id in {owner["trial_id"] for trial in trials for owner, _ in lineage(ledger, trial)}:
-        for table, first, last in _extents(ledger, trial_id):
-            where = f"rowid BETWEEN {first} AND {last} AND trial_id = {quoted(trial_id)}"
-            parts[table].append(f"SELECT rowid, * FROM run1.{table} WHERE {where}")
-    for table, selects in parts.items():
-        ledger.execute(f"CREATE TEMP VIEW {table} AS {' UNION ALL '.join(selects)}")
-
-
-def _extents(ledger: Connection, trial_id: str) -> list[tuple[str, int, int]]:
-    """The first and last row of a trial in each large table. They hold until the ledger next changes."""
-    key = trial_id, *ledger.execute(_STATE).fetchall()
-    if key not in _known_extents:
-        if len(_known_extents) >= _EXTENTS_KEPT:
-            _known_extents.clear()
-        each = "SELECT '{0}', min(rowid), max(rowid) FROM {0} WHERE trial_id = $1 HAVING count(*) > 0"
-        _known_extents[key] = ledger.execute(
-            " UNION ALL ".join(map(each.format, _LARGE)), [trial_id]
-        ).fetchall()
-    return _known_extents[key]
 
 
 def lineage(ledger: Connection, trial: Values) -> list[tuple[Values, range]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ledger.connection import Connection
 from reports.pages.lists import arms
-from reports.pages.records import OF_ARM, NotFound, Query, Values, find_trial, focus, rows
+from reports.pages.records import OF_ARM, NotFound, Query, Values, rows
 from reports.reading.day import THINKING
 
 MOST_HITS = 50
@@ -52,8 +52,6 @@ def search_values(ledger: Connection, query: Query) -> Values:
         raise NotFound(f"A search is for at most {LONGEST_PHRASE} characters.")
     if only and only not in PLACES:
         raise NotFound(f"There is no place to search called {only}.")
-    if phrase and query.get("id"):
-        focus(ledger, find_trial(ledger, query["id"]))
     found = [
         {"name": name, "title": place.title} | _search(ledger, place, phrase, query)
         for name, place in PLACES.items()

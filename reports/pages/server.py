@@ -18,9 +18,10 @@ from ledger.files import LEDGER, LedgerError, has_spool, spool_path
 from ledger.reading import read
 from ledger.spool import Spool
 from reports.pages.day import day_values
+from reports.pages.index import Index
 from reports.pages.lesson import lesson_values
 from reports.pages.lists import days_values, trials_values
-from reports.pages.records import NotFound, Query, Values
+from reports.pages.records import NotFound, Query, Values, find_trial, lineage
 from reports.pages.render import prepare, render, scripts
 from reports.pages.search import search_values
 from reports.pages.study import study_values
@@ -31,6 +32,7 @@ from reports.summary.build import summarise
 PATIENCE = 0.5
 """Seconds to wait for a held ledger. A page says so and tries again, which is better than hanging."""
 _LOCAL_NAMES = ("127.0.0.1", "localhost")
+_UNREADABLE = (LedgerError, OSError, sqlite3.Error, duckdb.Error)
 _PAGES = {
     "trials": trials_values,
     "trial": trial_values,
@@ -50,7 +52,10 @@ class Viewer(ThreadingHTTPServer):
         self.address = f"http://127.0.0.1:{self.server_port}/{self.key}/"
         self._reading = threading.Lock()
         self._study: Values = {}
+        self._index = Index()
         prepare()
+        with suppress(*_UNREADABLE), read(folder, patience=PATIENCE) as reader:
+            self._index.update(reader.connection)
 
     def stamp(self) -> str:
         """Changes whenever the run does. It does not open the ledger."""
@@ -70,7 +75,7 @@ class Viewer(ThreadingHTTPServer):
         except NotFound as error:
             status, template = HTTPStatus.NOT_FOUND, "trouble.html"
             values = {"heading": "Not found", "message": str(error)}
-        except (LedgerError, OSError, sqlite3.Error, duckdb.Error) as error:
+        except _UNREADABLE as error:
             status, template = HTTPStatus.SERVICE_UNAVAILABLE, "trouble.html"
             values = {"heading": "The ledger cannot be read just now", "message": str(error)}
         folder = self.folder.resolve()
@@ -90,9 +95,11 @@ class Viewer(ThreadingHTTPServer):
         stamp = self.stamp()
         with read(self.folder, patience=PATIENCE) as reader:
             if page:
-                return f"{page}.html", _freshness(stamp, reader.warnings) | _PAGES[page](
-                    reader.connection, query
-                )
+                ledger = reader.connection
+                if named := [find_trial(ledger, query[key]) for key in ("id", "beside") if query.get(key)]:
+                    owners = {owner["trial_id"] for trial in named for owner, _ in lineage(ledger, trial)}
+                    self._index.focus(ledger, owners)
+                return f"{page}.html", _freshness(stamp, reader.warnings) | _PAGES[page](ledger, query)
         if self._study.get("stamp") != stamp:
             study = load(self.folder)
             self._study = _freshness(stamp, study.warnings) | study_values(study, summarise(study))

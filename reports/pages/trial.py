@@ -3,7 +3,7 @@
 from ledger.connection import Connection
 from reports.pages.figures import regret_bars
 from reports.pages.lesson_map import lesson_map
-from reports.pages.records import NOTES, TOLD_STEPS, Query, Values, find_trial, focus, history, rows
+from reports.pages.records import NOTES, TOLD_STEPS, Query, Values, find_trial, history, rows
 
 _WAKES = """
 WITH calls AS (
@@ -41,7 +41,6 @@ ORDER BY misses DESC, day, lesson
 
 def trial_values(ledger: Connection, query: Query) -> Values:
     trial = find_trial(ledger, trial_id := query.get("id", ""))
-    focus(ledger, trial)
     wakes = rows(ledger, _WAKES, id=trial_id)
     regret: dict[int, float] = {}
     for wake in wakes:

@@ -160,3 +160,21 @@ def test_a_taken_port_and_a_wrong_folder_are_named(daybook, office):
         port = taken.getsockname()[1]
         assert f"cannot listen on port {port}" in daybook("view", office, "--port", port, code=2).err
     assert "is not a run folder" in daybook("view", "nowhere", code=2).err
+
+
+def test_a_day_is_read_rightly_after_its_ledger_grows_or_is_replaced(view, office, altered):
+    day, own = "/trial?id=office-model-scratchpad-s0&day=3", "trial_id LIKE '%model%' AND day = 3"
+    folder = altered(office)
+    viewer = view(folder)
+    calls = get(viewer, day)[1].count('class="call')
+    with duckdb.connect(folder / "ledger.duckdb") as ledger:
+        ledger.execute(f"INSERT INTO actions FROM actions WHERE {own}")
+    assert get(viewer, day)[1].count('class="call') == 2 * calls > 0
+    other = altered(
+        office,
+        f"CREATE OR REPLACE TABLE actions AS FROM actions WHERE {own}",
+        "UPDATE wakes SET closed_at = now()",
+        name="other",
+    )
+    (other / "ledger.duckdb").replace(folder / "ledger.duckdb")
+    assert get(viewer, day)[1].count('class="call') == calls
