@@ -55,6 +55,28 @@ def test_results_agree_with_the_report(fleet):
     assert failed
 
 
+def test_levels_are_columns_beside_the_scores(fleet):
+    found = ask(fleet, "What does each level")
+    assert [(row["arm"], row["agent"], row["memory"]) for row in found] == [
+        (NOTED, "forgetter", "scratchpad"),
+        (BARE, "forgetter", "none"),
+    ]
+
+
+def test_a_transcript_has_each_call_with_its_result_after_what_was_shown(office):
+    lines = ask(office, "How did a day go")
+    made = rows(office, "FROM actions WHERE trial_id LIKE '%-model-%' AND day = 2 ORDER BY seq")
+    assert "business" in column(lines, "speaker")[:2]
+    assert [row["text"] for row in lines if row["speaker"] in ("call", "result", "refusal")] == [
+        text for row in made for text in (f"{row['tool']} {row['args']}", row["result"])
+    ]
+    assert made
+
+
+def test_the_worst_trials_lessons_were_lost_when_it_forgot(fleet):
+    assert set(column(ask(fleet, "Why were lessons missed"), "fault_day", cause="lost")) == {FORGETS_ON}
+
+
 def test_an_unfinished_trial_is_named_with_its_cause(fleet, altered):
     paused = altered(
         fleet, f"UPDATE trials SET status = 'paused', cause = 'budget' WHERE trial_id = '{FORKED}'"
