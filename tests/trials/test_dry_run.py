@@ -32,3 +32,47 @@ def test_it_names_the_whole_seeds_that_a_cap_covers(dry_run):
 def test_it_warns_of_trials_that_their_own_cap_would_stop(dry_run):
     assert "would pause at --max-trial-cost" in dry_run("--max-trial-cost", 0.001)
     assert "would pause" not in dry_run("--max-trial-cost", 5)
+
+
+MEMORY = (
+    'memory = [{ name = "%s", model = { name = "openai-chat:small", prices = { input = 1, output = 2 } } }]\n'
+)
+FUSSY = """
+import json
+from memory import Strategy
+
+class Fussy(Strategy):
+    uses = ("model",)
+    instructions = "Notes are kept for you."
+
+    def close(self, transcript):
+        self.replace(json.loads(self.services.ask("x" * 3500, purpose="sum up"))["notes"])
+"""
+
+
+def test_a_memorys_model_is_in_the_estimate_even_if_the_agent_is_scripted(dry_run):
+    alone, both = (dry_run("--seeds", "0-99", study=agent + MEMORY % "consolidate") for agent in ("", PRICED))
+    *_, tokens_in, tokens_out, cost, _ = next(
+        line for line in alone.splitlines() if "its memory" in line
+    ).split()
+    assert (
+        cost_in(alone)
+        == float(cost[1:])
+        == pytest.approx((int(tokens_in) + 2 * int(tokens_out)) / 1e6, abs=0.01)
+    )
+    agents = next(line for line in both.splitlines() if line.startswith("bakery")).split()[-2]
+    assert cost_in(both) == pytest.approx(cost_in(alone) + float(agents[1:]), abs=0.02) and cost_in(alone) > 1
+
+
+def test_it_says_what_it_leaves_out(dry_run):
+    unpriced = dry_run(study=PRICED + 'memory = [{ name = "consolidate", model = "ollama:tiny" }]')
+    assert "ollama:tiny has no known price, so its cost is left out" in unpriced
+    assert "What outside itself spends" in dry_run(study='agents = "outside"')
+
+
+def test_a_strategy_that_fails_on_a_made_up_reply_is_estimated_as_far_as_it_got(dry_run):
+    Path("fussy.py").write_text(FUSSY)
+    text = dry_run(study=PRICED + MEMORY % "fussy.py:Fussy")
+    assert "ended early" in text and "JSONDecodeError" in text
+    assert next(line for line in text.splitlines() if "its memory" in line).split()[-4] == "4000"
+    assert cost_in(text) > cost_in(dry_run())

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from reports.text import printable
 from trials.cli.display import dollars, print_table, say
 from trials.errors import BadInput, MissingKey, Unpriced
 from trials.running.providers import Providers
-from trials.study.estimate import ASSUMPTIONS, ArmEstimate, ample_cap, estimate, priced_total
+from trials.study.estimate import ASSUMPTIONS, OF_MEMORY, ArmEstimate, Use, ample_cap, estimate, priced_total
 from trials.study.expand import Plan
 
 
@@ -14,34 +15,34 @@ def show_estimate(plan: Plan, *, whole: bool = False) -> None:
     """`whole` is for a study of which a part is of no use."""
     obstacle = _obstacle(plan)
     arms = estimate(plan)
-    rows: list[Sequence[object]] = [
-        (
-            a.arm,
-            a.trials,
-            a.wakes,
-            a.input_tokens,
-            a.output_tokens,
-            dollars(a.cost_usd),
-            dollars(a.uncached_cost_usd),
-        )
-        for a in arms
-    ]
-    models = [arm for arm in arms if arm.input_tokens]
-    columns = ("arm", "trials", "wakes", "tokens in", "tokens out", "cost", "uncached")[: 7 if models else 3]
-    print_table(columns, [row[: len(columns)] for row in rows])
+    uses = [use for arm in arms for use in arm.uses]
+    columns = ("arm", "trials", "wakes", "tokens in", "tokens out", "cost", "uncached")[: 7 if uses else 3]
+    print_table(columns, [row[: len(columns)] for arm in arms for row in _rows(arm)])
     trials, wakes = len(plan.trials), sum(arm.wakes for arm in arms)
     print(f"The whole study is {trials:,} trial{'s' * (trials != 1)}, {wakes:,} wakes. Nothing was run.")
-    if any(arm.cost_usd is not None for arm in arms):
+    if any(use.cost_usd is not None for use in uses):
         cost = priced_total(arms)
         print(f"Estimated cost: {dollars(cost)}. The run pauses at {dollars(plan.study.cap)} (--max-cost).")
         for line in (*_fit(plan, cost, whole=whole), *_over_trial_cap(plan, arms)):
             print(line)
-    if any(arm.cost_usd is None for arm in models):
-        print("An arm with no cost has a model whose price is unknown. The study file can give its `prices`.")
-    if models:
-        print(ASSUMPTIONS)
+    for doubt in dict.fromkeys(doubt for arm in arms for doubt in arm.doubts):
+        print(printable(doubt))
+    if uses:
+        print(ASSUMPTIONS, *[OF_MEMORY] * any(use.by_memory for use in uses))
     if obstacle:
         say(f"Before it can run: {obstacle}")
+
+
+def _rows(arm: ArmEstimate) -> Iterator[Sequence[object]]:
+    """The agent's, and under it one for each of its memory's models."""
+
+    def figures(use: Use) -> tuple[object, ...]:
+        costs = (dollars(cost, "unknown") for cost in (use.cost_usd, use.uncached_cost_usd))
+        return use.input_tokens, use.output_tokens, *costs
+
+    agents = [figures(use) for use in arm.uses if not use.by_memory]
+    yield arm.arm, arm.trials, arm.wakes, *(agents[0] if agents else [None] * 4)
+    yield from ((f"  and its memory, on {u.model}", None, None, *figures(u)) for u in arm.uses if u.by_memory)
 
 
 def _fit(plan: Plan, cost: Decimal, *, whole: bool) -> Iterator[str]:
@@ -69,7 +70,7 @@ def _fit(plan: Plan, cost: Decimal, *, whole: bool) -> Iterator[str]:
 def _over_trial_cap(plan: Plan, arms: list[ArmEstimate]) -> Iterator[str]:
     cap = plan.study.max_trial_cost
     for arm in arms:
-        if cap is not None and (a_trial := (arm.cost_usd or Decimal(0)) / arm.trials) > cap:
+        if cap is not None and (a_trial := arm.known_cost / arm.trials) > cap:
             yield f"A trial of {arm.arm}, at {dollars(a_trial)}, would pause at --max-trial-cost {cap}."
 
 
