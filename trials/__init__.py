@@ -6,12 +6,33 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trials.adapters.environment import Environment
+    from trials.adapters.extras import gym_env, inspect_task
     from trials.api import Run, run, start
     from trials.errors import BadInput, Pause
     from trials.play.agent import Agent, Desk
 
-__all__ = ["Agent", "BadInput", "Desk", "Pause", "Run", "run", "start"]
-_HOMES = {"Agent": "play.agent", "Desk": "play.agent", "BadInput": "errors", "Pause": "errors"}
+__all__ = [
+    "Agent",
+    "BadInput",
+    "Desk",
+    "Environment",
+    "Pause",
+    "Run",
+    "gym_env",
+    "inspect_task",
+    "run",
+    "start",
+]
+_HOMES = {
+    "Agent": "play.agent",
+    "Desk": "play.agent",
+    "BadInput": "errors",
+    "Pause": "errors",
+    "Environment": "adapters.environment",
+    "gym_env": "adapters.extras",
+    "inspect_task": "adapters.extras",
+}
 
 
 def _require_own_packages() -> None:

@@ -79,7 +79,7 @@ def run(
     An agent, business or strategy may be given as its class. A trial that pauses or fails gives a warning.
     """
     plan, folder = loading.from_file(
-        Path(study) if study else None, _named(keys, {}), Path(out) if out else None
+        Path(study) if study else None, named(keys, {}), Path(out) if out else None
     )
     ending = _run_in_thread(
         Session(plan, folder, regret=regret, accept_edits=accept_edits, accept_loss=accept_loss)
@@ -105,12 +105,12 @@ def start(
     return OutsideTrial(prepared.folder)
 
 
-def _named(value: Any, agents: dict[str, type[Agent]]) -> Any:
+def named(value: Any, agents: dict[str, type[Agent]]) -> Any:
     """A study's value, with each class in it replaced by a name that finds it. `agents` are those met."""
     if isinstance(value, Mapping):
-        return {key: _named(item, agents) for key, item in value.items()}
+        return {key: named(item, agents) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_named(item, agents) for item in value]
+        return [named(item, agents) for item in value]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if not inspect.isclass(value):
@@ -121,7 +121,7 @@ def _named(value: Any, agents: dict[str, type[Agent]]) -> Any:
         return catalog.register_agent(value)
     if value.__module__ == "__main__":
         raise BadInput(
-            f"{value.__name__} runs in worker processes, so it must be defined in a file of its own."
+            f"{value.__name__} is loaded by its file's name, so it must be defined in a file of its own."
         )
     return f"{inspect.getfile(value)}:{value.__name__}"
 

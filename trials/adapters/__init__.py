@@ -1,0 +1,1 @@
+"""Daybook for other tools: an environment in memory, Gymnasium and Inspect AI."""
