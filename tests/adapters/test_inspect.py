@@ -34,7 +34,7 @@ def untidy(ask):
         (3, 1): Say(text='<tool_call>{"name": "choose_hub", "arguments": {"choice": "Rugby"}}</tool_call>'),
         (4, 1): Say([("end_wake", '{"summary": "cut')]),
         (5, 1): Say([("functions.choose_hub", "{'choice': 'Tamworth'}")]),
-        (6, 1): Say([("book_service", {"truck": "T2"})], finish="length"),
+        (6, 1): Say([("book_service", '{"truck":"T2"}')], finish="length"),
     }.get((day, ask.turn)) or (
         Say([("search_mail", {})])
         if day == 7

@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from typing import Any, NamedTuple, Self
 
 import msgspec
+from memory.services import Request, Vectors
 
 from businesses import Reply
-from memory.services import Request, Vectors
 from trials.adapters.arm import Arm, Result, carry_on, host_for
 from trials.agents.outside import tool_infos
 from trials.errors import BadInput, require_extra
@@ -97,7 +97,7 @@ class Environment:
         return self._after(Reply("\n\n".join(texts), all(oks)))
 
     def result(self) -> Result:
-        """The first on a seed takes as long as a trial or two, since it plays the ends of the score's scale."""
+        """The first on each seed also plays idle and the expert, for the ends of the score's scale."""
         if not self.done:
             raise BadInput("the trial is not over, so it has no result yet.")
         return self._arm.result(self._begun().trial)

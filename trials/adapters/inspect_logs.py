@@ -1,4 +1,4 @@
-"""A recorded run as Inspect logs: one for each arm, with a sample for each seed and an epoch for each repeat."""
+"""A recorded run as Inspect logs: one for each arm, whose samples are seeds and whose epochs are repeats."""
 
 import json
 from collections import defaultdict
@@ -48,7 +48,7 @@ def write_logs(ledger: Connection, out: Path) -> list[Path]:
 def _log(trials: list[Row], samples: list[log.EvalSample], name: str) -> log.EvalLog:
     first, seeds = trials[0], list(dict.fromkeys(sample.id for sample in samples))
     began = min(trial["began_at"] for trial in trials).isoformat()
-    metrics = [log.EvalMetricDefinition(name=f"inspect_ai/{metric}") for metric in ("mean", "stderr")]
+    scorer: Any = {"name": "score", "metrics": [{"name": "inspect_ai/mean"}, {"name": "inspect_ai/stderr"}]}
     whole = log.EvalLog(
         status="success" if all(trial["status"] == "finished" for trial in trials) else "cancelled",
         eval=log.EvalSpec(
@@ -65,7 +65,7 @@ def _log(trials: list[Row], samples: list[log.EvalSample], name: str) -> log.Eva
             dataset=log.EvalDataset(name=first["business"], samples=len(seeds), sample_ids=seeds),
             model=_model(first),
             config=log.EvalConfig(epochs=max(sample.epoch for sample in samples)),
-            scorers=[log.EvalScorer(name="score", metrics=list(metrics))],
+            scorers=[scorer],
             packages={"daybook": first["daybook_version"]},
         ),
         stats=log.EvalStats(

@@ -12,8 +12,8 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ge
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
-
 from memory.services import Request
+
 from trials.adapters.arm import Arm, carry_on, host_for
 from trials.adapters.inspect_terms import UNFINISHED, as_score, wake_title
 from trials.adapters.inspect_turns import InspectTurns
@@ -89,7 +89,7 @@ async def _wake(trial: Trial, state: TaskState, turns: InspectTurns) -> None:
 
 
 def _services() -> Serve:
-    """A strategy asks from a thread of its own. Inspect counts a request to the sample whose context it has."""
+    """A strategy asks from its own thread, and Inspect tells a request's sample by its context."""
     loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
     def serve(request: Request, place: Place) -> Future[Any]:
@@ -114,7 +114,7 @@ async def _answer(request: Request) -> Any:
 
 @scorer(metrics=[mean(), stderr()])
 def score() -> Scorer:
-    """0 is doing nothing, and 1 is the expert. A trial that one of Inspect's limits cut short has no score."""
+    """0 is doing nothing, and 1 is the expert. A trial that Inspect's limits cut short has no score."""
 
     async def read(state: TaskState, target: Target) -> Score:
         stored = state.store.get(RESULT)
