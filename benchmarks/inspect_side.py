@@ -73,7 +73,8 @@ def fleet(days):
             messages = [ChatMessageSystem(content=wake.brief), ChatMessageUser(content=wake.opening)]
             while not wake.ended_by:
                 await turn(model, messages, offered)
-            await turn(model, [*messages, ChatMessageUser(content=wake.closing_prompt())], offered)
+            messages[-1].content += f"\n\n{wake.closing_prompt()}"
+            await turn(model, messages, offered)
             wake.close()
             files = wake.notes.files
             world.log.collect()
