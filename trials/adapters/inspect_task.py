@@ -1,32 +1,12 @@
-"""An Inspect AI task: each sample is one seed of a business, played wake by wake in fresh contexts."""
+"""The Inspect AI task. Inspect imports this whenever it starts, so the rest waits until the task is made."""
 
-import asyncio
-import contextvars
-from concurrent.futures import Future
-from functools import partial
 from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, get_model
-from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
-from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.util import span
-from memory.services import Request
-
-from trials.adapters.arm import Arm, carry_on, host_for
-from trials.adapters.inspect_terms import UNFINISHED, as_score, wake_title
-from trials.adapters.inspect_turns import InspectTurns
-from trials.models.turns import take_wake
-from trials.play import embedding
-from trials.play.host import Place, Serve
-from trials.play.trial import Trial
-
-RESULT = "daybook:result"
 
 
-@task
-def daybook(
+def _daybook(
     business: Any = "fleet",
     memory: Any = "scratchpad",
     seeds: Any = "0-4",
@@ -36,6 +16,9 @@ def daybook(
     **settings: Any,
 ) -> Task:
     """Run a simulated business day by day, with only one's own notes from one wake to the next."""
+    from trials.adapters.arm import Arm
+    from trials.adapters.inspect_solver import playing, score
+
     limits = {
         "max_turns": max_turns,
         "max_wake_tokens": max_wake_tokens,
@@ -45,7 +28,7 @@ def daybook(
     spec = arm.spec
     return Task(
         [Sample(f"{spec.business_name}, seed {seed}", id=str(seed)) for seed in arm.seeds],
-        solver=_playing(arm),
+        solver=playing(arm),
         scorer=score(),
         version=spec.business_version,
         display_name=f"{spec.business_name}/{spec.memory.label}",
@@ -53,71 +36,6 @@ def daybook(
     )
 
 
-def _playing(arm: Arm) -> Solver:
-    proven: set[str] = set()
-
-    async def solve(state: TaskState, generate: Generate) -> TaskState:
-        trial, number = arm.trial(int(state.sample_id)), 0
-        state.messages = []
-        while not trial.world.finished:
-            number += 1
-            async with span(wake_title(number, trial.world.day), type="wake"):
-                await _wake(trial, state, InspectTurns(get_model(), proven))
-        result = await asyncio.to_thread(arm.result, trial)
-        state.store.set(RESULT, result._asdict())
-        return state
-
-    @solver
-    def wakes() -> Solver:
-        return solve
-
-    return wakes()
-
-
-async def _wake(trial: Trial, state: TaskState, turns: InspectTurns) -> None:
-    host = host_for(trial, _services())
-    try:
-        wake = await host.aside(partial(trial.open_wake, host)) if host else trial.open_wake()
-        await take_wake(wake, trial.spec.limits, turns)
-        carry_on(trial, wake)
-    finally:
-        if host:
-            host.release()
-    # The log shows every wake in turn, and the brief only once.
-    state.messages += turns.messages()[bool(state.messages) :]
-    state.output = turns.output or state.output
-
-
-def _services() -> Serve:
-    """A strategy asks from its own thread, and Inspect tells a request's sample by its context."""
-    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
-
-    def serve(request: Request, place: Place) -> Future[Any]:
-        return context.copy().run(asyncio.run_coroutine_threadsafe, _answer(request), loop)
-
-    return serve
-
-
-async def _answer(request: Request) -> Any:
-    if request.service != "model":
-        return await asyncio.to_thread(embedding.embed, request.texts)
-    instructions, prompt = request.texts
-    messages: list[ChatMessage] = [ChatMessageSystem(content=instructions)] if instructions else []
-    async with span(f"Memory: {request.purpose}", type="memory"):
-        output = await get_model(role="memory").generate([*messages, ChatMessageUser(content=prompt)])
-    return (
-        ""
-        if not output.choices or output.stop_reason in ("content_filter", "model_length")
-        else output.completion
-    )
-
-
-@scorer(metrics=[mean(), stderr()])
-def score() -> Scorer:
-    """0 is doing nothing, and 1 is the expert. A trial that Inspect's limits cut short has no score."""
-
-    async def read(state: TaskState, target: Target) -> Score:
-        stored = state.store.get(RESULT)
-        return as_score(**stored) if stored else Score.unscored(explanation=UNFINISHED)
-
-    return read
+daybook = task(name="daybook")(_daybook)
+# Inspect puts the package before a task's name only if it was installed from a wheel, and not in a checkout.
+task(name="trials/daybook")(_daybook)
