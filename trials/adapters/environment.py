@@ -10,7 +10,7 @@ from memory.services import Request, Vectors
 
 from businesses import Reply
 from trials.adapters.arm import Arm, Result, carry_on, host_for
-from trials.agents.outside import tool_infos
+from trials.agents.live import tool_infos
 from trials.errors import BadInput, require_extra
 from trials.models.text_calls import find_calls
 from trials.play import catalog, embedding
