@@ -48,7 +48,9 @@ def timed(trials, *, rewards=False, scored=False):
         if scored:
             env.result()
     took = time.process_time() - began
-    return f"{steps / took:,.0f} steps and {wakes / took:,.0f} wakes a second ({steps / wakes:.1f} steps a wake)"
+    return (
+        f"{steps / took:,.0f} steps and {wakes / took:,.0f} wakes a second ({steps / wakes:.1f} steps a wake)"
+    )
 
 
 def within_wakes(trials):

@@ -51,7 +51,9 @@ def once(command, wakes, workload):
     """With notes, each wake has a closing turn too."""
     turns = TRIALS * wakes * (TURNS + (WORKLOADS[workload][1] != "none"))
     with in_a_process(turns=TURNS) as url, tempfile.TemporaryDirectory() as folder:
-        found = measure(*command(url, wakes, folder, workload), env=os.environ | {"OPENAI_API_KEY": "stand-in"})
+        found = measure(
+            *command(url, wakes, folder, workload), env=os.environ | {"OPENAI_API_KEY": "stand-in"}
+        )
         assert json.load(urlopen(f"{url}/counts"))["replies"] == turns
     return Measured(found.wall / turns, found.cpu / turns, found.megabytes)
 

@@ -150,7 +150,9 @@ def test_a_trial_that_inspects_limit_cuts_short_has_no_score(tmp_path, bakery):
     async def reply(messages):
         return ModelOutput.for_tool_call("mock", "end_wake", {})
 
-    log = run(trials.inspect_task(bakery, seeds=1), mock(reply), tmp_path, token_limit=500)
+    log = run(
+        "trials/daybook", mock(reply), tmp_path, task_args={"business": bakery, "seeds": 1}, token_limit=500
+    )
     assert (log.samples[0].limit.type, log.results.scores[0].scored_samples) == ("token", 0)
 
 

@@ -1,20 +1,24 @@
 """One business, strategy and set of settings, played in memory on any seed."""
 
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from operator import index
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memory.services import Vectors
 from msgspec.structs import replace
 
 from businesses.checks import is_perfect
 from memory.coached import Coached
 from trials.api import named
 from trials.errors import BadInput
+from trials.play import catalog, embedding
 from trials.play.host import Host, Serve, needs_host
-from trials.play.spec import Baselines, Played, Snapshot, TrialSpec
+from trials.play.spec import AgentSpec, Baselines, Played, Snapshot, TrialSpec
 from trials.play.trial import Trial, baselines
 from trials.play.wake import Wake
+from trials.study import services
 from trials.study.expand import lay_out
 from trials.study.schema import MAX_SEED, combine
 
@@ -43,19 +47,30 @@ class Arm:
         if len(plan.trials) > len(study.seeds):
             raise BadInput("give one business, one strategy and one value for each setting, not a list.")
         self.seeds, self.spec = study.seeds, plan.trials[0]
-        if own := self.spec.memory.options.keys() & {"model", "embedder"}:
+        memory = self.spec.memory
+        services.require_usable(memory)
+        self.uses = catalog.strategy(memory.name, memory.source).uses
+        if "model" in self.uses and "model" in memory.options:
             raise BadInput(
-                f"a strategy's {min(own)} option is for studies. An environment takes ask= and embed=, "
-                "and Inspect takes --model-role memory=NAME."
+                "a strategy's `model` is for studies. An environment takes ask=, and Inspect takes "
+                "--model-role memory=NAME."
             )
         self._baselines = lru_cache(SEEDS_CACHED)(self._work_out_baselines)
 
     def trial(self, seed: int, snapshot: Snapshot | None = None) -> Trial:
         trial = Trial(self._spec_on(seed), Played(), snapshot)
-        if trial.world.inferred:
-            # Nothing is recorded, so only the coach has a use for what the evidence has revealed.
-            trial.world.inferred.assessing = trial.strategy is Coached
+        if trial.strategy is not Coached:  # Only the coach has a use for what the evidence has revealed.
+            trial.world.unassessed()
         return trial
+
+    def embedder(self) -> Callable[[Sequence[str]], Vectors]:
+        """The strategy's embedding model, loaded now so that any trouble comes before anything is spent."""
+        name = services.embedder_of(self.spec.memory, self.spec.agent)
+        if isinstance(name, AgentSpec):
+            raise BadInput("outside a study, a strategy's `embedder` must be one that runs on this machine.")
+        if name:
+            embedding.load(name)
+        return partial(embedding.embed, name=name or embedding.DEFAULT)
 
     def result(self, trial: Trial) -> Result:
         ends, outcome = self._baselines(trial.spec.seed), round(trial.world.outcome())

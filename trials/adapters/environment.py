@@ -11,9 +11,8 @@ from memory.services import Request, Vectors
 from businesses import Reply
 from trials.adapters.arm import Arm, Result, carry_on, host_for
 from trials.agents.live import tool_infos
-from trials.errors import BadInput, require_extra
+from trials.errors import BadInput
 from trials.models.text_calls import find_calls
-from trials.play import catalog, embedding
 from trials.play.agent import ToolInfo
 from trials.play.host import Place, Serve, serving
 from trials.play.spec import Moves, Snapshot
@@ -56,16 +55,13 @@ class Environment:
     ) -> None:
         self._arm, self.rewards = Arm(businesses=business, memory=memory, settings=settings), rewards
         spec = self._arm.spec
-        uses = catalog.strategy(spec.memory.name, spec.memory.source).uses
-        if "model" in uses and not ask:
+        if "model" in self._arm.uses and not ask:
             raise BadInput(
                 f"{spec.memory.label} uses a model. Give ask=, a function of instructions and prompt."
             )
-        if "embeddings" in uses and not embed:
-            require_extra("retrieval", "fastembed", f"{spec.memory.label}, with no embed=,")
         if rewards and not business_of(spec).expert:
             raise BadInput(f"{spec.business_name} has no expert, so its wakes cannot be given rewards.")
-        self._serve = serving(ask or (lambda *_: ""), embed or embedding.embed)
+        self._serve = serving(ask or (lambda *_: ""), embed or self._arm.embedder())
         self._now: _OpenWake | None = None
         self._position: Position | None = None
         self._head = ""

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import Any
@@ -10,21 +11,21 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ge
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
-from memory.services import Request
+from memory.services import Request, Vectors
 
 from trials.adapters.arm import Arm, carry_on, host_for
 from trials.adapters.inspect_terms import UNFINISHED, as_score, wake_title
 from trials.adapters.inspect_turns import InspectTurns
 from trials.models.turns import take_wake
-from trials.play import embedding
 from trials.play.host import Place, Serve
+from trials.play.threads import settle
 from trials.play.trial import Trial
 
 RESULT = "daybook:result"
 
 
 def playing(arm: Arm) -> Solver:
-    proven: set[str] = set()
+    proven, embed = set[str](), arm.embedder()
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         trial, number = arm.trial(int(state.sample_id)), 0
@@ -32,7 +33,7 @@ def playing(arm: Arm) -> Solver:
         while not trial.world.finished:
             number += 1
             async with span(wake_title(number, trial.world.day), type="wake"):
-                await _wake(trial, state, InspectTurns(get_model(), proven))
+                await _wake(trial, state, InspectTurns(get_model(), proven), _services(embed))
         result = await asyncio.to_thread(arm.result, trial)
         state.store.set(RESULT, result._asdict())
         return state
@@ -44,8 +45,8 @@ def playing(arm: Arm) -> Solver:
     return wakes()
 
 
-async def _wake(trial: Trial, state: TaskState, turns: InspectTurns) -> None:
-    host = host_for(trial, _services())
+async def _wake(trial: Trial, state: TaskState, turns: InspectTurns, serve: Serve) -> None:
+    host = host_for(trial, serve)
     try:
         wake = await host.aside(partial(trial.open_wake, host)) if host else trial.open_wake()
         await take_wake(wake, trial.spec.limits, turns)
@@ -58,19 +59,19 @@ async def _wake(trial: Trial, state: TaskState, turns: InspectTurns) -> None:
     state.output = turns.output or state.output
 
 
-def _services() -> Serve:
+def _services(embed: Callable[[Sequence[str]], Vectors]) -> Serve:
     """A strategy asks from its own thread, and Inspect tells a request's sample by its context."""
     loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
     def serve(request: Request, place: Place) -> Future[Any]:
-        return context.copy().run(asyncio.run_coroutine_threadsafe, _answer(request), loop)
+        if request.service == "embeddings":
+            return settle(Future(), partial(embed, request.texts))
+        return context.copy().run(asyncio.run_coroutine_threadsafe, _ask(request), loop)
 
     return serve
 
 
-async def _answer(request: Request) -> Any:
-    if request.service != "model":
-        return await asyncio.to_thread(embedding.embed, request.texts)
+async def _ask(request: Request) -> str:
     instructions, prompt = request.texts
     messages: list[ChatMessage] = [ChatMessageSystem(content=instructions)] if instructions else []
     async with span(f"Memory: {request.purpose}", type="memory"):
