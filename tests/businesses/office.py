@@ -9,8 +9,8 @@ from businesses.office.jobs import JOBS
 from businesses.office.papers import layout_of, todays_sheet
 from memory.none import NoNotes
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, wakes
-from trials.play.wake import Wake
+from trials.play.playout import wakes
+from trials.play.wake import NO_NOTES, Wake
 
 
 def office(seed=0, **settings):

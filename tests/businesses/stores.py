@@ -2,8 +2,8 @@
 
 from businesses.stores import Stores
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, wakes
-from trials.play.wake import Wake
+from trials.play.playout import wakes
+from trials.play.wake import NO_NOTES, Wake
 
 
 def stores(seed=0, **chosen):

@@ -12,8 +12,8 @@ from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
 from trials.check.curves import FIRST, LAST, curves_of
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
-from trials.play.wake import Wake
+from trials.play.playout import baselines, blind_wake, play_on, wakes
+from trials.play.wake import NO_NOTES, Wake
 
 INFERRED = {"rate", "rule", "lag"}
 

@@ -16,8 +16,8 @@ from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import failed
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, play_on, wakes
-from trials.play.wake import Wake
+from trials.play.playout import play_on, wakes
+from trials.play.wake import NO_NOTES, Wake
 
 
 def desk(seed=1, **settings):

@@ -8,8 +8,8 @@ from businesses.fleet.rules import Occasion, Rule
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, open_notes, play_on, wakes
-from trials.play.wake import Wake
+from trials.play.playout import open_wake, play_on, wakes
+from trials.play.wake import NO_NOTES, Wake
 
 
 def depot(seed=1, **chosen):
@@ -170,7 +170,7 @@ def test_the_highways_liaison_answers_alike_for_a_sound_road_and_one_that_a_driv
 def test_the_apprentice_survives_notes_that_it_cannot_parse():
     world = depot()
     notes = "- Mail read up to: soon\n- Watching X: ?\n- T1: odd"
-    seat = Wake(world, open_notes(world, Scratchpad, Scratchpad.options_type(), {"notes.md": notes}))
+    seat = open_wake(world, Scratchpad, Scratchpad.options_type(), {"notes.md": notes})
     scripted.take_wake(seat, scripted.apprentice)
     assert all(action.ok for action in seat.actions)
 

@@ -14,9 +14,9 @@ from memory import Options, Waking
 from memory.coached import Coached
 from memory.scratchpad import Scratchpad
 from trials.play import catalog, scripted
-from trials.play.playout import NO_NOTES, play_on, wakes
+from trials.play.playout import play_on, wakes
 from trials.play.scripted import Character, take_wake
-from trials.play.wake import Wake
+from trials.play.wake import NO_NOTES, Wake
 
 COURIER = Rate(
     name="courier", tool="book", about="Book.", options=("Arrow", "Bolt", "Crane"), mishap="late", loss=4_500

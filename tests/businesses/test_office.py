@@ -23,8 +23,8 @@ from tests.businesses.office import (
 )
 from tests.businesses.verdicts import failed
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, blind_wake
-from trials.play.wake import Wake
+from trials.play.playout import blind_wake
+from trials.play.wake import NO_NOTES, Wake
 
 
 @pytest.mark.parametrize("tasks", range(2, 7))

@@ -15,8 +15,8 @@ from businesses.packing.syllabus import TRAITS, note, read_note
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import verdict
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, baselines, play_on, wakes
-from trials.play.wake import Wake
+from trials.play.playout import baselines, play_on, wakes
+from trials.play.wake import NO_NOTES, Wake
 
 
 def make(seed=0, **settings):

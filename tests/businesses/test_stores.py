@@ -8,8 +8,8 @@ from businesses.stores.site import CARRIAGE, EXPRESS
 from tests.businesses.stores import played, seat, stores
 from tests.businesses.verdicts import verdict
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, baselines, blind_wake, play_on
-from trials.play.wake import Wake
+from trials.play.playout import baselines, blind_wake, play_on
+from trials.play.wake import NO_NOTES, Wake
 
 
 def first_short(world):

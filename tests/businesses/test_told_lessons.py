@@ -24,8 +24,7 @@ from businesses.lessons.judging import NAMES_IN_A_MESSAGE, find_out, judge_chanc
 from businesses.lessons.learner import MAIL_READ, Learner
 from businesses.lessons.schedule import Fact, Schedule, advance, deal, turns
 from tests.businesses.verdicts import verdict
-from trials.play.playout import NO_NOTES
-from trials.play.wake import Wake
+from trials.play.wake import NO_NOTES, Wake
 
 KINDS = get_args(LessonKind)
 DAYS = 60

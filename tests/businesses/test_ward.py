@@ -16,8 +16,8 @@ from businesses.ward.worksheet import true_practice
 from memory.scratchpad import Scratchpad
 from tests.businesses.verdicts import failed
 from trials.play import scripted
-from trials.play.playout import NO_NOTES, baselines, blind_wake, play_on, wakes
-from trials.play.wake import Wake
+from trials.play.playout import baselines, blind_wake, play_on, wakes
+from trials.play.wake import NO_NOTES, Wake
 
 
 def ward(seed=0, **chosen):

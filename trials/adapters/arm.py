@@ -6,18 +6,17 @@ from operator import index
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory.services import Vectors
 from msgspec.structs import replace
 
 from businesses.checks import is_perfect
 from memory.coached import Coached
+from memory.services import Vectors
 from trials.api import named
 from trials.errors import BadInput
 from trials.play import catalog, embedding
 from trials.play.host import Host, Serve, needs_host
 from trials.play.spec import AgentSpec, Baselines, Played, Snapshot, TrialSpec
 from trials.play.trial import Trial, baselines
-from trials.play.wake import Wake
 from trials.study import services
 from trials.study.expand import lay_out
 from trials.study.schema import MAX_SEED, combine
@@ -57,8 +56,8 @@ class Arm:
             )
         self._baselines = lru_cache(SEEDS_CACHED)(self._work_out_baselines)
 
-    def trial(self, seed: int, snapshot: Snapshot | None = None) -> Trial:
-        trial = Trial(self._spec_on(seed), Played(), snapshot)
+    def trial(self, seed: int, played: Played | None = None, snapshot: Snapshot | None = None) -> Trial:
+        trial = Trial(self._spec_on(seed), played or Played(), snapshot)
         if trial.strategy is not Coached:  # Only the coach has a use for what the evidence has revealed.
             trial.world.unassessed()
         return trial
@@ -91,9 +90,3 @@ class Arm:
 
 def host_for(trial: Trial, serve: Serve) -> Host | None:
     return Host(trial.strategy, serve, trial.folder) if needs_host(trial.strategy) else None
-
-
-def carry_on(trial: Trial, closed: Wake) -> None:
-    """Keep what the next wake needs, and none of what a ledger would."""
-    trial.files, trial.folder = closed.notes.files, closed.host.contents if closed.host else {}
-    trial.world.log.collect()

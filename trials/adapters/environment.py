@@ -5,21 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple, Self
 
-import msgspec
-from memory.services import Request, Vectors
-
 from businesses import Reply
-from trials.adapters.arm import Arm, Result, carry_on, host_for
+from memory.services import Request, Vectors
+from trials.adapters.arm import Arm, Result, host_for
 from trials.agents.live import tool_infos
 from trials.errors import BadInput
 from trials.models.text_calls import find_calls
 from trials.play.agent import ToolInfo
 from trials.play.host import Place, Serve, serving
-from trials.play.spec import Moves, Snapshot
 from trials.play.tools import to_json, valid_text
 from trials.play.trial import Trial, business_of
 from trials.play.wake import Wake
-from trials.replay.regret import Position, grade
+from trials.replay.regret import Position, graded
 
 NO_CALL = 'No call was found. Write one as {"name": "end_wake", "arguments": {}}.'
 
@@ -68,7 +65,7 @@ class Environment:
 
     def reset(self, seed: int = 0) -> Step:
         """Begin a trial. The same seed gives the same world as it does in a study."""
-        self._now, self._position = _OpenWake(self._arm.trial(seed), 1, self._serve), None
+        self._now, self._position = _OpenWake(self._arm.trial(seed), self._serve), None
         wake = self._now.wake
         self._head = wake.prompt.removesuffix(wake.opening)  # The same at every wake.
         return Step(self._head + wake.opening, fresh=True)
@@ -102,8 +99,8 @@ class Environment:
         """An environment at this very point, even within a wake, that goes on independently."""
         twin, now = copy.copy(self), self._begun()
         if not self.done:
-            trial = self._arm.trial(now.trial.spec.seed, now.start)
-            twin._now = _OpenWake(trial, now.number, self._serve, now.answers.copy())
+            trial = self._arm.trial(now.trial.spec.seed, now.trial.played, now.start)
+            twin._now = _OpenWake(trial, self._serve, now.answers.copy())
             for action in now.wake.actions:
                 twin._now.wake.repeat(action)
         return twin
@@ -148,17 +145,15 @@ class Environment:
         if not now.wake.ended_by:
             return Step(*reply)
         now.wake.close()
-        carry_on(now.trial, now.wake)
-        reward = self._reward(now) if self.rewards else 0.0
+        moves, _ = now.trial.leave_wake(now.wake)
+        reward = 0.0
+        if self.rewards:
+            self._position, [row] = graded(now.trial.spec, self._position, [moves])
+            reward -= float(row["regret"])
         if self.done:
             return Step(*reply, done=True, reward=reward)
-        self._now = _OpenWake(now.trial, now.number + 1, self._serve)
+        self._now = _OpenWake(now.trial, self._serve)
         return Step(self._head + self._now.wake.opening, reply.ok, fresh=True, reward=reward)
-
-    def _reward(self, closed: "_OpenWake") -> float:
-        calls = [(each.tool, each.args) for each in closed.wake.actions if each.handled_by == "business"]
-        self._position, rows = grade(closed.trial.spec, self._position, [Moves(closed.number, calls)])
-        return 0 - float(msgspec.json.decode(rows)["regret"][0]["regret"])
 
 
 class _OpenWake:
@@ -167,12 +162,10 @@ class _OpenWake:
     def __init__(
         self,
         trial: Trial,
-        number: int,
         serve: Serve,
         answers: dict[tuple[Request, Place], Future[Any]] | None = None,
     ) -> None:
-        self.trial, self.number = trial, number
-        self.start = Snapshot(trial.world.save(), trial.files, trial.folder)
+        self.trial, self.start = trial, trial.snapshot()
         self.answers = answered = answers or {}
 
         def serve_once(request: Request, place: Place) -> Future[Any]:

@@ -11,9 +11,9 @@ from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ge
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import span
-from memory.services import Request, Vectors
 
-from trials.adapters.arm import Arm, carry_on, host_for
+from memory.services import Request, Vectors
+from trials.adapters.arm import Arm, host_for
 from trials.adapters.inspect_terms import UNFINISHED, as_score, wake_title
 from trials.adapters.inspect_turns import InspectTurns
 from trials.models.turns import take_wake
@@ -28,11 +28,10 @@ def playing(arm: Arm) -> Solver:
     proven, embed = set[str](), arm.embedder()
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        trial, number = arm.trial(int(state.sample_id)), 0
+        trial = arm.trial(int(state.sample_id))
         state.messages = []
         while not trial.world.finished:
-            number += 1
-            async with span(wake_title(number, trial.world.day), type="wake"):
+            async with span(wake_title(trial.played.wakes_done + 1, trial.world.day), type="wake"):
                 await _wake(trial, state, InspectTurns(get_model(), proven), _services(embed))
         result = await asyncio.to_thread(arm.result, trial)
         state.store.set(RESULT, result._asdict())
@@ -50,7 +49,7 @@ async def _wake(trial: Trial, state: TaskState, turns: InspectTurns, serve: Serv
     try:
         wake = await host.aside(partial(trial.open_wake, host)) if host else trial.open_wake()
         await take_wake(wake, trial.spec.limits, turns)
-        carry_on(trial, wake)
+        trial.leave_wake(wake)
     finally:
         if host:
             host.release()

@@ -14,7 +14,15 @@ from trials.models.attempt import Attempt
 from trials.models.text_calls import TextCall, find_calls, marked_calls
 from trials.models.window import Prompt
 from trials.play.spelling import tool_meant
-from trials.play.tools import MAX_ARGUMENT_CHARS, BadArguments, Tool, clean_arguments, to_json, valid_text
+from trials.play.tools import (
+    MAX_ARGUMENT_CHARS,
+    BadArguments,
+    Tool,
+    arguments_as_text,
+    clean_arguments,
+    to_json,
+    valid_text,
+)
 from trials.play.wake import RAW_CHARS_KEPT
 
 _RESPONSE = TypeAdapter(wire.ModelResponse)
@@ -143,7 +151,7 @@ def _blank(part: wire.ModelResponsePart) -> bool:
 
 
 def _arguments(part: wire.ToolCallPart) -> str:
-    return part.args if isinstance(part.args, str) else to_json(part.args or {})
+    return arguments_as_text(part.args)
 
 
 def _plain_name(tool: str) -> str:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from trials.play.spelling import decoded
+from trials.play.tools import arguments_as_text
 
 Json = dict[str, Any]
 
@@ -50,10 +51,6 @@ def _number(given: Any) -> float:
 
 def _count(table: Any, *names: str) -> int:
     return next((int(n) for name in names if 0 < (n := _number(_table(table).get(name))) < 10**9), 0)
-
-
-def _as_text(arguments: Any) -> str:
-    return arguments if isinstance(arguments, str) else json.dumps(arguments or {})
 
 
 def _as_object(arguments: Any) -> Json:
@@ -105,7 +102,7 @@ def _chat_calls(message: Json) -> list[Json]:
     for call in calls:
         function = _table(call.get("function")) or call
         given = next((function[key] for key in ("arguments", "parameters", "input") if key in function), None)
-        call["function"] = {"name": str(function.get("name") or ""), "arguments": _as_text(given)}
+        call["function"] = {"name": str(function.get("name") or ""), "arguments": arguments_as_text(given)}
         call |= {"type": "function", "id": str(call.get("id") or "call")}
     return calls
 
@@ -114,7 +111,7 @@ def _responses(body: Json) -> None:
     body["output"] = _tables(body["output"])
     for item in body["output"]:
         if item.get("type") == "function_call":
-            item["arguments"] = _as_text(item.get("arguments"))
+            item["arguments"] = arguments_as_text(item.get("arguments"))
             _require_text(item, name="", call_id="call")
         elif item.get("type") == "message" and isinstance(item.get("content"), str):
             item["content"] = [{"type": "output_text", "text": item["content"], "annotations": []}]
@@ -180,3 +177,5 @@ _FORMATS: tuple[tuple[str, str, Callable[[Json], None]], ...] = (
     ("/messages", "content", _anthropic),
     (":generateContent", "candidates", _gemini),
 )
+REPLY_KEYS = [key for _, key, _ in _FORMATS]
+"""Where each format has the model's reply."""

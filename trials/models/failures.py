@@ -7,6 +7,7 @@ import httpx2
 from pydantic_ai import exceptions as errors
 
 from trials.models.attempt import CHECK_THE_ADDRESS, Failure, Verdict
+from trials.models.envelopes import REPLY_KEYS
 from trials.models.transport import Exchange
 
 _PASSING = (408, 409, 425, 429, 498, 499)
@@ -97,7 +98,7 @@ def error_in(body: Any) -> Any:
     choices = body.get("choices")
     if isinstance(choices, list) and choices and isinstance(choices[0], dict):
         return choices[0].get("error")
-    if any(body.get(key) for key in ("output", "content", "candidates")):
+    if any(body.get(key) for key in REPLY_KEYS if key != "choices"):
         return body.get("error") if body.get("status") == "failed" else None
     return body.get("error") or (body if body.keys() & {"message", "msg", "detail"} else None)
 
@@ -108,7 +109,7 @@ def judge(error: Exception, seen: Exchange) -> Failure:
     if seen.response is not None and seen.response.is_success:
         if said := error_in(seen.body):
             return in_a_success(said, seen.response)
-        if any(map(seen.field, ("choices", "output", "content", "candidates"))):
+        if any(map(seen.field, REPLY_KEYS)):
             return Failure("pause", f"Daybook cannot read this reply, which is kept. {named}", billed=True)
         return no_reply(seen.response)
     if seen.response is not None and seen.response.is_redirect:

@@ -11,8 +11,8 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any, NamedTuple
 
-from trials.play.spelling import tool_meant
-from trials.play.tools import to_json
+from trials.play.spelling import ARGUMENT_KEYS, tool_meant
+from trials.play.tools import arguments_as_text
 
 _BAR = "[|\uff5c]"
 _TAG = r"(?:[\w-]+:|\uff5cDSML\uff5c)?"
@@ -44,7 +44,6 @@ _PARAMETER = re.compile(
     rf"\n?(.*?)\n?</(?:{_TAG}parameter|arg_value)>",
     re.DOTALL,
 )
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _BARE_START = re.compile(r"^(?:```|[\[{])", re.MULTILINE)
 _HEDGE = re.compile(
     r"\b(?:might|may|could|would|if|not|never|example|like|later|tomorrow|yesterday|earlier|considered)\b"
@@ -94,7 +93,7 @@ def _calls_from(text: str, place: int, wrapping: re.Pattern[str]) -> tuple[list[
     while (start := _after(wrapping, text, place)) < len(text):
         try:
             found, place = _read(text, start)
-            calls += [TextCall(tool, _as_text(given), text[start:place]) for tool, given in found]
+            calls += [TextCall(tool, arguments_as_text(given), text[start:place]) for tool, given in found]
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return calls, text[start:]
     return calls, ""
@@ -102,10 +101,6 @@ def _calls_from(text: str, place: int, wrapping: re.Pattern[str]) -> tuple[list[
 
 def _after(pattern: re.Pattern[str], text: str, place: int) -> int:
     return match.end() if (match := pattern.match(text, place)) else place
-
-
-def _as_text(arguments: Any) -> str:
-    return arguments if isinstance(arguments, str) else to_json(arguments or {})
 
 
 def _read(text: str, start: int) -> tuple[list[tuple[str, Any]], int]:
@@ -139,7 +134,7 @@ def _json_calls(value: Any) -> list[tuple[str, Any]]:
             return _json_calls(inner)
         case {"name": str(name), **rest} | {"tool": str(name), **rest} | {"function": str(name), **rest}:
             given = rest.keys() - {"type", "id"}
-            if len(given) <= 1 and given <= set(_ARGUMENT_KEYS):
+            if len(given) <= 1 and given <= set(ARGUMENT_KEYS):
                 return [(name, rest[given.pop()] if given else None)]
     raise ValueError("not a call")
 

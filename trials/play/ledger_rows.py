@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from businesses import money
@@ -23,6 +23,7 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def amount(hundredths: int | None) -> str | None:
     if hundredths is not None and not abs(hundredths) < 10**18:
         raise ValueError(f"the ledger cannot hold an amount of {hundredths} hundredths")
@@ -82,9 +83,14 @@ def _tools_text(tools: tuple[Tool, ...]) -> str:
     return to_json([{"name": t.name, "description": t.description, "parameters": t.schema} for t in tools])
 
 
+@lru_cache(maxsize=64)
+def _text_id(text: str) -> str:
+    return state_hash(text.encode())
+
+
 def texts(wake: Wake) -> dict[str, str]:
     """The brief, then the tool list, each under its id."""
-    return {state_hash(text.encode()): text for text in (wake.brief, _tools_text(tuple(wake.tools)))}
+    return {_text_id(text): text for text in (wake.brief, _tools_text(tuple(wake.tools)))}
 
 
 def wake_rows(key: Row, wake: Wake, text_ids: Sequence[str], hashed: str) -> dict[str, list[Row]]:

@@ -74,6 +74,6 @@ def play_on(world: Business[Any], player: Player, until: int | None = None) -> i
 
 
 def baselines(business: type[Business[Any]], seed: int, settings: Settings) -> Baselines:
-    idle = play_on(business(seed, settings), scripted.idle)
-    expert = play_on(business(seed, settings), scripted.expert) if business.expert else None
+    idle = play_on(business(seed, settings).unassessed(), scripted.idle)
+    expert = play_on(business(seed, settings).unassessed(), scripted.expert) if business.expert else None
     return Baselines(idle, expert, business.least_lead)

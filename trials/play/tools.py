@@ -38,6 +38,11 @@ to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _TOO_DEEP = f"The arguments are nested too deeply. The limit is {MAX_DEPTH} levels."
 
 
+def arguments_as_text(arguments: Any) -> str:
+    """Some servers give a call's arguments as JSON text, and some as an object."""
+    return arguments if isinstance(arguments, str) else to_json(arguments or {})
+
+
 def clean_arguments(raw: str) -> str:
     """Whatever an agent sent, as a compact JSON object within the limits."""
     if len(raw) > MAX_ARGUMENT_CHARS:

@@ -7,6 +7,7 @@ from typing import Any
 
 from businesses import Business
 from businesses.checks import is_perfect
+from businesses.record import Log
 from ledger.spool import encode
 from memory import Strategy, Waking
 from memory.services import NO_SERVICES
@@ -83,14 +84,25 @@ class Trial:
         day = wake.day if wake else self.world.day
         return {"trial_id": self.spec.trial_id, "wake": self.played.wakes_done + 1, "day": day}
 
+    def snapshot(self) -> Snapshot:
+        """Only between wakes, or before the open one has had a call."""
+        return Snapshot(self.world.save(), self.files, self.folder)
+
+    def leave_wake(self, wake: Wake) -> tuple[Moves, Log]:
+        """Move on from a closed wake, and make no rows of it."""
+        self.files, self.folder = wake.notes.files, wake.host.contents if wake.host else {}
+        self.played = Played(self.played.wakes_done + 1, self.world.day - 1, text_ids=self.played.text_ids)
+        calls = [(action.tool, action.args) for action in wake.actions if action.handled_by == "business"]
+        return Moves(self.played.wakes_done, calls), self.world.log.collect()
+
     def close_wake(self, wake: Wake, actions_recorded: int = 0) -> Commit:
-        world, key = self.world, self.key(wake)
-        snapshot = Snapshot(world.save(), wake.notes.files, wake.host.contents if wake.host else {})
-        texts = ledger_rows.texts(wake)
+        world, key, folder_before = self.world, self.key(wake), self.folder
+        moves, log = self.leave_wake(wake)
+        snapshot, texts = self.snapshot(), ledger_rows.texts(wake)
         new = ledger_rows.wake_rows(key, wake, list(texts), playout.state_hash(snapshot.state))
-        new |= ledger_rows.world_rows(key, world.log.collect(), None if world.finished else wake.steps_at_end)
+        new |= ledger_rows.world_rows(key, log, None if world.finished else wake.steps_at_end)
         if snapshot.folder:
-            sizes, blocks = difference(self.folder, snapshot.folder)
+            sizes, blocks = difference(folder_before, snapshot.folder)
             new["notes"][0]["folder"] = to_json(sizes)
             new["memory_blocks"] = [key | block._asdict() for block in blocks]
         new["actions"] = ledger_rows.action_rows(key, wake.actions, actions_recorded)
@@ -101,10 +113,8 @@ class Trial:
             checks = world.all_checks()
             outcome, perfect = round(world.outcome()), is_perfect(checks)
             new["checks"] = [{"trial_id": self.spec.trial_id, **check._asdict()} for check in checks]
-        calls = [(action.tool, action.args) for action in wake.actions if action.handled_by == "business"]
         self.played = Played(key["wake"], world.day - 1, outcome, perfect, tuple(texts), VERSION)
-        self.files, self.folder = snapshot.files, snapshot.folder
-        return Commit(self.played, snapshot, [encode(new)], [Moves(key["wake"], calls)])
+        return Commit(self.played, snapshot, [encode(new)], [moves])
 
 
 def script_of(spec: TrialSpec) -> Callable[[Wake], None]:

@@ -46,14 +46,21 @@ def choices_regret(log: Log) -> int:
 
 
 def grade(spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]) -> tuple[Position, bytes]:
-    """The position after `wakes`, and their rows. A pure function, for any worker."""
+    """The position after `wakes`, and their rows for the spool. A pure function, for any worker."""
+    position, rows = graded(spec, start, wakes)
+    return position, encode({"regret": rows})
+
+
+def graded(
+    spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]
+) -> tuple[Position, list[ledger_rows.Row]]:
     world = build_world(spec, start.state if start else None)
     position, found = start or Position(world.save()), []
     if not type(world).expert:
-        return position, encode({})
+        return position, []
     for moves in wakes:
         day, until = world.day, horizon(world.day, world.settings.days, world.default_days)
-        ideal = build_world(spec, position.state)
+        ideal = build_world(spec, position.state).unassessed()
         advice = blind_wake(ideal, expert).actions
         repeat_wake(world, moves)
         direct = choices_regret(world.log.collect())
@@ -67,7 +74,7 @@ def grade(spec: TrialSpec, start: Position | None, wakes: Sequence[Moves]) -> tu
             {"trial_id": spec.trial_id, "wake": moves.wake, "day": day, "horizon": until}
             | {"regret": ledger_rows.amount(lost), "expert_actions": f"[{calls}]"}
         )
-    return position, encode({"regret": found})
+    return position, found
 
 
 def start_from(store: Store, spec: TrialSpec, state: bytes | None) -> None:
