@@ -25,6 +25,8 @@ DAYBOOK = str(Path(sys.executable).with_name("daybook"))
 COOKBOOK = Path(__file__).parent.parent / "docs" / "cookbook.md"
 BUSINESSES = ("cash", "desk", "fleet", "office", "packing", "stores", "ward")
 SEEDS = 2
+FOR_ONE_TRIAL = ("misses", "transcript")
+"""Views that are timed by their recipes alone, since they hold or search all of a ledger's text."""
 
 MODEL_CALLS = """
 INSERT INTO model_calls BY NAME
@@ -70,7 +72,8 @@ def time_queries(folder: Path) -> None:
             "SELECT view_name FROM duckdb_views() WHERE NOT internal"
         ).fetchall()
     # Hashing makes DuckDB work out every cell, without the cost of bringing millions into Python.
-    queries |= {f"The view {name}": f"SELECT max(hash(COLUMNS(*))) FROM {name}" for (name,) in views}
+    whole = [name for (name,) in views if name not in FOR_ONE_TRIAL]
+    queries |= {f"The view {name}": f"SELECT max(hash(COLUMNS(*))) FROM {name}" for name in whole}
     print("  wall    cpu  query, on a new connection")
     for title, query in queries.items():
         with read(folder) as reader:

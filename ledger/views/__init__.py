@@ -1,6 +1,7 @@
 """Views for the common questions. They are stored in each ledger, so any DuckDB client has them.
 
 They name no catalog, so that a ledger can be attached under any name, and use only DuckDB 1.4's SQL.
+That leaves out `if()`, which a newer DuckDB stores as a function that 1.4 lacks.
 """
 
 from importlib.resources import files

@@ -16,8 +16,8 @@ WITH steps AS NOT MATERIALIZED (
 ), texts AS NOT MATERIALIZED (
     SELECT trial_id, wake, true AS at_waking, lower(notes_shown) AS text FROM wakes
     UNION ALL SELECT trial_id, wake, false, lower(text) FROM notes
-), raw AS (
-    SELECT trial_id FROM notes JOIN trials USING (trial_id)
+), raw AS NOT MATERIALIZED (
+    SELECT trial_id, true AS is_raw FROM notes JOIN trials USING (trial_id)
     WHERE wake = wakes_done AND regexp_matches(text, '\n> \w+ \{')
 ), tellings AS (
     -- Raw history has the names in every day's routine, so there it is the lines that told the lesson.
@@ -25,7 +25,7 @@ WITH steps AS NOT MATERIALIZED (
     FROM (
         SELECT lives.trial_id, lesson, list_filter(
             string_split(lower(notes.text), chr(10)),
-            lambda line: list_bool_or(list_transform(names, lambda name: contains(line, name)))
+            lambda line: len(list_filter(names, lambda name: contains(line, name))) > 0
                 AND NOT contains(lower(coalesce(earlier.text, '')), line)
         ) AS lines
         FROM lives JOIN raw USING (trial_id)
@@ -35,11 +35,11 @@ WITH steps AS NOT MATERIALIZED (
 ), sightings AS (
     SELECT trial_id, lesson, wake, at_waking, first_wake,
         CASE
-            WHEN trial_id IN (FROM raw) THEN list_bool_or(list_transform(
-                tellings, lambda lines: list_bool_and(list_transform(lines, lambda line: contains(text, line)))
-            ))
+            WHEN is_raw THEN len(list_filter(
+                tellings, lambda lines: len(list_filter(lines, lambda line: NOT contains(text, line))) = 0
+            )) > 0
             -- Each name as whole words, with or without a plain ending.
-            WHEN contains(text, names[1]) THEN list_bool_and(list_transform(
+            WHEN contains(text, names[1]) THEN len(names) = len(list_filter(
                 list_transform(names, lambda name: string_split(text, name)),
                 lambda parts: len(list_filter(
                     range(1, len(parts)),
@@ -50,9 +50,10 @@ WITH steps AS NOT MATERIALIZED (
         END AS mentioned,
         CASE WHEN wake >= reversed - 1 THEN list_filter(
             string_split(text, chr(10)),
-            lambda line: list_bool_or(list_transform(names, lambda name: contains(line, name)))
+            lambda line: len(list_filter(names, lambda name: contains(line, name))) > 0
         ) END AS about
-    FROM texts JOIN lives USING (trial_id) LEFT JOIN tellings USING (trial_id, lesson)
+    FROM texts JOIN lives USING (trial_id) LEFT JOIN raw USING (trial_id)
+    LEFT JOIN tellings USING (trial_id, lesson)
     WHERE wake BETWEEN first_wake - 1 AND last_miss AND text <> ''
 ), histories AS (
     SELECT trial_id, lesson,
@@ -79,7 +80,7 @@ WITH steps AS NOT MATERIALIZED (
         CASE
             WHEN changed IS NOT NULL AND (shown OR stored) AND unchanged THEN 'not_updated'
             WHEN shown THEN 'shown'
-            WHEN stored THEN if(last_shown IS NULL, 'stored', 'out_of_view')
+            WHEN stored THEN CASE WHEN last_shown IS NULL THEN 'stored' ELSE 'out_of_view' END
             WHEN coalesce(last_kept, last_shown) IS NOT NULL THEN 'deleted'
             WHEN source < wake THEN 'omitted'
             ELSE 'not_seen'

@@ -23,8 +23,8 @@ WITH seeds AS (
     SELECT arm, business, business_version, settings, agent, memory, strategy, seed, count(*) AS repeats,
         avg(score) AS score, avg(outcome) AS outcome,
         avg(perfect::INT) FILTER (score IS NOT NULL OR expert_outcome IS NULL) AS perfect,
-        if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd,
-        if(count(cost_usd) = count(*), avg(coalesce(memory_cost_usd, 0)), NULL)::DECIMAL(18, 8)
+        CASE WHEN count(cost_usd) = count(*) THEN avg(cost_usd) END::DECIMAL(18, 8) AS cost_usd,
+        CASE WHEN count(cost_usd) = count(*) THEN avg(coalesce(memory_cost_usd, 0)) END::DECIMAL(18, 8)
             AS memory_cost_usd,
         max(agent_options) AS agent_options, max(memory_options) AS memory_options
     FROM trials
@@ -64,8 +64,8 @@ WITH progress AS (
     SELECT arm, business_version, count(*) AS seeds, avg(score) AS score,
         stddev_samp(score) / sqrt(count(score)) AS score_se, avg(outcome)::DECIMAL(18, 2) AS outcome,
         avg(perfect) AS perfect,
-        if(count(cost_usd) = count(*), avg(cost_usd), NULL)::DECIMAL(18, 8) AS cost_usd,
-        if(count(cost_usd) = count(*), avg(memory_cost_usd), NULL)::DECIMAL(18, 8) AS memory_cost_usd
+        CASE WHEN count(cost_usd) = count(*) THEN avg(cost_usd) END::DECIMAL(18, 8) AS cost_usd,
+        CASE WHEN count(cost_usd) = count(*) THEN avg(memory_cost_usd) END::DECIMAL(18, 8) AS memory_cost_usd
     FROM seed_results GROUP BY ALL
 )
 SELECT arm, business, agent, memory, trials, finished, coalesce(seeds, 0) AS seeds, score, score_se,

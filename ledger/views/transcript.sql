@@ -10,7 +10,8 @@ WITH turns AS (
     UNION ALL SELECT trial_id, day, wake, turn, 0, 1, 'daybook', prompt FROM turns
     UNION ALL SELECT trial_id, day, wake, turn, 0, 2, 'agent', text FROM turns
     UNION ALL SELECT trial_id, day, wake, turn, seq, 1, 'call', tool || ' ' || args::VARCHAR FROM actions
-    UNION ALL SELECT trial_id, day, wake, turn, seq, 2, if(ok, 'result', 'refusal'), result FROM actions
+    UNION ALL
+    SELECT trial_id, day, wake, turn, seq, 2, CASE WHEN ok THEN 'result' ELSE 'refusal' END, result FROM actions
 )
 SELECT trial_id, day, wake,
     row_number() OVER (PARTITION BY trial_id, day, wake ORDER BY turn NULLS LAST, seq, part) AS line,

@@ -64,11 +64,11 @@ WITH parts AS (
 )
 SELECT arm, sum(made)::BIGINT AS calls, sum(failed)::BIGINT AS errors, sum(tokens_in)::BIGINT AS input_tokens,
     sum(cached) / nullif(sum(tokens_in), 0) AS cache_share, sum(tokens_out)::BIGINT AS output_tokens,
-    if(bool_or(unpriced), NULL, sum(spent)) AS cost_usd, coalesce(sum(reserved), 0) AS reserved_usd,
+    CASE WHEN NOT bool_or(unpriced) THEN sum(spent) END AS cost_usd, coalesce(sum(reserved), 0) AS reserved_usd,
     coalesce(sum(made) FILTER (own), 0)::BIGINT AS memory_calls,
     coalesce(sum(tokens_in) FILTER (own), 0)::BIGINT AS memory_input_tokens,
     coalesce(sum(tokens_out) FILTER (own), 0)::BIGINT AS memory_output_tokens,
-    if(bool_or(unpriced AND own), NULL, coalesce(sum(spent) FILTER (own), 0)) AS memory_cost_usd
+    CASE WHEN NOT bool_or(unpriced AND own) THEN coalesce(sum(spent) FILTER (own), 0) END AS memory_cost_usd
 FROM parts JOIN trials USING (trial_id)
 WHERE kind = 'trial'
 GROUP BY arm

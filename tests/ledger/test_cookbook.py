@@ -22,9 +22,9 @@ def summary(folder):
     return reports.summarise(reports.load(folder))
 
 
-def ask(folder, title):
+def ask(folder, title, trial=FORKED):
     (query,) = (query for heading, query in QUERIES.items() if heading.startswith(title))
-    return rows(folder, query)
+    return rows(folder, query.replace("fleet-apprentice-scratchpad-s0", trial))
 
 
 def column(found, name, **where):
@@ -32,7 +32,7 @@ def column(found, name, **where):
 
 
 def test_every_query_on_the_page_is_asked_here():
-    asked = re.findall(r'ask\(\w+, "(.+?)"\)', Path(__file__).read_text())
+    asked = re.findall(r'ask\(\w+, "(.+?)"', Path(__file__).read_text())
     assert len(QUERIES) == PAGE.count("```sql") >= 15
     assert [title for title in QUERIES if not title.startswith(tuple(asked))] == []
 
@@ -64,7 +64,7 @@ def test_levels_are_columns_beside_the_scores(fleet):
 
 
 def test_a_transcript_has_each_call_with_its_result_after_what_was_shown(office):
-    lines = ask(office, "How did a day go")
+    lines = ask(office, "How did a day go", "office-model-scratchpad-s0")
     made = rows(office, "FROM actions WHERE trial_id LIKE '%-model-%' AND day = 2 ORDER BY seq")
     assert "business" in column(lines, "speaker")[:2]
     assert [row["text"] for row in lines if row["speaker"] in ("call", "result", "refusal")] == [
@@ -73,7 +73,7 @@ def test_a_transcript_has_each_call_with_its_result_after_what_was_shown(office)
     assert made
 
 
-def test_the_worst_trials_lessons_were_lost_when_it_forgot(fleet):
+def test_a_trials_lessons_were_lost_when_it_forgot(fleet):
     assert set(column(ask(fleet, "Why were lessons missed"), "fault_day", cause="lost")) == {FORGETS_ON}
 
 

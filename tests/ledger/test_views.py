@@ -1,9 +1,12 @@
 # ruff: noqa: F401, F811
+import re
+
 import duckdb
 import pytest
 from pytest import approx
 
 import reports
+from ledger.views import script
 from reports.measures.causes import cause_traces
 from tests.pages.runs import FORKED, altered, fleet, office, rows, value
 from trials.check.curves import LAST, Curves, curves_of
@@ -31,6 +34,10 @@ def test_every_table_view_and_column_has_a_comment_and_a_line_in_the_docs(fleet,
     assert len(named) > 20
     assert [row["name"] for row in named if not row["comment"] or f"| `{row['name']}` |" not in manual] == []
     assert rows(fleet, "FROM duckdb_columns() WHERE NOT internal AND comment IS NULL") == []
+
+
+def test_no_view_calls_the_if_that_a_client_of_duckdb_1_4_lacks():
+    assert not re.search(r"\bif\(", script(), re.I)
 
 
 def test_views_work_under_any_attach_name_beside_tables_of_the_same_names(fleet):

@@ -104,13 +104,41 @@ def test_a_missing_score_has_its_reason(written, printed):
 
 
 def test_notes_that_stay_stale_are_one_regression_with_one_first_day(written):
-    for seed in range(8):
+    for seed in range(12):
         for memory, step in (("none", "applied"), ("journal", "stale")):
             trial = written.trial(memory, seed, days=28)
             written.lesson(trial, [(day, "applied") for day in range(1, 29)], name="Ford")
             written.lesson(trial, [(9, "reversed"), *((day, step) for day in range(10, 29))], kind="reversed")
     found = reports.regressions(written.load())
     assert [(fall.among, fall.first_day, fall.last_day) for fall in found] == [("reversed", 10, 28)]
+
+
+def test_the_coach_is_never_cut_by_the_cap(daybook):
+    options = (
+        "--set",
+        "difficulty=hard",
+        "--set",
+        "memory.cap=100",
+        "--days",
+        6,
+        "--no-regret",
+        "--no-report",
+    )
+    daybook(
+        "run",
+        "--business",
+        "desk",
+        "--memory",
+        "coached",
+        "--seeds",
+        0,
+        "--out",
+        "r",
+        "--workers",
+        0,
+        *options,
+    )
+    assert reports.notes_health(reports.load("r"))["shown"].item() > 100
 
 
 def test_long_transcripts_are_read_whole(written):
