@@ -67,10 +67,12 @@ def scripted(folder):
             "--workers",
             workers,
         )
-        rates[workers] = (
-            wakes / measure(DAYBOOK, "run", *study, "--out", Path(folder, str(workers)), *QUIET).wall
+        found = measure(DAYBOOK, "run", *study, "--out", Path(folder, str(workers)), *QUIET)
+        rates[workers] = wakes / found.wall
+        print(
+            f"{wakes:,} scripted wakes, {workers} worker(s): {rates[workers]:.0f} a second, "
+            f"{wakes / found.cpu:.0f} a second of CPU"
         )
-        print(f"{wakes:,} scripted wakes, {workers} worker(s): {rates[workers]:.0f} a second")
     print(f"2 workers are {rates[2] / rates[1]:.2f} times 1")
 
 

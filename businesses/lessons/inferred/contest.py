@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import dropwhile, islice, repeat
 from math import prod
-from operator import add, mul, not_
+from operator import add, itemgetter, mul, not_
 
 from businesses.lessons.inferred.decision import (
     Belief,
@@ -21,7 +21,7 @@ from businesses.lessons.inferred.decision import (
 
 Account = Sequence[Condition]
 """One way to explain the evidence. It sorts cases into groups that have a best option each."""
-Likelihoods = Sequence[Sequence[int]]
+Likelihoods = Sequence[int]
 """How likely one wake's results were: by the option that is best, then by group, account after account."""
 
 UNKNOWN = -1
@@ -108,16 +108,14 @@ class Contest(Decision):
         """What the weights of a group with no results sum to. Then, for each group, how strongly its
         results point to each option's being the best at the coming wake."""
         count = len(self.options)
-        whole, even = self.life * (count - 1), [[1] * groups] * count
+        whole, even = self.life * (count - 1), [1] * (groups * count)
+        by_option = itemgetter(*(slice(n * groups, (n + 1) * groups) for n in range(count)))
         # At each wake another option may become the best, so a part of each weight is spread over them all.
         kept, weights = repeat(whole - count), even
         for wake in (*wakes, even):
-            spread = reduce(_added, weights)
-            weights = [
-                list(map(mul, map(add, map(mul, row, kept), spread), wake[option]))
-                for option, row in enumerate(weights)
-            ]
-        return count * whole ** (len(wakes) + 1), zip(*weights, strict=True)
+            spread = reduce(_added, by_option(weights)) * count
+            weights = list(map(mul, map(add, map(mul, weights, kept), spread), wake))
+        return count * whole ** (len(wakes) + 1), zip(*by_option(weights), strict=True)
 
     @cached_property
     def factors(self) -> dict[tuple[int, int], list[int]]:

@@ -47,15 +47,14 @@ class Lag(Contest):
 
     def likelihoods(self, traits: Traits, evidence: Evidence) -> list[Likelihoods]:
         chosen = {wake: results[0].option for wake, results in enumerate(evidence) if results}
-        unseen = [1] * len(self.options)
-        by_delay = (
-            [
-                self.factors[chosen.get(wake - delay, UNKNOWN), results[0].mishaps] if results else unseen
-                for delay in self.delays
-            ]
-            for wake, results in enumerate(evidence)
-        )
-        return [list(zip(*factors, strict=True)) for factors in by_delay]
+        options, likelihoods = range(len(self.options)), list[Likelihoods]()
+        for wake, results in enumerate(evidence):
+            by_delay = [[1] * len(options)] * len(self.delays)
+            if results:
+                mishaps = results[0].mishaps
+                by_delay = [self.factors[chosen.get(wake - delay, UNKNOWN), mishaps] for delay in self.delays]
+            likelihoods.append([factors[option] for option in options for factors in by_delay])
+        return likelihoods
 
     def make_tool(self) -> Callable[..., str]:
         hint = f"one of {', '.join(self.options)}"

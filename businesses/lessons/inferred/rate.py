@@ -77,4 +77,4 @@ def _likelihoods(rate: Rate, traits: tuple[str, ...], results: tuple[Result, ...
         factors = rate.factors[option, mishaps]
         for trait in enumerate(case):
             groups[trait] = list(map(mul, groups[trait], factors))
-    return list(zip(*groups.values(), strict=True))
+    return [factors[option] for option in range(len(even)) for factors in groups.values()]
