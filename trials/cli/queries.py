@@ -73,6 +73,10 @@ def export(folder: Path, out: Path, form: str) -> list[Path]:
     with read(folder) as reader:
         warn(reader.warnings)
         out.mkdir(parents=True, exist_ok=True)
+        if form == "inspect":
+            from trials.adapters.inspect_logs import write_logs
+
+            return write_logs(reader.connection, out)
         # A ledger can come from anyone, so a table's name is not trusted as a path.
         files = {name: out / f"{quote(name, safe='')}.{form}" for name in query.relations(reader)}
         for name, file in files.items():
