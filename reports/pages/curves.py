@@ -80,8 +80,8 @@ def curves(
             note += " The expert's line lies under this arm's."
         if span > 1:
             note += " Each point is the week from that day."
-        if not beside[_CONTROL]:
-            note += " Uncontrolled: there is no arm without notes to set beside it."
+        if not beside[_CONTROL] and arm.strategy != "none":
+            note += " Uncontrolled: there is no result without notes to set beside it."
         spec = charts.learning(arm.days, lowest, key)
         panels.append(figure(arm.business, f"{arm.label}: {what}", spec, marks, note.strip()))
     return [*filter(None, panels)]

@@ -78,15 +78,8 @@ class Viewer(ThreadingHTTPServer):
         except _UNREADABLE as error:
             status, template = HTTPStatus.SERVICE_UNAVAILABLE, "trouble.html"
             values = {"heading": "The ledger cannot be read just now", "message": str(error)}
-        folder = self.folder.resolve()
-        values = {
-            "name": folder.name,
-            "folder": self.folder,
-            "query": query,
-            "stamp": "",
-            "behind": [],
-        } | values
-        return status, render(template, live=True, **values)
+        common = {"name": self.folder.resolve().name, "folder": self.folder, "query": query}
+        return status, render(template, live=True, **common | {"stamp": "", "behind": []} | values)
 
     def _read(self, path: str, query: Query) -> tuple[str, Values]:
         page = "day" if path == "/trial" and query.keys() & {"day", "wake"} else path[1:]
