@@ -10,7 +10,7 @@ from typer import Option
 from ledger.files import run_folder
 from reports.text import printable
 from trials.cli.options import Folder
-from trials.errors import BadInput
+from trials.errors import BadInput, require_extra
 
 
 def view(
@@ -33,12 +33,19 @@ def view(
 
 def export(
     folder: Folder,
-    form: Annotated[Literal["parquet", "csv"], Option("--format", case_sensitive=False)] = "parquet",
+    form: Annotated[
+        Literal["parquet", "csv", "inspect"], Option("--format", case_sensitive=False)
+    ] = "parquet",
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: export/ in the run folder.")] = None,
 ) -> None:
-    """Write each table and view of the ledger to a file of its own, and any stored code to code/."""
+    """Write each table and view of the ledger to a file of its own, and any stored code to code/.
+
+    With --format inspect, write a log for each arm instead, which `inspect view --log-dir DIR` opens.
+    """
     from trials.cli import queries
 
+    if form == "inspect":
+        require_extra("inspect", "inspect_ai", "--format inspect")
     folder = run_folder(folder)
     out = out or folder / "export"
     files = queries.export(folder, out, form)
