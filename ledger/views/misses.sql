@@ -21,13 +21,14 @@ WITH steps AS NOT MATERIALIZED (
     WHERE wake = wakes_done AND regexp_matches(text, '\n> \w+ \{')
 ), tellings AS (
     -- Raw history has the names in every day's routine, so there it is the lines that told the lesson.
-    SELECT trial_id, lesson, list(lines) FILTER (len(lines) > 0) AS tellings
+    SELECT trial_id, lesson,
+        list(CASE WHEN len(sentences) > 0 THEN sentences ELSE lines END) FILTER (len(lines) > 0) AS tellings
     FROM (
         SELECT lives.trial_id, lesson, list_filter(
             string_split(lower(notes.text), chr(10)),
             lambda line: len(list_filter(names, lambda name: contains(line, name))) > 0
                 AND NOT contains(lower(coalesce(earlier.text, '')), line)
-        ) AS lines
+        ) AS lines, list_filter(lines, lambda line: NOT regexp_matches(line, ' \| |> \w+ \{')) AS sentences
         FROM lives JOIN raw USING (trial_id)
         JOIN notes ON notes.trial_id = lives.trial_id AND notes.wake IN (revealed, reversed)
         LEFT JOIN notes AS earlier ON earlier.trial_id = lives.trial_id AND earlier.wake = notes.wake - 1

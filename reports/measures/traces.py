@@ -38,6 +38,7 @@ _BETWEEN_NAMES = "\x1f"
 
 _RECORDED_CALL = re.compile(r"\n> \w+ \{")
 """A call as a wake's transcript has it, by which notes are known to be raw history."""
+_ROW_OR_CALL = re.compile(r" \| |> \w+ \{")
 
 _KEY: dict[str, Any] = {"trial": pl.Int32, "lesson": pl.String, "kind": pl.String, "truth": pl.String}
 _CHANCE = _KEY | {
@@ -92,9 +93,10 @@ class _Diary:
         return self.place(news.wake + 1) if self.days[place] < news.day else place
 
     def added(self, place: int, names: list[str]) -> list[str]:
-        """The lines with any of these names that a wake added."""
+        """The lines with any of these names that a wake added: its sentences, or failing those its tables."""
         before = self.left[place - 1] if place else ""
-        return [line for line in _lines_about(self.left[place], names) if line not in before]
+        lines = [line for line in _lines_about(self.left[place], names) if line not in before]
+        return [line for line in lines if not _ROW_OR_CALL.search(line)] or lines
 
 
 def _lines_about(text: str, names: list[str]) -> set[str]:

@@ -157,7 +157,9 @@ FRAMES = {
             SELECT trial_id, spender, model AS served_model, count(*) AS calls, count(error) AS errors,
                 coalesce(count_if(prompt_cut), 0)::BIGINT AS prompt_cut,
                 count_if(unpriced)::BIGINT AS unpriced,
-                count_if(error IS NULL AND input_tokens IS NULL)::BIGINT AS uncounted,
+                -- A local embedding model has no tokens to count, and costs nothing.
+                count_if(error IS NULL AND input_tokens IS NULL AND cost_usd IS DISTINCT FROM 0)::BIGINT
+                    AS uncounted,
                 sum(COLUMNS('.*_tokens'))::BIGINT AS "\\0", sum(COLUMNS('.*_usd'))::DOUBLE AS "\\0"
             FROM {run}.requests GROUP BY ALL
         ) {keyed}

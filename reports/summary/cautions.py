@@ -13,7 +13,7 @@ from reports.measures.comparisons import Comparison, unmatched_comparisons
 from reports.measures.stretches import LEAST_SEEDS
 from reports.reading.study import Study
 from reports.summary.rows import Arm, Ending, Usage
-from reports.summary.wording import counted, days, listed
+from reports.summary.wording import clipped, counted, days, listed
 
 CEILING = 0.95
 STOPS_NAMED = 3
@@ -52,7 +52,7 @@ def _named(study: Study, arms: Iterable[str]) -> str:
 
 
 def _last_line(cause: str | None) -> str:
-    return ((cause or "").strip() or "no cause recorded").splitlines()[-1][:200]
+    return clipped(((cause or "").strip() or "no cause recorded").splitlines()[-1], 200)
 
 
 def _progress(study: Study, arms: list[Arm], comparisons: list[Comparison]) -> _Found:

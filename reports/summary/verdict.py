@@ -72,7 +72,8 @@ def _challenge(comparisons: list[Comparison], arms: list[Arm]) -> Iterator[Findi
     by_name = {arm.arm: arm for arm in arms}
     contests: dict[tuple[str, str], list[Comparison]] = {}
     for comparison in _widest(comparisons):
-        contests.setdefault((_opening(comparison), comparison.b), []).append(comparison)
+        if comparison.difference.seeds:
+            contests.setdefault((_opening(comparison), comparison.b), []).append(comparison)
 
     def cost(comparison: Comparison, side: int) -> str:
         own = [by_name[pair[side]] for pair in comparison.arms]

@@ -132,6 +132,11 @@ def listed(items: Iterable[object], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def clipped(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else f"{text[: length - 3]}..."
+
+
 def as_json(value: msgspec.Struct) -> str:
     """In ASCII, so that no character in it can command a terminal."""
     return json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False)

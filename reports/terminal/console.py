@@ -36,11 +36,6 @@ def plain(text: object, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[: length - 3]}..."
-
-
 def table(
     heads: Sequence[str], body: Iterable[Sequence[object]], *, left: int = 1, most: int = MOST_ROWS
 ) -> Parts:

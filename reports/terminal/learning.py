@@ -118,7 +118,8 @@ class LearningSections:
             yield from table(
                 ("arm", "trend", "taken on\nreversed", "taken on\nfalse"), apart, most=len(apart)
             )
-            yield plain(f"{wording.TREND} {wording.APART}", "dim")
+            trends = f"{wording.TREND} " * any(row.control for row in rows)
+            yield plain(f"{trends}{wording.APART}", "dim")
 
     def by_kind(self) -> Parts:
         shown: list[str] = []

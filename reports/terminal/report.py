@@ -19,6 +19,7 @@ from reports.summary.wording import (
     TERMS,
     UNATTRIBUTED,
     call_lines,
+    clipped,
     counted,
     dollars,
     listed,
@@ -27,7 +28,7 @@ from reports.summary.wording import (
     tokens,
     with_interval,
 )
-from reports.terminal.console import EXAMPLES, MOST_ROWS, Parts, bullets, clipped, plain, show, table
+from reports.terminal.console import EXAMPLES, MOST_ROWS, Parts, bullets, plain, show, table
 from reports.terminal.learning import LearningSections
 from reports.terminal.results import ResultSections
 

@@ -61,6 +61,15 @@ def test_raw_history_mentions_a_lesson_only_while_it_holds_the_sentence_that_tol
     assert [(chance.how, chance.fault_day) for chance in trace.chances()] == [("shown", None), ("deleted", 4)]
 
 
+def test_a_retrieved_sentence_is_in_view_without_the_tables_that_came_with_it(written):
+    said, trial = "Sam: Mill Lane is all holes.", written.trial("retrieval", 0)
+    written.notes(
+        trial, [f"{said}\nRound 1 | Mill Lane\n> end_wake {{}}"] * 3, ["", said, "Round 1 | Mill Lane"]
+    )
+    written.lesson(trial, [(1, "revealed"), (2, "missed"), (3, "missed")])
+    assert reports.lesson_traces(written.load()).chances["how"].to_list() == ["shown", "out_of_view"]
+
+
 def test_a_trace_gives_the_lessons_life_recall_by_age_and_days_to_unlearn(written, printed):
     trial = written.trial("scratchpad", 0, days=14)
     written.notes(trial, ["", *[NOTE] * 4, *[""] * 9])

@@ -139,6 +139,7 @@ def test_the_view_of_misses_agrees_with_the_traces_on_any_notes(written):
         "mill lane: avoid",
         "Mill Lanes is mended",
         "Mill Laneway",
+        "1 | Mill Lane | Ford",
         "x_mill lane",
         "fords, (Ford)",
         "oxford",

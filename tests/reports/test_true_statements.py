@@ -68,8 +68,10 @@ def test_score_and_cost_come_from_the_same_trials_and_no_unknown_cost_is_average
 def test_a_memory_with_no_price_makes_the_whole_unknown_and_is_no_change_of_model(written):
     written.call(trial := written.trial("mem0", 0))
     written.add("memory_calls", trial, service="model", model="other", input_tokens=300, output_tokens=9)
+    written.add("memory_calls", trial, service="embeddings", model="local", cost_usd=0)
     summary = written.summary()
     (used,) = summary.usage
+    assert (used.memory_calls, used.uncounted) == (2, 0)
     assert (used.input_tokens, used.spent_usd, used.agent_spent_usd) == (2300, None, 0.01)
     assert rows(written.folder, "SELECT cost_usd, memory_cost_usd FROM costs") == [
         {"cost_usd": None, "memory_cost_usd": None}
