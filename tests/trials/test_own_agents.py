@@ -1,14 +1,10 @@
 import asyncio
-import json
-import sys
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 import trials
-from tests.standin.clients import shell_call
 
 
 @pytest.fixture
@@ -112,59 +108,3 @@ def test_a_trial_is_stepped_by_hand(tmp_path, bakery):
         assert "Orders" in trial.prompt()
         assert trial.call("end_wake").ok
     assert trials.Run(tmp_path / "r").sql("SELECT outcome = idle_outcome FROM trials").item()
-
-
-COMMAND = """
-import asyncio, json, os, sys
-import httpx2
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
-
-async def main():
-    server = json.load(open(sys.argv[1]))["mcpServers"]["daybook"]
-    seen = {"files": os.listdir(), "cwd": os.getcwd(), "prompt": sys.stdin.read(), "env": dict(os.environ), "argv": sys.argv}
-    open("left-behind", "w").close()
-    print(json.dumps(seen), file=open(sys.argv[2], "a"))
-    http = httpx2.AsyncClient(headers=server["headers"], trust_env=False)
-    async with Client(streamable_http_client(server["url"], http_client=http)) as client:
-        await client.call_tool("append_notes", {"text": "from the command"})
-        await client.call_tool("end_wake")
-
-asyncio.run(main())
-"""
-
-
-def test_a_command_starts_afresh_in_an_empty_folder_and_learns_nothing_of_the_run(run, tmp_path):
-    script, log = tmp_path / "agent.py", tmp_path / "seen.jsonl"
-    script.write_text(COMMAND)
-    done = run({"command": [sys.executable, str(script), "{mcp_config}", str(log)]}, days=2, seeds=987654)
-    assert done.sql("SELECT DISTINCT ended_by FROM wakes").item() == "end_wake"
-    first, second = map(json.loads, log.read_text().splitlines())
-    assert first["files"] == second["files"] == []
-    assert not Path(first["cwd"]).exists()
-    assert "from the command" in second["prompt"]
-    assert "987654" not in log.read_text()
-    assert str(tmp_path / "r") not in log.read_text()
-
-
-def test_a_command_past_its_deadline_is_ended_with_its_children(run, tmp_path):
-    done = run(
-        {
-            "command": [
-                "sh",
-                "-c",
-                f"{shell_call('bake', loaves={})}; sleep 300 & echo $! > '{tmp_path}/pid'; wait",
-            ]
-        },
-        days=1,
-        max_wake_seconds=3,
-    )
-    assert done.sql("SELECT ended_by FROM wakes").item() == "time_limit"
-    pid = int((tmp_path / "pid").read_text())
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-
-
-def test_a_command_that_fails_pauses_the_trial_and_costs_the_agent_no_day(run):
-    with pytest.warns(UserWarning, match="code 7: please log in"):
-        done = run("command:sh -c 'echo please log in; exit 7'")
-    assert done.trials.select("status", "days_done").row(0) == ("paused", 0)

@@ -46,6 +46,7 @@ def list_parts(as_json: Json = False) -> None:
             "outside": "Anything that runs `daybook wake` and `daybook call`, or speaks MCP.",
             "PROVIDER:MODEL": "A model of anthropic, openai, openai-chat, google, ollama or another.",
             "FILE.py:Name": "Your own Python class.",
+            "claude-code, codex": "Those coding agents, confined. NAME:MODEL chooses the model.",
             "command:CMD": "A program, started afresh for each wake.",
         },
         "memory": {name: about(catalog.strategy(name)) for name in strategies},

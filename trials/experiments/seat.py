@@ -34,7 +34,7 @@ def _table(agent: AgentSpec) -> Table:
 
 
 def _named(name: str, parent: TrialSpec, flags: Mapping[str, str], study: Iterable[TrialSpec]) -> Table:
-    models = {spec.agent.label: spec.agent for spec in study if spec.agent.kind == "model"}
+    models = {spec.agent.label: spec.agent for spec in study if spec.agent.kind in ("model", "command")}
     table = {"name": name, **flags}
     if not (model := servers.model_name(table)):
         return _table(models[name]) if name in models else {"name": name}

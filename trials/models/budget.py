@@ -10,6 +10,7 @@ from trials.errors import Pause
 from trials.play.spec import Progress, TrialSpec
 
 CAUTION = Decimal("1.15")
+_A_REQUEST = "The next request could cost up to ${:.2f}, with a reply of max_tokens"
 
 
 class Budget:
@@ -62,10 +63,11 @@ class Budget:
 
     def _affordable(self, spec: TrialSpec) -> bool:
         rounds = [trials for rank, trials in self._left.items() if rank <= (spec.seed, spec.repeat)]
-        need = sum(self._mean(other) * wakes for trials in rounds for other, wakes in trials.values())
+        need = sum(self.mean(other) * wakes for trials in rounds for other, wakes in trials.values())
         return len(rounds) <= 1 or self.spent + need * CAUTION <= self.cap
 
-    def _mean(self, spec: TrialSpec) -> Decimal:
+    def mean(self, spec: TrialSpec) -> Decimal:
+        """What a wake of this arm has cost, or is guessed to."""
         if spec.arm not in self._means:
             seen = self._seen[spec.arm].values()
             wakes = sum(count for _, count in seen)
@@ -73,14 +75,25 @@ class Budget:
             self._means[spec.arm] = spent / wakes if wakes else self._guesses[spec.agent.label]
         return self._means[spec.arm]
 
+    def passed(self, spent_by_trial: Decimal) -> str | None:
+        """The cause for a pause, if spending that had no bound beforehand has reached a cap."""
+        if spent_by_trial and self._trial_cap is not None and spent_by_trial >= self._trial_cap:
+            return f"The trial has reached its cap of ${self._trial_cap}. Raise --max-trial-cost."
+        if self.spent and self.spent >= self.cap:
+            return f"The study has reached its cap of ${self.cap}. Raise --max-cost."
+        return None
+
     @asynccontextmanager
-    async def reserving(self, cost: Decimal, spent_by_trial: Decimal) -> AsyncIterator[None]:
+    async def reserving(
+        self, cost: Decimal, spent_by_trial: Decimal, what: str = _A_REQUEST
+    ) -> AsyncIterator[None]:
         """Hold money for one request. It waits for others in flight, and pauses if there can be no room."""
+        too_dear = f"{what.format(cost)}, and so could pass"
         if cost and self._trial_cap is not None and spent_by_trial + cost > self._trial_cap:
-            raise Pause(f"{_too_dear(cost)} the trial's cap of ${self._trial_cap}. Raise --max-trial-cost.")
+            raise Pause(f"{too_dear} the trial's cap of ${self._trial_cap}. Raise --max-trial-cost.")
         while cost and (self._reached or self.spent + self._reserved + cost > self.cap):
             if self._reached or not self._reserved:
-                self._reached = self._reached or f"{_too_dear(cost)} the study's cap of ${self.cap}."
+                self._reached = self._reached or f"{too_dear} the study's cap of ${self.cap}."
                 raise Pause(f"{self._reached} Raise --max-cost.")
             await _next(self._released)
         self._reserved += cost
@@ -94,7 +107,3 @@ class Budget:
 async def _next(event: asyncio.Event) -> None:
     event.clear()
     await event.wait()
-
-
-def _too_dear(cost: Decimal) -> str:
-    return f"The next request could cost up to ${cost:.2f}, with a reply of max_tokens, and so could pass"

@@ -44,14 +44,7 @@ class PaidTurns:
         self._server.has_called.add(self._provider)
 
     def has_worked(self) -> bool:
-        """No first wake closes without a call, so any closed wake of this agent's is proof."""
-        if self._provider in self._server.has_called:
-            return True
-        progress, agent = self._store.all_progress(), self._spec.agent
-        return any(
-            spec.agent == agent and progress[key].wakes_done >= spec.first_wake
-            for key, spec in self._store.specs().items()
-        )
+        return self._provider in self._server.has_called or self._store.has_closed_a_wake(self._spec.agent)
 
     def give_up(self, cause: str) -> NoReturn:
         self._store.forget_turns(self._spec)

@@ -68,6 +68,7 @@ def trial_row(spec: TrialSpec, progress: Progress) -> Row:
         "agent_options": to_json(spec.agent.options),
         "memory_options": to_json(spec.memory.options),
         "factors": to_json(spec.factors or {"agent": spec.agent.label, "memory": spec.memory.label}),
+        "confined": progress.confined,
         "business_version": spec.business_version,
         "daybook_version": progress.release or spec.release,
         "updated_at": now(),

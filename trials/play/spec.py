@@ -1,5 +1,6 @@
 """What a trial is, and how far it has got. Defaults fill in what an earlier release did not record."""
 
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
@@ -143,6 +144,8 @@ class Progress(Played, frozen=True):
     progressed_at: float | None = None
     woke_at: float | None = None
     next_wake_at: float | None = None
+    confined: bool | None = None
+    """Whether a command has always run in the sandbox."""
 
     @property
     def spent(self) -> Decimal:
@@ -167,6 +170,24 @@ class Snapshot(Struct, frozen=True):
     state: bytes
     files: dict[str, str] | None
     folder: dict[str, bytes] = field(default_factory=dict)
+
+
+class CommandRun(Struct, frozen=True):
+    """One start of a command's program, as a row of `command_runs`."""
+
+    day: int
+    wake: int
+    confined: bool
+    exit_code: int | None
+    output: str
+    cost_usd: Decimal | None
+    reserved_usd: Decimal | None
+    seconds: float
+    ended_at: datetime
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None
 
 
 class Moves(Struct, frozen=True):

@@ -127,7 +127,10 @@ def _fill(store: Store, ledger: "Connection", folded: Mark) -> None:
            FROM trials LEFT JOIN (
                SELECT trial_id, sum(cost_usd) AS known_cost, sum(reserved_usd) AS unanswered,
                    count(*) FILTER ({UNPRICED}) AS unpriced
-               FROM (SELECT {spending} FROM model_calls UNION ALL SELECT {spending} FROM memory_calls)
+               FROM (
+                   SELECT {spending} FROM model_calls UNION ALL SELECT {spending} FROM memory_calls
+                   UNION ALL BY NAME SELECT trial_id, cost_usd, reserved_usd FROM command_runs
+               )
                GROUP BY ALL
            ) USING (trial_id)""",
     )
@@ -175,14 +178,15 @@ def _progress(row: dict[str, Any], *, busy: bool) -> Progress:
     return Progress(
         **{
             name: row[name]
-            for name in ("status", "cause", "wakes_done", "days_done", "perfect", "open_turns")
+            for name in ("status", "cause", "wakes_done", "days_done", "perfect", "open_turns", "confined")
         },
         outcome=outcome,
         release=row["daybook_version"],
         baselines=None if idle is None else Baselines(idle, expert, least_lead),
         cost=row["known_cost"],
         memory_cost=row["memory_cost_usd"],
-        unpriced=row["unpriced"],
+        # The first release kept nothing of what a command's wakes cost.
+        unpriced=row["unpriced"] or int(row["cost_usd"] is None and row["known_cost"] is not None),
         unanswered=row["unanswered"],
         progressed_at=row["updated_at"] if busy or row["wakes_done"] >= row["first_wake"] else None,
     )

@@ -6,18 +6,23 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from trials.agents.programs import PROGRAMS
 from trials.errors import Unpriced
 from trials.models.server import Server
 from trials.play import catalog, embedding
 from trials.play.spec import AgentSpec, TrialSpec
+from trials.running.commands import prices_of
 from trials.study import resolve, servers, services
+from trials.study.commands import as_a_model, require_runnable
 from trials.study.schema import Study
 
 if TYPE_CHECKING:
     from trials.models.embedder import Embedder
+    from trials.models.prices import PriceList
     from trials.models.provider import Provider, Served
 
 S = TypeVar("S", bound="Served")
+_A_WAKE = {"fresh": 30_000, "cached": 60_000, "output": 3_000}
 
 
 def _key(agent: AgentSpec) -> bytes:
@@ -59,15 +64,21 @@ class Providers:
             services.require_usable(spec.memory)
             uses = catalog.strategy(spec.memory.name).uses
             if spec.agent.kind == "model":
-                self._guess(spec, self.of(spec.agent), fresh=30_000, cached=60_000, output=3_000)
+                self._guess(spec, self.of(spec.agent).prices, **_A_WAKE)
+            elif spec.agent.kind == "command":
+                require_runnable(spec.agent)
+                self.guesses.setdefault(spec.agent.label, Decimal(0))  # It may report a cost.
+                if spec.agent.name in PROGRAMS:
+                    self._require_capped(as_a_model(spec.agent), prices := prices_of(spec.agent))
+                    self._guess(spec, prices, **_A_WAKE)
             if "model" in uses:
-                self._guess(spec, self.model_for(spec), fresh=15_000, output=1_500)
+                self._guess(spec, self.model_for(spec).prices, fresh=15_000, output=1_500)
             if "embeddings" in uses and isinstance(name := self.embedder_for(spec), str):
                 embedding.load(name)
 
-    def _guess(self, spec: TrialSpec, provider: "Provider", **tokens: int) -> None:
-        if provider.prices.known:
-            label, guess = spec.agent.label, provider.prices.estimate(**tokens)
+    def _guess(self, spec: TrialSpec, prices: "PriceList", **tokens: int) -> None:
+        if prices.known:
+            label, guess = spec.agent.label, prices.estimate(**tokens)
             self.guesses[label] = max(self.guesses.get(label, guess), guess)
 
     def of(self, agent: AgentSpec) -> "Provider":
@@ -94,17 +105,17 @@ class Providers:
         agent = self._whole.get(_key(given), given)
         if (key := _key(agent)) not in self._found:
             resolve.check_url(agent.options.get("base_url"), agent.label)
-            self._require_capped(agent, served := kind(agent))
+            self._require_capped(agent, (served := kind(agent)).prices)
             self._found[key] = served
         found: S = self._found[key]
         return found
 
-    def _require_capped(self, agent: AgentSpec, provider: "Served") -> None:
+    def _require_capped(self, agent: AgentSpec, prices: "PriceList") -> None:
         study = self._study
         capped = study.max_cost is not None or study.max_trial_cost is not None
-        if not (provider.prices.known or study.uncapped) and (capped or servers.is_hosted(agent)):
+        if not (prices.known or study.uncapped) and (capped or servers.is_hosted(agent)):
             raise Unpriced(
-                f"the price of {provider.name} is unknown, so no cost cap could hold. In the study file, "
+                f"the price of {agent.name} is unknown, so no cost cap could hold. In the study file, "
                 "give it prices = {input = 3, output = 15}, in dollars for a million tokens. Or let "
                 "it spend without limit, with --uncapped."
             )

@@ -23,13 +23,13 @@ from trials.play.host import Host, aside, is_slow, needs_host
 from trials.play.spec import Baselines, Commit, Progress, Status, TrialSpec
 from trials.play.tools import to_json
 from trials.play.trial import Trial, baselines, describe, play_scripted, script_of
+from trials.running import commands
 from trials.running.grader import Grader
 from trials.running.lending import Lender
 from trials.running.providers import Providers
 from trials.running.status import Pace, note_pace
 from trials.running.workers import Workers
 from trials.storage.store import Store
-from trials.study.identity import agent_source
 from trials.study.schema import Study
 
 SCRIPTED_WAKES_A_TASK = 100
@@ -74,13 +74,15 @@ class Runner:
 
     async def run(self, specs: Sequence[TrialSpec]) -> list[str]:
         """Run these trials as far as they go. Gives the faults met in working out regret."""
+        commands.record_lost_runs(self._store)
         everything, progress = self._store.specs(), self._store.all_progress()
         cap, guesses = self._study.cap, self._providers.guesses
         self._budget = Budget(cap, self._study.max_trial_cost, guesses, everything, progress)
+        self._commands = commands.Commands(self._store, self._budget)
         for trial_id in everything.keys() - {spec.trial_id for spec in specs}:
             self._budget.note(everything[trial_id], progress[trial_id], going=False)
         done = sum(progress[key].wakes_done - spec.first_wake + 1 for key, spec in everything.items())
-        priced = guesses or any(each.spent for each in progress.values())
+        priced = any(guesses.values()) or any(each.spent for each in progress.values())
         note_pace(
             self._store, Pace(time.time(), done, self._timetable.mean_period(), cap if priced else None)
         )
@@ -248,11 +250,7 @@ class Runner:
         if spec.agent.kind == "python" and not live.wake.ended_by:
             reason = await python.take_wake(live, spec)
         elif not live.wake.ended_by:
-            from trials.agents import command
-
-            if spec.agent.source != agent_source(spec.agent):
-                raise catalog.edited(f"A script of {spec.agent.label}")
-            reason = await command.take_wake(live, spec)
+            reason = await self._commands.take_wake(live, spec)
         return await aside(host, partial(live.close, reason))
 
     def _baselines_of(self, spec: TrialSpec) -> "asyncio.Task[Baselines]":

@@ -23,7 +23,18 @@ from ledger.spool import Rows, Spool
 from trials.play import ledger_rows
 from trials.play.host import Host, Serve, Step
 from trials.play.playout import state_hash
-from trials.play.spec import Baselines, Change, Commit, Moves, Progress, Snapshot, Status, TrialSpec
+from trials.play.spec import (
+    AgentSpec,
+    Baselines,
+    Change,
+    CommandRun,
+    Commit,
+    Moves,
+    Progress,
+    Snapshot,
+    Status,
+    TrialSpec,
+)
 from trials.play.tools import valid_text
 from trials.play.trial import Trial
 from trials.play.wake import Action
@@ -170,6 +181,14 @@ class Store:
     def all_progress(self) -> dict[str, Progress]:
         return _PROGRESS.every(self)
 
+    def has_closed_a_wake(self, agent: AgentSpec) -> bool:
+        """In any of its trials. No first wake closes without a call, so this shows that it can make one."""
+        progress = self.all_progress()
+        return any(
+            spec.agent == agent and progress[key].wakes_done >= spec.first_wake
+            for key, spec in self.specs().items()
+        )
+
     def set_status(
         self, spec: TrialSpec, status: Status, cause: str | None = None, *, next_wake_at: float | None = None
     ) -> Progress:
@@ -266,6 +285,20 @@ class Store:
             if attempt.settled:
                 _ANSWERED.put(self, trial_id, call, self.spool.last_id())
             self._announce(spec, progress, {"memory_calls": [row]})
+
+    def record_run(self, spec: TrialSpec, run: CommandRun) -> None:
+        with self.transaction():
+            was, cost = self.progress(spec.trial_id), run.cost_usd
+            # The first release neither confined a command nor kept its cost.
+            has_unseen_past = was.confined is None and was.wakes_done >= spec.first_wake
+            self._change(
+                spec,
+                {"command_runs": [{"trial_id": spec.trial_id, **asdict(run)}]},
+                cost=was.cost if cost is None else (was.cost or 0) + cost,
+                unanswered=was.unanswered + (run.reserved_usd or 0),
+                unpriced=was.unpriced + (cost is None or has_unseen_past),
+                confined=run.confined and was.confined is not False and not has_unseen_past,
+            )
 
     def forget_turns(self, spec: TrialSpec) -> None:
         """Have a trial's first wake played afresh. The ledger keeps its attempts, and their cost."""

@@ -145,7 +145,7 @@ def _level(key: str, value: Any, table: Table) -> str | float | bool:
     """A number stays one, for SQL. Anything else is a short text."""
     value = unconnected(key, to_jsonable_python(value))
     if isinstance(value, int | float):
-        return value
+        return int(value) if isinstance(value, float) and value.is_integer() else value
     if key == "base_url":
         value = storable_url(value or "", table.get("api_key_env")).partition("//")[2]
     if key == "command":

@@ -14,6 +14,7 @@ from trials.play.source import Source, fingerprint, read_source
 from trials.play.spec import AgentSpec, Change, Identity, MemorySpec, TrialSpec
 from trials.study import servers
 from trials.study.axes import unconnected
+from trials.study.commands import GRANTS
 
 _SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".lua", ".r", ".jl")
 
@@ -27,7 +28,7 @@ def agent_sources(agent: AgentSpec) -> list[Source]:
     """A class's code as it is now, or that of the scripts which a command names by their paths."""
     if agent.kind == "python":
         return [catalog.agent_source(agent.name)]
-    words = agent.options["command"] if agent.kind == "command" else ()
+    words = agent.options.get("command", ()) if agent.kind == "command" else ()
     return [read_source(Path(word)) for word in words if _is_script(word)]
 
 
@@ -45,8 +46,9 @@ def _is_script(word: str) -> bool:
 
 def _options(agent: AgentSpec) -> dict[str, Any]:
     """Those that decide its play, and that are the same in any folder."""
-    options = {k: v for k, v in sorted(agent.options.items()) if agent.kind != "model" or k not in CONNECTION}
-    if agent.kind == "command" and options:
+    free = {"model": CONNECTION, "command": (*CONNECTION, *GRANTS)}.get(agent.kind, ())
+    options = {key: value for key, value in sorted(agent.options.items()) if key not in free}
+    if agent.kind == "command" and "command" in options:
         options["command"] = [
             Path(word).name if word.lower().endswith(_SCRIPTS) else word for word in options["command"]
         ]
@@ -62,6 +64,7 @@ def _memory_traits(memory: MemorySpec) -> dict[str, Any]:
     options = {
         f"the strategy's {key}": unconnected(key, memory.options[key]) for key in sorted(memory.options)
     }
+    options |= {"the starting folder": memory.folder_from} if memory.folder_from else {}
     return {"memory": short(memory.name), **options, "the starting notes": memory.notes}
 
 
@@ -123,7 +126,7 @@ def changes(old: TrialSpec, new: TrialSpec) -> list[Change]:
         Change("agent", *(_encoded(_options(spec.agent)).decode() for spec in (old, new))),
         Change("strategy", old.memory.source or new.memory.source, new.memory.source),
     ]
-    if new.agent.kind == "model":
+    if new.agent.kind == "model" or new.agent.server is not None:
         unmoved = old.agent.server is None and old.agent.options.get("base_url") == new.agent.options.get(
             "base_url"
         )
@@ -135,10 +138,9 @@ def changes(old: TrialSpec, new: TrialSpec) -> list[Change]:
 def as_it_stands(spec: TrialSpec) -> TrialSpec:
     """The trial with the source and the server that it would be played with now."""
     agent, memory = spec.agent, spec.memory
-    server = servers.address(agent.name, agent.options) if agent.kind == "model" else None
     return replace(
         spec,
-        agent=replace(agent, source=agent_source(agent), server=server),
+        agent=replace(agent, source=agent_source(agent), server=servers.address_of(agent)),
         memory=replace(memory, source=catalog.strategy_source(memory.name).id),
     )
 

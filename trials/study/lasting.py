@@ -6,6 +6,7 @@ from typing import Any
 from trials.storage.definition import Definition
 from trials.study import servers
 from trials.study.axes import Table, label_of, split_label
+from trials.study.commands import program_named
 from trials.study.schema import LASTING, Study, plain_keys
 
 
@@ -35,14 +36,16 @@ def carried_over(
 
 
 def _as_before(table: Table, earlier: list[Table]) -> Table:
-    name = servers.model_name(table)
-    label = label_of(table, name or "")
-    same = [old for old in earlier if name and servers.model_name(old) == name]
+    name = servers.caller_name(table)
+    # A program's label has its model in it, if its name has.
+    default = ":".join(filter(None, program_named(table.get("name")) or [name]))
+    label = label_of(table, default)
+    same = [old for old in earlier if name and servers.caller_name(old) == name]
     # A table with axes stands for all of its levels.
     found = [old for old in same if label_of(old, name or "") == label] or [
         old
         for old in same
-        if split_label(old.get("label"))[0] == (split_label(table.get("label"))[0] or name)
+        if split_label(old.get("label"))[0] == (split_label(table.get("label"))[0] or default)
     ]
     return inheriting(table, found[0], ("prices",)) if found else table
 

@@ -43,7 +43,7 @@ def entries(
         raise BadInput(f"{where}: {unknown('option', min(strange), known)}")
     return [
         entry
-        if str(entry.table.get("name")).strip().casefold() == "none"
+        if str(entry.table.get("name", "")).strip().casefold() == "none"
         else entry._replace(table=entry.table | {k: v for k, v in shared.items() if k in entry.options})
         for entry in found
     ]

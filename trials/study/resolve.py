@@ -3,9 +3,6 @@
 import inspect
 import json
 import os
-import re
-import shlex
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ import tomli_w
 from msgspec.structs import replace
 
 from memory import NotesRefusal, Waking
+from trials.agents.programs import PROGRAMS
 from trials.errors import BadInput, unknown
 from trials.inputs import Strict, read_text, validated
 from trials.models.options import ModelOptions
@@ -23,7 +21,7 @@ from trials.play.scripted import PLAYERS, Character
 from trials.play.spec import AgentSpec, MemorySpec
 from trials.play.trial import build_notes
 from trials.secrets import HIDDEN, keys_in_environment, looks_like_a_key, storable_url
-from trials.study import servers
+from trials.study import commands, servers
 from trials.study.axes import FILES, Option, options_of, options_of_class
 from trials.study.identity import agent_source, short
 from trials.study.schema import plain_keys
@@ -50,7 +48,9 @@ def agent_options(table: dict[str, Any], base: Path) -> dict[str, Option]:
     """Those that the table's agent can have. None, if there is no such agent: `agent` says so."""
     reference = _agent_reference(str(table.get("name", "command")).strip(), base)
     if reference == "command":
-        return {"command": Option(1)}
+        return {"command": Option(1)} | options_of(commands.Grants)
+    if commands.program_named(reference):
+        return options_of(commands.ProgramOptions)
     if reference in PLAYERS or servers.model_name(table):
         return options_of(Character if reference in PLAYERS else ModelOptions)
     try:
@@ -98,13 +98,18 @@ def _agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
         validated(Strict, options, where)
         return AgentSpec("outside", reference, label or reference)
     if reference == "command":
-        words = _command(options.pop("command", name[len("command:") :]), base, where)
-        validated(Strict, options, where)
-        return AgentSpec("command", "command", label or Path(words[0]).name, {"command": words})
+        return commands.own_command(
+            options.pop("command", name[len("command:") :]), options, label, base, where
+        )
+    if named := commands.program_named(name):
+        chosen = commands.known_program(*named, options, base, where)
+        check_url(chosen.get("base_url"), where)
+        spec = AgentSpec("command", named[0], label or ":".join(filter(None, named)), chosen)
+        return replace(spec, server=servers.address_of(spec))
     if not (model := servers.model_name(table)):
         points = [*catalog.registered_agents, *catalog.installed(catalog.AGENTS)]
         if not catalog.split_file(reference) and reference not in points:
-            known = unknown("agent", name, [*PLAYERS, "outside", *points])
+            known = unknown("agent", name, [*PLAYERS, *PROGRAMS, "outside", *points])
             raise BadInput(
                 f"{where.rpartition(': ')[0]}: {known} A model is PROVIDER:NAME, and a class FILE.py:Name."
             )
@@ -173,23 +178,6 @@ def check_url(url: str | None, where: str) -> None:
         sound = False
     if not sound:
         raise BadInput(f"{where}: base_url must be an address such as http://localhost:8000/v1")
-
-
-def _command(given: Any, base: Path, where: str) -> list[str]:
-    """The command's words. It runs in an empty folder, so words that name files here get their full paths."""
-    try:
-        words = shlex.split(given) if isinstance(given, str) else [str(word) for word in given]
-    except (ValueError, TypeError) as error:
-        raise BadInput(f"{where}: the command cannot be read: {error}") from None
-    words = [
-        str((base / word).absolute())
-        if len(word) < 200 and re.search(r"[./]", word) and (base / word).is_file()
-        else word
-        for word in words
-    ]
-    if not (words and shutil.which(words[0])):
-        raise BadInput(f"{where}: there is no program {words[0] if words else ''!r}")
-    return words
 
 
 def storable(spec: AgentSpec) -> AgentSpec:

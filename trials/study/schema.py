@@ -152,8 +152,8 @@ def combine(written: Mapping[str, Any], flags: Mapping[str, Any], where: str) ->
         part["settings"] = plain_keys(part.get("settings", {}))
         if "days" in part:
             part["settings"] = plain_keys({**part["settings"], "Days": part.pop("days")})
-    for key in over["settings"].keys() & {f"memory.{option}" for option in FILES}:
-        # A path in a flag starts from the current folder, though its strategy may be a file's.
+    for key in over["settings"].keys() & {"agent.reads", *(f"memory.{option}" for option in FILES)}:
+        # A path in a flag starts from the current folder, though its table may be a file's.
         paths = _listed(over["settings"][key])
         over["settings"][key] = [path and str(Path(str(path)).expanduser().absolute()) for path in paths]
     if over.keys() & {"every", "cron"}:

@@ -7,11 +7,13 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
+from trials.agents.programs import PROGRAMS
 from trials.errors import BadInput
 from trials.play import catalog
 from trials.play.spec import AgentSpec
 from trials.secrets import storable_url
 from trials.study.axes import label_of
+from trials.study.commands import as_a_model, program_named
 
 Table = dict[str, Any]
 OF_THE_SERVER = ("base_url", "api_key_env")
@@ -24,12 +26,21 @@ def model_name(table: Mapping[str, Any]) -> str | None:
     name = str(table.get("name", "")).strip()
     if catalog.split_file(name) or name.casefold().startswith("command:") or not re.search("[:/]", name):
         return None
+    if program_named(name):
+        return None
     provider, model = re.split("[:/]", name, maxsplit=1)
     return f"{provider.strip().lower()}:{model.strip()}"
 
 
+def caller_name(table: Mapping[str, Any]) -> str | None:
+    """The same, or the name of a known program: of any agent that has a server."""
+    named = program_named(table.get("name"))
+    return named[0] if named else model_name(table)
+
+
 def _provider(table: Mapping[str, Any]) -> str:
-    return (model_name(table) or "").partition(":")[0]
+    name = caller_name(table) or ""
+    return PROGRAMS[name].provider if name in PROGRAMS else name.partition(":")[0]
 
 
 def with_defaults(tables: Sequence[Table], given: Mapping[str, str]) -> list[Table]:
@@ -53,7 +64,7 @@ def with_flags(tables: Sequence[Table], given: Mapping[str, str], *, resuming: b
 
 def _groups(tables: Sequence[Table]) -> tuple[list[Table], list[Table], list[Table]]:
     """The models with an address, those without one that usually have one, and the rest."""
-    models = [table for table in tables if model_name(table)]
+    models = [table for table in tables if caller_name(table)]
     bare = [table for table in models if not table.get("base_url")]
     own = [table for table in bare if _provider(table) in _USUALLY_ONES_OWN]
     return [table for table in models if table not in bare], own, [t for t in bare if t not in own]
@@ -78,6 +89,12 @@ def address(name: str, options: Mapping[str, Any]) -> str:
     # Only the host is filled in, since a variable anywhere else may be a key.
     filled = re.sub(r"^[^/]*(//[^/]*)?", lambda host: os.path.expandvars(host[0]), url, count=1)
     return storable_url(filled, options.get("api_key_env")).rstrip("/")
+
+
+def address_of(agent: AgentSpec) -> str | None:
+    """The same for any agent. None if it has no server."""
+    called = as_a_model(agent) if agent.kind == "command" and agent.name in PROGRAMS else agent
+    return address(called.name, called.options) if called.kind == "model" else None
 
 
 def is_hosted(agent: AgentSpec) -> bool:
