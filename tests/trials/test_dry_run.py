@@ -76,3 +76,11 @@ def test_a_strategy_that_fails_on_a_made_up_reply_is_estimated_as_far_as_it_got(
     assert "ended early" in text and "JSONDecodeError" in text
     assert next(line for line in text.splitlines() if "its memory" in line).split()[-4] == "4000"
     assert cost_in(text) > cost_in(dry_run())
+
+
+def test_a_coding_agent_is_priced_as_its_model(dry_run, tmp_path, monkeypatch):
+    (tmp_path / "claude").touch(mode=0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    text = dry_run(study='agents = [{ name = "claude-code:claude-sonnet-5-5", confined = false }]')
+    assert cost_in(text) == cost_in(dry_run(study='agents = "anthropic:claude-sonnet-5-5"')) > 0
+    assert "priced as its bare model" in text

@@ -23,7 +23,8 @@ Agents = Annotated[
     list[str] | None,
     Option(
         metavar="A",
-        help="idle, random, apprentice, expert, outside, PROVIDER:MODEL, FILE.py:Name or command:CMD.",
+        help="idle, random, apprentice, expert, outside, PROVIDER:MODEL, claude-code, codex, FILE.py:Name "
+        "or command:CMD.",
     ),
 ]
 Strategies = Annotated[list[str] | None, Option(metavar="M", help="A name, PROMPT.md, or FILE.py:Name.")]

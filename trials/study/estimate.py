@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from memory.services import Request
+from trials.agents.programs import PROGRAMS
 from trials.play import catalog, scripted
 from trials.play.host import Host, Place, needs_host, rehearsing
 from trials.play.spec import AgentSpec, MemorySpec, Progress, TrialSpec
 from trials.play.trial import Trial
 from trials.play.wake import Wake
 from trials.study import services
+from trials.study.commands import as_a_model
 from trials.study.expand import Plan
 
 CHARACTERS_A_TOKEN = 3.5
@@ -92,7 +94,11 @@ def ample_cap(cost: Decimal) -> int:
 
 def _of_arm(spec: TrialSpec, trials: int) -> ArmEstimate:
     wakes, models, doubts = trials * spec.last_wake, dict(_models(spec)), []
-    if "agent" not in models and spec.agent.kind != "scripted":
+    if _is_a_known_program(spec.agent):
+        doubts.append(
+            f"{spec.agent.label} is priced as its bare model. What it adds to each prompt is left out."
+        )
+    elif "agent" not in models and spec.agent.kind != "scripted":
         doubts.append(f"What {spec.agent.label} itself spends cannot be estimated.")
     tokens: dict[str, Tokens] = {}
     if models:
@@ -118,10 +124,16 @@ def _models(spec: TrialSpec) -> Iterator[tuple[str, AgentSpec]]:
     services.require_usable(spec.memory)
     if spec.agent.kind == "model":
         yield "agent", spec.agent
+    elif _is_a_known_program(spec.agent):
+        yield "agent", as_a_model(spec.agent)
     if model := services.model_of(spec.memory, spec.agent):
         yield "model", model
     if isinstance(embedder := services.embedder_of(spec.memory, spec.agent), AgentSpec):
         yield "embeddings", embedder
+
+
+def _is_a_known_program(agent: AgentSpec) -> bool:
+    return agent.kind == "command" and agent.name in PROGRAMS
 
 
 def _use(part: str, model: AgentSpec, tokens: Tokens) -> Use:
