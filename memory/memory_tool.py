@@ -82,7 +82,7 @@ class MemoryTool(Strategy):
             )
         self._save(path, text := before + new_str + after[0])
         start = max(line - 2, 1)
-        snippet = _numbered(text.split("\n")[start - 1 : line + 2], start)
+        snippet = _numbered(text.split("\n")[start - 1 : line + new_str.count("\n") + 2], start)
         return self._within_cap(["The memory file has been edited. Around the change:", *snippet], "")
 
     def _insert(self, path: str, insert_line: int, insert_text: str) -> str:

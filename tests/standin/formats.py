@@ -13,6 +13,9 @@ class Raw(NamedTuple):
     text: str
 
 
+_NATIVE = {"memory_20250818": {"type": "object", "properties": {"command": {"enum": ["view"]}}}}
+
+
 def _text(content):
     return content if isinstance(content, str) else "".join(part["text"] for part in content or ())
 
@@ -43,7 +46,7 @@ def read_chat(body, path):
         "model messages tools tool_choice stream max_tokens max_completion_tokens temperature top_p seed "
         "reasoning_effort parallel_tool_calls prompt_cache_key prompt_cache_options service_tier",
     )
-    tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in body["tools"]}
+    tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in body.get("tools", ())}
     ask = Ask(body["model"], tools=tools)
     for message in body["messages"]:
         text = _text(message.get("content"))
@@ -100,7 +103,7 @@ def read_responses(body, path):
         "model input instructions tools tool_choice stream max_output_tokens temperature top_p reasoning "
         "include store text parallel_tool_calls prompt_cache_key prompt_cache_options service_tier",
     )
-    tools = {tool["name"]: tool["parameters"] for tool in body["tools"]}
+    tools = {tool["name"]: tool["parameters"] for tool in body.get("tools", ())}
     ask, replying = Ask(body["model"], body.get("instructions") or "", tools), False
     for item in body["input"]:
         kind = item.get("role") or item["type"]
@@ -174,10 +177,14 @@ def read_anthropic(body, path):
     require(body["max_tokens"] >= 1, "max_tokens is required")
     require(body.get("thinking", {}).get("budget_tokens", 0) < body["max_tokens"], "max_tokens is too small")
     blocks = [block for message in body["messages"] for block in message["content"]]
-    marks = sum("cache_control" in part for part in [body, *body["tools"], *body["system"], *blocks])
+    marks = sum(
+        "cache_control" in part for part in [body, *body.get("tools", ()), *body.get("system", ()), *blocks]
+    )
     require(marks <= 4, "at most 4 blocks may have cache_control")
-    tools = {tool["name"]: tool["input_schema"] for tool in body["tools"]}
-    ask = Ask(body["model"], _text(body["system"]), tools, caching=marks > 0)
+    tools = {
+        tool["name"]: _NATIVE.get(tool.get("type")) or tool["input_schema"] for tool in body.get("tools", ())
+    }
+    ask = Ask(body["model"], _text(body.get("system", "")), tools, caching=marks > 0)
     require(body["messages"][-1]["role"] == "user", "the conversation must end with a user message")
     for message in body["messages"]:
         require(message["content"], "all messages must have non-empty content")
@@ -232,10 +239,14 @@ def read_gemini(body, path):
     _known(body, "contents systemInstruction tools toolConfig generationConfig safetySettings serviceTier")
     tools = {
         tool["name"]: tool.get("parametersJsonSchema") or tool["parameters_json_schema"]
-        for group in body["tools"]
+        for group in body.get("tools", ())
         for tool in group["functionDeclarations"]
     }
-    ask = Ask(path.rpartition("/")[2].partition(":")[0], _text(body["systemInstruction"]["parts"]), tools)
+    ask = Ask(
+        path.rpartition("/")[2].partition(":")[0],
+        _text(body.get("systemInstruction", {}).get("parts", "")),
+        tools,
+    )
     for content in body["contents"]:
         require(content["parts"], "contents.parts must not be empty")
         if replying := content["role"] == "model":

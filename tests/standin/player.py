@@ -1,5 +1,6 @@
 """Plays any world from the request alone, so that the same request always gets the same reply."""
 
+import json
 import random
 
 from tests.standin.talk import Say
@@ -11,6 +12,8 @@ def play(ask, turns):
 
     The notes depend on the whole wake and the next wake on the notes, so any lost or doubled step shows.
     """
+    if not ask.tools:
+        return _remember(ask)
     rng, names = random.Random(ask.key), list(ask.tools)
     guesser = Guesser(rng, ask.prompts[0].partition("# Today")[2])
     business, notes = names[: names.index("end_wake")], names[names.index("end_wake") + 1 :]
@@ -22,3 +25,9 @@ def play(ask, turns):
     if ask.turn >= turns:
         calls.append(("end_wake", {}))
     return Say(calls, text=f"Step {ask.turn}.")
+
+
+def _remember(ask):
+    """The answer to a strategy's question, which mem0 wants as JSON."""
+    fact = f"The day's profit came to {ask.key}."
+    return Say(text=json.dumps({"memory": [{"text": fact}]}) if "JSON" in ask.brief else f"- {fact}")

@@ -25,7 +25,8 @@ def arguments(text):
 
 def check(form, ask):
     require(ask.prompts and all(text.strip() for text in ask.prompts), "a user message is empty")
-    require(0 < len(ask.tools) <= 128, "there must be 1 to 128 tools")
+    require(len(ask.tools) <= 128 and ask.body.get("tools") != [], "there must be 1 to 128 tools, or no list")
+    require(ask.tools or not ask.body.keys() & {"tool_choice", "toolConfig"}, "a tool_choice needs tools")
     for name, schema in ask.tools.items():
         require(NAME.fullmatch(name), f"the tool name {name!r} does not match the pattern")
         require(schema.get("type") == "object", f"{name}: the schema must be of type object")

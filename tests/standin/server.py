@@ -12,9 +12,12 @@ As a process, which prints its URL and serves counts at GET /counts:
 
 import argparse
 import asyncio
+import base64
 import json
 import random
 import socket
+import string
+import struct
 import subprocess
 import sys
 import threading
@@ -106,6 +109,9 @@ class StandIn:
         body = await reader.readexactly(int(headers.get("content-length", 0)))
         path = first.split()[1].partition("?")[0]
         form = next((name for name, wire in FORMATS.items() if path.endswith(wire.ending)), None)
+        if path.endswith("/embeddings"):
+            writer.write(_http(200, {}, self._embed(json.loads(body))))
+            return True
         if not form:
             page = self.pages.get(path)
             writer.write(
@@ -128,6 +134,7 @@ class StandIn:
         await self._think()
         if isinstance(answer, Say):
             self.counts["replies"] += 1
+            self.counts["tokens"] += answer.usage.prompt + answer.usage.output
             reply = FORMATS[form].write(ask, answer, f"reply-{number}")
             if answer.edit:
                 answer.edit(reply)
@@ -141,6 +148,18 @@ class StandIn:
             writer.write(_http(*error(form, answer, f"{''.join(told)} at {first}")))
             return True
         return await _break(answer.kind, reader, writer)
+
+    def _embed(self, body):
+        """OpenAI's format, in which a client may ask for the vectors as base64."""
+        tokens, data = sum(len(text) // 4 + 1 for text in body["input"]), []
+        self.counts.update(embeddings=1, tokens=tokens)
+        for index, text in enumerate(body["input"]):
+            vector = [text.lower().count(letter) + 1.0 for letter in string.ascii_lowercase]
+            if body.get("encoding_format") == "base64":
+                vector = base64.b64encode(struct.pack("<26f", *vector)).decode()
+            data.append({"object": "embedding", "index": index, "embedding": vector})
+        usage = {"prompt_tokens": tokens, "total_tokens": tokens}
+        return {"object": "list", "data": data, "model": body["model"], "usage": usage}
 
     async def _think(self):
         self.counts["waiting"] += 1

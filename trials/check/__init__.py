@@ -1,4 +1,4 @@
-"""Proves that a business is a fair instrument."""
+"""Proves that a business is a fair instrument, and that a strategy is safe to compare."""
 
 from trials.check.bars import check_business
 from trials.check.rows import Row

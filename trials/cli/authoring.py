@@ -14,9 +14,10 @@ _TEMPLATES = {
     "memory": ("memory.py", "Todo"),
     "agent": ("agent.py", "Lookout"),
 }
+_DAYS_OF_A_STRATEGY = 6
 _NEXT = {
     "business": "daybook check {file}",
-    "memory": "daybook run --memory none --memory {file}",
+    "memory": "daybook check {file}",
     "agent": "daybook run --agent {file}",
     "study": "daybook run {file} --dry-run",
 }
@@ -92,29 +93,46 @@ def new(
 
 
 def check(
-    business: Annotated[str, Argument(metavar="BUSINESS", help="A name, or FILE.py:Name.")],
-    seeds: Annotated[str, Option(metavar="0-9,42", help="Seeds to prove it on.")] = "0-19",
+    part: Annotated[str, Argument(metavar="BUSINESS|STRATEGY", help="A name, or FILE.py:Name.")],
+    seeds: Annotated[str, Option(metavar="0-9,42", help="Seeds to prove a business on.")] = "0-19",
     sets: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the business.")
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A setting of the business, or an option of the strategy."),
     ] = None,
     workers: WorkerCount = None,
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Prove that a business is repeatable, fair, sound and solvable, and must be learned, or exit 1."""
+    """Prove that a business is a fair test of learning, or that a strategy is safe to compare, or exit 1."""
     import json
 
-    from trials.check import check_business
     from trials.cli.display import print_table
+    from trials.play import catalog
     from trials.running import loading
-    from trials.running.workers import Workers
 
-    flags = {"business": business, "agent": "idle", "seeds": seeds, "settings": settings_from(sets)}
+    settings = settings_from(sets) or {}
+    if is_strategy := catalog.is_strategy(part):
+        options = {key.removeprefix("memory."): value for key, value in settings.items()}
+        flags = {"memory": {**options, "name": part}, "agent": "idle", "days": _DAYS_OF_A_STRATEGY}
+    else:
+        flags = {"business": part, "agent": "idle", "seeds": seeds, "settings": settings}
     plan, _ = loading.from_file(None, flags)
     if len(plan.trials) != len(plan.study.seeds):
         raise BadInput("check takes one value for each setting")
-    with Workers.choose(workers, cluster) as pool:
-        rows = check_business(plan.businesses[0], plan.study.seeds, plan.trials[0].settings, pool.executor)
+    if is_strategy:
+        from trials.check.strategy import check_strategy
+        from trials.study.services import require_usable
+
+        require_usable(plan.trials[0].memory)
+        rows = check_strategy(plan.trials[0])
+    else:
+        from trials.check import check_business
+        from trials.running.workers import Workers
+
+        with Workers.choose(workers, cluster) as pool:
+            rows = check_business(
+                plan.businesses[0], plan.study.seeds, plan.trials[0].settings, pool.executor
+            )
     if as_json:
         print(json.dumps([row._asdict() for row in rows]))
     else:

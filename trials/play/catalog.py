@@ -78,6 +78,19 @@ def strategy(reference: str, source: str = "") -> type[Strategy]:
     return _complete(found, "instructions")
 
 
+def is_strategy(reference: str) -> bool:
+    """Whether this names a strategy, and not a business. Raises `BadInput` if it is a name of neither."""
+    if file := split_file(reference):
+        found = vars(imported(_file_source(file[0], Strategy)))
+        own = [found.get(file[1])] if file[1] else found.values()
+        kinds = [each for each in own if inspect.isclass(each) and each not in (Business, Strategy)]
+        return any(issubclass(k, Strategy) for k in kinds) and not any(issubclass(k, Business) for k in kinds)
+    name, worlds = reference.strip().casefold(), [*built_in_businesses(), *installed(BUSINESSES)]
+    if name not in (known := [*worlds, *built_in_strategies(), *installed(STRATEGIES)]):
+        raise BadInput(unknown("business or strategy", reference, known))
+    return name not in worlds
+
+
 def _require_complete(found: type[Any], *required: str) -> type[Any]:
     """The class, unless it lacks something or has a tool that cannot be offered."""
     if missing := [name for name in required if not hasattr(found, name)]:
