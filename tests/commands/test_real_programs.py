@@ -107,7 +107,8 @@ def test_a_wake_that_would_never_end_is_stopped_at_the_cap(play, name):
 
     cause, cost = run.sql("SELECT cause, cost_usd::DOUBLE FROM trials").row(0)
     assert "reached its cap" in cause
-    assert cost in (listed(name, seen["replies"]), listed(name, seen["replies"] - 1))
+    # It may be ended before the last reply has come, or in the middle of it.
+    assert seen["replies"] - 1 <= round(cost / listed(name, 1).expected, 6) <= seen["replies"]
     assert seen["replies"] < 400
 
 
