@@ -196,13 +196,14 @@ def header_of(path: Path, patience: float) -> Header:
         try:
             meta = read_meta(connection)
             refuse_newer(path, found := int(meta["format"]))
-            ((active, blocks, block_size),) = connection.execute(f"""
-                SELECT (SELECT count(*) FROM trials WHERE {ACTIVE}), total_blocks, block_size
+            ((active, used, block_size),) = connection.execute(f"""
+                SELECT (SELECT count(*) FROM trials WHERE {ACTIVE}), used_blocks, block_size
                 FROM pragma_database_size() WHERE database_name = 'ledger'
             """).fetchall()
-            # DuckDB would notice only when it came to read a block that is gone. Free ones need not be there.
-            held = (path.stat().st_size - _HEADER_BYTES) // block_size
-            if held < blocks and held <= _last_block_in_use(connection):
+            # DuckDB would notice only when it came to read a block that is gone. It drops free ones from the
+            # end itself, and a file that ends as it leaves one is spared a search of every block.
+            held, rest = divmod(path.stat().st_size - _HEADER_BYTES, block_size)
+            if (rest or held < used) and held <= _last_block_in_use(connection):
                 raise _damaged(path, "it has been cut short")
         except (duckdb.IOException, duckdb.SerializationException) as error:
             raise _damaged(path, error) from error
