@@ -71,7 +71,8 @@ class Business(ABC, Generic[S]):
     state_type: ClassVar[type]
     settings_type: ClassVar[type[Settings]] = Settings
     default_days: ClassVar[int]
-    presets: ClassVar[Mapping[str, Preset]]
+    presets: ClassVar[Mapping[str, Preset]] = {"standard": Preset(lessons=0, reversals=0, recall_delay=0)}
+    """By difficulty. One that is left out has the figures of `standard`."""
     shifts: ClassVar[int] = 1
     tools: ClassVar[Sequence[Callable[..., str]]]
     """Typed functions with docstrings. Each takes the world first, and returns text or raises `Refusal`."""
