@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 import trials
+from tests.standin.server import StandIn
 from trials.play import catalog
 
 ROOT = Path(__file__).parents[2]
-ROW = r"`daybook run examples/([\w-]+)\.toml[^`]*` \| ([\d,]+) \| \$(\d+) \| `(.+)` \|"
-LISTED = {name: rest for name, *rest in re.findall(ROW, (ROOT / "docs" / "studies.md").read_text())}
+ROW = r"\| `([\w-]+)` \| .*\? \| ([\d,]+) \| \$\d+ \|"
+LISTED = dict(re.findall(ROW, (ROOT / "docs" / "studies.md").read_text()))
 
 
 def test_the_docs_list_every_ready_study():
@@ -18,10 +19,12 @@ def test_the_docs_list_every_ready_study():
 
 @pytest.mark.parametrize("name", LISTED)
 def test_a_ready_study_is_the_size_that_the_docs_say_and_its_sql_answers(daybook, name):
-    wakes, _, query = LISTED[name]
     study = ROOT / "examples" / f"{name}.toml"
-    assert f", {wakes} wakes." in daybook("run", study, "--dry-run").out
-    run = trials.run(study, agents="apprentice", seeds=0, out="r", workers=0, regret=False)
+    (query,) = re.findall(r'# daybook sql \S+ "(.*)"', study.read_text())
+    assert f", {LISTED[name]} wakes." in daybook("run", study, "--dry-run").out
+    with StandIn() as server:
+        keys = {"agents": server.agent(), "days": 2} if name == "memory-systems" else {"agents": "apprentice"}
+        run = trials.run(study, seeds=0, out="r", workers=0, regret=False, **keys)
     assert set(run.trials["status"]) == {"finished"}
     answer = run.sql(query)
     assert answer.height >= 1
