@@ -1,6 +1,17 @@
 """Plants faults in a noisy apprentice's trials, and counts how often Daybook finds them.
 
 python -m benchmarks.planted {mistakes,deletions,lines} [--seeds 1000-1059] [BUSINESS ...]
+
+The apprentice leaves out 5% of its calls and 5% of its new lines.
+
+mistakes   All the calls of one wake are left out: one that is worth about an average wake's share of the
+           expert's lead. A wake's cost is how much better the same apprentice ends, with the same later
+           luck, if that wake alone is faultless. A seed counts only if the planted wake costs most, and is
+           found if that wake has the highest regret. Inferred choices are costed as regret costs them, so
+           that part is no independent test. A loss that takes two faults is charged to the later one.
+deletions  One wake in the middle half empties the notes. A seed counts only if more chances are then missed.
+lines      A line from other trials' notes replaces any on its subject. It must cost a careful apprentice a
+           tenth of an average wake's share. The search runs with its defaults, and again with --unmended.
 """
 
 import argparse
