@@ -138,8 +138,10 @@ def test_the_apprentice_chooses_as_the_expert_does_on_about_half_of_its_notes(bu
     assert all(each.option == each.expert_option for each in world.log.choices)
 
 
-@pytest.mark.parametrize("name", sorted(set(catalog.built_in_strategies()) - {"none", "coached"}))
-def test_the_log_passes_through_every_strategy(name):
+@pytest.mark.parametrize(
+    "name", sorted({*catalog.built_in_strategies()} - {"none", "coached", "retrieval", "mem0"})
+)
+def test_the_log_passes_through_every_strategy_that_does_not_choose_what_to_fetch(name):
     choices = played(depot(1, days=12), strategy=catalog.strategy(name))
     assert all(each.option == each.expert_option for each in choices)
 

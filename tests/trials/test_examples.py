@@ -23,7 +23,7 @@ def test_a_ready_study_is_the_size_that_the_docs_say_and_its_sql_answers(daybook
     (query,) = re.findall(r'# daybook sql \S+ "(.*)"', study.read_text())
     assert f", {LISTED[name]} wakes." in daybook("run", study, "--dry-run").out
     with StandIn() as server:
-        keys = {"agents": server.agent(), "days": 2} if name == "memory-systems" else {"agents": "apprentice"}
+        keys = {"agents": server.agent(), "days": 4} if name == "memory-systems" else {"agents": "apprentice"}
         run = trials.run(study, seeds=0, out="r", workers=0, regret=False, **keys)
     assert set(run.trials["status"]) == {"finished"}
     answer = run.sql(query)
