@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from inspect import iscoroutinefunction
 from itertools import accumulate, takewhile
 from typing import Any, ClassVar, NamedTuple
@@ -57,7 +58,7 @@ class Strategy:
 
     uses: ClassVar[Sequence[Service]] = ()
     """Which of `self.services` it needs, so that a study that lacks one is refused before it starts."""
-    extra: ClassVar[tuple[str, str] | None] = None
+    needs_extra: ClassVar[tuple[str, str] | None] = None
     """The extra of Daybook's that it needs, and a module which that brings."""
     options_type: ClassVar[type[Options]] = Options
     main_file: ClassVar[str] = "notes.md"
@@ -68,11 +69,14 @@ class Strategy:
     reminder: ClassVar[str] = (
         "This wake is over, and only the notes tools work now. Bring your notes up to date if need be."
     )
-    """A closing prompt with nothing new in it. A model that has just written its notes is spared it."""
+    """If `closing_prompt` gives this, a model that has just written its notes is spared the turn."""
 
     def __init__(self, options: Options, files: Mapping[str, str], waking: Waking) -> None:
         self.options, self.files, self.waking = options, dict(files), waking
-        self.services = waking.services
+
+    @cached_property
+    def services(self) -> Services:
+        return self.waking.services
 
     def explain(self) -> str:
         own = self.instructions.replace("{cap}", f"{self.options.cap:,}")
@@ -84,7 +88,7 @@ class Strategy:
 
     def closing_prompt(self, result: str) -> str:
         """What a model is asked in its closing turn. `result` is the feedback on the wake just ended."""
-        return self.reminder
+        return Strategy.reminder  # A subclass may mean something else by that name.
 
     def close(self, transcript: Callable[[], str]) -> None:
         """Called when the wake is over, with a way to get all that was said and done in it."""
@@ -92,7 +96,7 @@ class Strategy:
     def adopt(self, files: Mapping[str, str]) -> None:
         """Start from given notes. They are refused if they do not fit."""
         self.write(self.main_file, "\n".join(files.values()))
-        self.require_fit(self.text if self.uses or iscoroutinefunction(self.show) else self.show())
+        self.require_fit(self.text if type(self).uses or iscoroutinefunction(self.show) else self.show())
 
     def recall(self, call: Call) -> str:
         """For scripted players: what was shown, with whatever else the tools can fetch."""

@@ -20,6 +20,9 @@ class Handover(Strategy):
         "This wake is over, and only write_handover works now. Write the handover, unless you just have."
     )
 
+    def closing_prompt(self, result: str) -> str:
+        return self.reminder
+
     def write_handover(self, facts: str, open_items: str, plan: str) -> str:
         """Replace the whole handover."""
         return self.replace(_FORM.format(facts, open_items, plan))

@@ -21,6 +21,9 @@ class Journal(Strategy):
     )
     reminder = "This wake is over, and only add_entry works now. Add to your journal if need be."
 
+    def closing_prompt(self, result: str) -> str:
+        return self.reminder
+
     def add_entry(self, text: str) -> str:
         """Add an entry to your journal, under today's date."""
         entry = self._heading + text

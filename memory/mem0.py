@@ -4,13 +4,14 @@ import json
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from hashlib import blake2b
+from itertools import chain, zip_longest
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from memory.contract import Options, first, newest
 from memory.observer import Observer, remarks_in
@@ -18,11 +19,13 @@ from memory.services import Services, Vectors
 
 _WHOSE = {"agent_id": "agent"}
 _DATES = "This is a record of work in a business. Give dates as its day numbers, never as calendar dates."
+_ONLY_JSON = '\n\nReply with JSON and nothing else, in the form {"memory": [{"text": "..."}]}.'
+_JSON = json.JSONDecoder(strict=False)
 _LONGEST_EMBEDDED = 8_000
 
 
 class Mem0Options(Options):
-    top_k: int = Field(default=20, ge=1, le=1000, description="Memories fetched at waking.")
+    top_k: int = Field(default=20, ge=1, le=1000, description="Memories fetched by each search.")
     guidance: str = Field(default="", max_length=50_000, description="Instructions for the memory's model.")
 
 
@@ -32,7 +35,7 @@ class Mem0(Observer):
     options_type = Mem0Options
     options: Mem0Options
     uses = ("model", "embeddings", "folder")
-    extra = ("mem0", "mem0")
+    needs_extra = ("mem0", "mem0")
     main_file = "memories.md"
     instructions = (
         "You keep no notes. After each wake, facts are drawn from all that you saw, said and did, and at "
@@ -40,13 +43,15 @@ class Mem0(Observer):
     )
 
     def show(self) -> str:
+        """Each line of today is a search, since an embedding model reads only the start of a long text."""
         if not self.text:
             return ""
+        today = [line for line in dict.fromkeys(self.waking.situation.split("\n")) if line.strip()]
         with self._store() as store:
-            found = store.search(self.waking.situation or "today", filters=_WHOSE, top_k=self.options.top_k)
-        # mem0 leaves ties in the order of its random ids.
-        ranked = sorted(found["results"], key=lambda each: (-round(each["score"], 5), each["memory"]))
-        return first([_line(each["memory"]) for each in ranked], self.options.cap)
+            store.embedding_model.embed_batch(today, "search")  # In one request.
+            found = [store.search(line, filters=_WHOSE, top_k=self.options.top_k) for line in today]
+        in_turn = chain.from_iterable(zip_longest(*(_ranked(each["results"]) for each in found)))
+        return first(list(filter(None, dict.fromkeys(in_turn))), self.options.cap)
 
     def close(self, transcript: Callable[[], str]) -> None:
         done = self.episode(transcript).removeprefix(self.waking.situation).strip()
@@ -104,21 +109,43 @@ def _line(memory: str) -> str:
     return "- " + " ".join(memory.split()).removeprefix("- ")
 
 
+def _ranked(found: Sequence[Mapping[str, Any]]) -> list[str]:
+    """mem0 leaves ties in the order of its random ids."""
+    return [line for _, line in sorted((-round(each["score"], 5), _line(each["memory"])) for each in found)]
+
+
+class _Fact(BaseModel, extra="allow"):
+    text: str
+
+
+class _Facts(BaseModel):
+    memory: list[_Fact]
+
+
 class _Lent:
     """The services, in the shapes of mem0's own model and embedder."""
 
     def __init__(self, services: Services) -> None:
-        self._services = services
+        self._services, self._vectors = services, dict[str, list[float]]()
 
     def generate_response(self, messages: Sequence[Mapping[str, str]], **_: object) -> str:
+        """In place of JSON mode, a reply in the wrong form is asked for once more."""
         instructions, prompt = (message["content"] for message in messages)
-        return self._services.ask(prompt, instructions=instructions, purpose="extract")
+        for purpose, more in (("extract", ""), ("extract again", _ONLY_JSON)):
+            reply = self._services.ask(prompt + more, instructions=instructions, purpose=purpose)
+            with suppress(ValueError):
+                facts = _Facts.model_validate(_JSON.raw_decode(reply[reply.index("{") :])[0]).memory
+                return _Facts(memory=[fact for fact in facts if fact.text.strip()]).model_dump_json()
+        return ""
 
     def embed(self, text: str, action: str) -> list[float]:
         return self.embed_batch([text], action)[0]
 
     def embed_batch(self, texts: Sequence[str], action: str) -> Vectors:
-        return self._services.embed([text[:_LONGEST_EMBEDDED] for text in texts], purpose=action)
+        cut = [text.strip()[:_LONGEST_EMBEDDED] for text in texts]
+        new = [text for text in dict.fromkeys(cut) if text not in self._vectors]
+        self._vectors.update(zip(new, self._services.embed(new, purpose=action), strict=True))
+        return [self._vectors[text] for text in cut]
 
 
 @cache

@@ -38,6 +38,9 @@ class Playbook(Strategy):
     )
     reminder = "This wake is over, and only edit_playbook works now. Mark the rules you used; add new ones."
 
+    def closing_prompt(self, result: str) -> str:
+        return self.reminder
+
     def edit_playbook(
         self,
         add: Sequence[str] = (),

@@ -2,9 +2,11 @@
 
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from hashlib import blake2b
+from math import log, sqrt
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -16,7 +18,9 @@ if TYPE_CHECKING:
     from numpy import float32
     from numpy.typing import NDArray
 
-_DATE = re.compile(r"\A\[day \d+\] ")
+_DATE = re.compile(r"\A\[day (\d+)\] ")
+_NAME = re.compile(r"\b[A-Z][\w-]+(?: [A-Z][\w-]+)+|\b[A-Z][A-Z\d-]+\b")
+"""Two or more words with capitals, or a code."""
 
 
 class RetrievalOptions(Options):
@@ -30,7 +34,7 @@ class Retrieval(Observer):
     options_type = RetrievalOptions
     options: RetrievalOptions
     uses = ("embeddings", "folder")
-    extra = ("retrieval", "fastembed")
+    needs_extra = ("retrieval", "fastembed")
     main_file = "episodes.md"
     instructions = (
         "You keep no notes. All that you see, say and do is recorded, and at each waking you are shown the "
@@ -38,18 +42,23 @@ class Retrieval(Observer):
     )
 
     def show(self) -> str:
+        """Half of the room goes by names, since embeddings alone fill it with old copies of today."""
+        record, cap = self._record(), self.options.cap
+        named = first(_sharing_names(record, self.waking.situation), cap // 2, "\n\n")
+        alike = first(self._nearest(record), cap - len(named and f"{named}\n\n"), "\n\n")
+        lines = [line for line in named.split("\n\n") if _undated(line) not in alike]
+        return "\n\n".join(sorted(filter(None, [*lines, *alike.split("\n\n")]), key=_day))
+
+    def _nearest(self, record: Sequence[str]) -> list[str]:
         """Each passage of today takes its nearest in turn, so that no one topic fills the room."""
-        record, today = self._record(), list(self._passages(self.waking.situation))
-        latest = {_DATE.sub("", passage): place for place, passage in enumerate(record)}
+        today, latest = list(self._passages(self.waking.situation)), {_undated(each): each for each in record}
         if not (past := [text for text in reversed(latest) if text not in today]) or not today:
-            return ""
+            return []
         vectors = self._vectors([*today, *past])
         # Rounded, so that the order does not hang on the last bit of a sum.
         likeness = (vectors[: len(today)] @ vectors[len(today) :].T).round(5)
         ranks = (-likeness).argsort(axis=1, kind="stable").T.ravel()
-        nearest = [record[latest[past[rank]]] for rank in dict.fromkeys(ranks.tolist())]
-        chosen = set(first(nearest, self.options.cap, "\n\n").split("\n\n"))
-        return "\n\n".join(passage for passage in dict.fromkeys(record) if passage in chosen)
+        return [latest[past[rank]] for rank in dict.fromkeys(ranks.tolist())]
 
     def close(self, transcript: Callable[[], str]) -> None:
         dated = [f"[day {self.waking.day}] {text}" for text in self._passages(self.episode(transcript))]
@@ -91,3 +100,26 @@ class Retrieval(Observer):
             index.executemany("INSERT INTO vectors VALUES (?, ?)", packed.items())
         known |= packed
         return numpy.stack([numpy.frombuffer(known[key], "<f2") for key in keys]).astype(numpy.float32)
+
+
+def _sharing_names(record: Sequence[str], today: str) -> list[str]:
+    """Dated lines, but for rows of tables, that name something of today's. Short with a rare name is best."""
+    dated = {
+        line: passage.removesuffix(text) + line
+        for passage, text in zip(record, map(_undated, record), strict=True)
+        for line in text.split("\n")
+        if " | " not in line and line not in today
+    }
+    wanted = set(_NAME.findall(today))
+    shared = {line: names for line in reversed(dated) if (names := wanted.intersection(_NAME.findall(line)))}
+    seen = Counter(name for names in shared.values() for name in names)
+    worth = {line: log(1 + len(dated) / min(seen[n] for n in names)) for line, names in shared.items()}
+    return [dated[line] for line in sorted(worth, key=lambda line: -worth[line] / sqrt(len(line)))]
+
+
+def _undated(passage: str) -> str:
+    return _DATE.sub("", passage)
+
+
+def _day(passage: str) -> int:
+    return int(date[1]) if (date := _DATE.match(passage)) else 0

@@ -28,7 +28,7 @@ class Services:
         self._uses, self._submit, self._folder = uses, submit, folder
 
     def ask(self, prompt: str, *, purpose: str, instructions: str = "") -> str:
-        """The model's reply, which is empty if a filter stopped it."""
+        """The model's reply, which is empty if a filter or the token limit stopped it."""
         reply: str = self._send("model", purpose, (instructions, prompt)).result()
         return reply
 
@@ -37,15 +37,11 @@ class Services:
         return self._send("embeddings", purpose, texts).result() if texts else []
 
     async def ask_async(self, prompt: str, *, purpose: str, instructions: str = "") -> str:
-        from asyncio import wrap_future
-
-        reply: str = await wrap_future(self._send("model", purpose, (instructions, prompt)))
+        reply: str = await _seen_through(self._send("model", purpose, (instructions, prompt)))
         return reply
 
     async def embed_async(self, texts: Sequence[str], *, purpose: str) -> Vectors:
-        from asyncio import wrap_future
-
-        return await wrap_future(self._send("embeddings", purpose, texts)) if texts else []
+        return await _seen_through(self._send("embeddings", purpose, texts)) if texts else []
 
     @property
     def folder(self) -> Path:
@@ -62,6 +58,13 @@ class Services:
     def _require(self, service: Service) -> None:
         if service not in self._uses:
             raise TypeError(f"a strategy must list {service!r} in its `uses` before it can use that")
+
+
+async def _seen_through(answer: "Future[Any]") -> Any:
+    """A strategy can stop waiting, but a request that has gone must still be counted."""
+    from asyncio import shield, wrap_future
+
+    return await shield(wrap_future(answer))
 
 
 def _unavailable(*_: object) -> Any:

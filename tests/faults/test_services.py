@@ -260,6 +260,11 @@ def test_hosted_embeddings_are_paid_for_once_a_passage(study, server):
         ("apprentice", {"name": "consolidate", "model": "sonnet"}, "must be PROVIDER:NAME"),
         ("apprentice", {"name": "consolidate", "model": "anthropic:claude-sonnet-5-5"}, "ANTHROPIC_API_KEY"),
         ("apprentice", {"name": "consolidate", "model": {"name": "openai:x", "colour": 1}}, "colour"),
+        (
+            {"name": "openai:x", "base_url": "http://127.0.0.1:9/v1"},
+            {"name": "consolidate", "model": {"name": "openai:y", "api_key_env": "OTHER_KEY"}},
+            "base_url that the key is for",
+        ),
         ("apprentice", {"name": "scratchpad", "model": "openai:x"}, "uses no model"),
         ("apprentice", {"name": "retrieval", "embedder": "minilm"}, "unknown embedding model"),
     ],

@@ -63,3 +63,46 @@ def test_retrieval_shows_what_is_like_today_in_meaning():
 
     assert record[0] in shown("A truck will not stop properly.")
     assert record[0] not in shown("A customer owes us money, and wheat has gone up.")
+
+
+def woken(name, text, situation, ask=None, **options):
+    strategy = catalog.strategy(name)
+    host = Host(strategy, serving(ask))
+    waking = Waking(40, situation=situation, services=host.services)
+    return host, strategy(strategy.options_type(**options), {strategy.main_file: text}, waking)
+
+
+def table(day):
+    rows = (f"Round {row} | Acme Works {day}, Barlow Dairy {row}, Denton Tiles 2" for row in range(5))
+    return "Drops:\n" + "\n".join(rows)
+
+
+@pytest.mark.parametrize("name", ["retrieval", "mem0"])
+def test_a_remark_on_a_name_far_down_today_is_fetched_from_among_old_tables_and_chatter(name):
+    remark = "Fenton Florists will take no goods after nine."
+    chatter = [f"Yesterday {count} parcels were on time, and the weather was dry." for count in range(30)]
+    past = [remark, *chatter, *(map(table, range(10)) if name == "retrieval" else ())]
+    today = (
+        "The weather is dry, and parcels were on time. " * 60
+        + f"\n\n{table(40)}\nRound 6 | Fenton Florists 1"
+    )
+    host, notes = woken(name, "\n\n".join(past), today, cap=1000)
+    with host:
+        assert remark in notes.show() and len(notes.show()) <= 1000
+
+
+@pytest.mark.parametrize(
+    ("replies", "kept"),
+    [
+        (['Here you are:\n```json\n{"memory": [{"text": "rye"}, {"text": " "}]}\n```'], "- rye"),
+        (["I noted that rye sells.", '{"memory": [{"text": "rye"}]}'], "- rye"),
+        (['{"memory": ["rye"]}', '{"memory": [{"text": "ry'], ""),
+        (['{"memory": []}'], ""),
+    ],
+)
+def test_mem0_asks_once_more_for_a_reply_that_is_not_its_json(replies, kept):
+    left = list(replies)
+    host, notes = woken("mem0", "", "Day 40.", lambda *_: left.pop(0))
+    with host:
+        notes.close(lambda: "Sold rye.")
+    assert (notes.text, left) == (kept, [])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.standin.server import StandIn
 from trials.play import catalog
 
 FAULTY = """
@@ -56,8 +57,18 @@ def test_each_kind_of_fault_is_named(daybook, body, missed):
     assert any(missed in f"{row['name']}: {row['figure']}" for row in rows if row["passed"] is False)
 
 
+def test_a_client_of_its_own_is_named_and_reaches_nothing(daybook):
+    with StandIn() as server:
+        ask = f"__import__('openai').OpenAI(base_url='{server.url}/v1', api_key='x', max_retries=0)"
+        body = f"    def close(self, seen): {ask}.embeddings.create(model='m', input=['x'])"
+        Path("faulty.py").write_text(FAULTY % body)
+        (row,) = daybook("check", "faulty.py", "--json", code=1).json()
+    assert f"127.0.0.1:{server.port}" in row["figure"] and "self.services" in row["figure"]
+    assert not server.counts
+
+
 def test_a_missing_extra_is_refused_with_the_command_that_mends_it(daybook, monkeypatch):
-    monkeypatch.setattr(catalog.strategy("mem0"), "extra", ("mem0", "no_such_module"))
+    monkeypatch.setattr(catalog.strategy("mem0"), "needs_extra", ("mem0", "no_such_module"))
     for command in (("check", "mem0"), ("run", "--memory", "mem0", "--out", "run")):
         assert "pip install '.[mem0]'" in daybook(*command, code=2).err
     assert not Path("run").exists()

@@ -5,9 +5,11 @@ No model is asked. The services are rehearsed, and the player marks each wake wi
 
 import random
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -15,7 +17,7 @@ from msgspec.structs import replace
 from memory.coached import Coached
 from trials.check.rows import Row
 from trials.play.guess import Guesser
-from trials.play.host import Host, Step, rehearsing
+from trials.play.host import Host, Step, rehearsing, without_ids_and_times
 from trials.play.spec import Played, Snapshot, TrialSpec
 from trials.play.tools import as_tool, to_json
 from trials.play.trial import Trial, describe
@@ -23,7 +25,9 @@ from trials.play.wake import Wake
 
 TIGHT = {"cap": 600, "store_cap": 1_500}
 _MARK = re.compile(r"Mark(\d+)x(\d+)")
-_IDS_AND_TIMES = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|\d{4}-\d\d-\d\d[T ][\d:.]+")
+_MEND = "Keep all that it remembers in self.files or self.services.folder"
+_connections: list[list[str]] = []
+"""While a check is at work, its list of the hosts that were tried."""
 
 Morning = tuple[Played, Snapshot | None]
 
@@ -89,7 +93,7 @@ def _wakes(spec: TrialSpec, morning: Morning = (Played(), None), *, stopping: bo
             seat = _Seat(trial, hosts, stopping=stopping)
             told = seat.play(f"Mark{spec.seed}x{played.wakes_done + 1}")
             commit, files = trial.close_wake(seat.wake), seat.wake.notes.files
-        text = _IDS_AND_TIMES.sub("?", "\n".join([*told, *files.values()]))
+        text = without_ids_and_times("\n".join([*told, *files.values()]))
         yield Seen(
             (played, snapshot), text, len(seat.steps[0].result), len("".join(files.values())), seat.steps
         )
@@ -124,9 +128,9 @@ def _unshared(spec: TrialSpec, whole: Sequence[Seen]) -> tuple[bool | None, str]
     other = replace(spec, seed=spec.seed + 1)
     for number, wake in enumerate(_wakes(other), 1):
         if any(seed == spec.seed for seed, _ in _marks(wake)):
-            return False, f"wake {number} of one trial held what was written in another"
+            return False, f"wake {number} of one trial held what was written in another. {_MEND}"
     if number := _first_difference(whole, list(_wakes(spec))) or 0:
-        return False, f"wake {number} differed when the trial was played again after another"
+        return False, f"wake {number} differed when the trial was played again after another. {_MEND}"
     return True, "nothing of one trial reached another, and a trial played twice was the same"
 
 
@@ -134,7 +138,7 @@ def _forked(spec: TrialSpec, whole: Sequence[Seen]) -> tuple[bool | None, str]:
     start = len(whole) // 2
     fork = list(_wakes(spec, whole[start].morning))
     if any(number > start + 1 for _, number in _marks(fork[0])):
-        return False, f"a fork at wake {start + 1} read its parent's later wakes"
+        return False, f"a fork at wake {start + 1} read its parent's later wakes. {_MEND}"
     if number := _first_difference(whole[start:], fork):
         return False, f"a fork at wake {start + 1} differed from its parent in wake {number}"
     return True, f"a fork at wake {start + 1} was its parent over again"
@@ -158,9 +162,32 @@ _PROOFS: dict[str, Callable[[TrialSpec, Sequence[Seen]], tuple[bool | None, str]
 }
 
 
+def _refuse_connections(event: str, args: tuple[Any, ...]) -> None:
+    if _connections and event in ("socket.getaddrinfo", "socket.connect"):
+        address = args if event == "socket.getaddrinfo" else args[1]
+        if isinstance(address, tuple):
+            host = address[0].decode() if isinstance(address[0], bytes) else address[0]
+            _connections[-1].append(f"{host}:{address[1]}")
+            raise PermissionError("a check makes no connection")
+
+
+@cache
+def _watch_connections() -> None:
+    sys.addaudithook(_refuse_connections)
+
+
 def check_strategy(spec: TrialSpec) -> list[Row]:
+    """A connection is refused before it is made, so a client of the strategy's own spends nothing."""
+    _watch_connections()
+    _connections.append(tried := [])
     try:
         whole = list(_wakes(spec))
-        return [Row(name, *proof(spec, whole)) for name, proof in _PROOFS.items()]
+        rows = [] if tried else [Row(name, *proof(spec, whole)) for name, proof in _PROOFS.items()]
     except Exception as error:
-        return [Row("runs", False, describe(error))]
+        rows = [Row("runs", False, describe(error))]
+    finally:
+        _connections.pop()
+    if tried:
+        unseen = "No cap or report would see what that spends. Hand the library self.services instead"
+        return [Row("has no client of its own", False, f"it tried to reach {tried[0]}. {unseen}")]
+    return rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from ledger.reading import read
 from memory import NotesRefusal
 from trials.experiments.branch import Morning, add_single_wakes, regrets
 from trials.experiments.search import Result, search
+from trials.play import catalog
 from trials.play.playout import blind_wake, play_on
 from trials.play.scripted import expert, idle
 from trials.play.spec import MemorySpec, Moves, TrialSpec
@@ -22,6 +24,8 @@ from trials.study.expand import digest
 
 Notes = Mapping[str, str]
 WAKES_LOOKED_BACK = 60
+MOST_PAIRS = 10_000
+"""Of lines that came and went in one wake. More is a record rolling on, and not a rewrite."""
 
 
 class Change(NamedTuple):
@@ -44,24 +48,36 @@ def possible_changes(memory: MemorySpec, notes: Notes, earlier: Sequence[Notes])
         for number, text in enumerate(whole.split("\n"), 1)
         if text.strip() and not text.startswith("## Day ")
     ]
-    reversals = [
-        change._replace(was=was) for change in removals if (was := _displaced(change, [notes, *earlier]))
-    ]
-    return [change for change in (*removals, *reversals) if _usable(memory, notes, [change])]
+    displaced = {file: _displaced(file, [notes, *earlier]) for file in notes}
+    reversals = [each._replace(was=was) for each in removals if (was := displaced[each.file].get(each.text))]
+    if catalog.strategy(memory.name).tools:  # Only what the agent writes has a form that can be broken.
+        removals = [change for change in removals if _usable(memory, notes, [change])]
+    return removals + [change for change in reversals if _usable(memory, notes, [change])]
 
 
-def _displaced(line: Change, versions: Sequence[Notes]) -> str | None:
-    """Of the lines that went when this one came, the one on the same subject, or else one much like it."""
-    later: list[str] = []
-    for version in versions:
-        lines = version.get(line.file, "").split("\n")
-        if line.text not in lines:
-            gone = [each for each in lines if each not in later]
-            subject, colon, _ = line.text.partition(":")
+def _displaced(file: str, versions: Sequence[Notes]) -> dict[str, str]:
+    """For each line, of those that went when it came, the one on its subject or else one much like it."""
+    found, texts = {}, [dict.fromkeys(version.get(file, "").split("\n")) for version in versions]
+    lasting = set(texts[0])
+    for later, lines in pairwise(texts):
+        came, gone = lasting - lines.keys(), [each for each in lines if each not in later]
+        lasting -= came
+        for text in came if len(came) * len(gone) <= MOST_PAIRS else ():
+            subject, colon, _ = text.partition(":")
             same = [each for each in gone if colon and each.startswith(subject + colon)]
-            return next(iter(same or get_close_matches(line.text, gone, n=1)), None)
-        later = lines
-    return None
+            if was := same or get_close_matches(text, gone, n=1):
+                found[text] = was[0]
+    return found
+
+
+def _seen(session: Session, spec: TrialSpec, wake: int, changes: Sequence[Change]) -> Sequence[Change]:
+    """With no tools, an agent sees only what is shown at waking, which may be little of a long record."""
+    if catalog.strategy(spec.memory.name).tools:
+        return changes
+    with read(session.folder) as reader:
+        query = "SELECT notes_shown FROM wakes WHERE trial_id = ? AND wake = ?"
+        ((shown,),) = reader.connection.execute(query, [spec.trial_id, wake]).fetchall()
+    return [change for change in changes if change.text.strip() in shown] or changes
 
 
 def _usable(memory: MemorySpec, notes: Notes, changes: Sequence[Change]) -> bool:
@@ -132,7 +148,7 @@ async def blame(
             found = _unmended_regrets(session, morning, found)
         return [[found[each] for each in group] for group in ids]
 
-    return await search(play, changes, repeats, allowed)
+    return await search(play, _seen(session, spec, morning.wake, changes), repeats, allowed)
 
 
 def _name(part: Sequence[Change]) -> str:

@@ -1,15 +1,19 @@
 """Roll a trial back to a morning, and go on with another agent, strategy or notes."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from memory import NotesRefusal
 from trials.errors import BadInput
 from trials.experiments.branch import Morning, add_branch, folder_on
+from trials.play import catalog
 from trials.play.spec import AgentSpec, MemorySpec, TrialSpec
 from trials.play.trial import starting_files
 from trials.running.session import Session
 from trials.study import identity
 from trials.study.expand import digest, slug
+from trials.study.services import SERVICE_OF
 
 
 def starting_memory(
@@ -20,7 +24,11 @@ def starting_memory(
     if notes is None:
         notes = {} if chosen.name in ("none", "coached") else morning.notes
     memory = replace(
-        chosen, notes=notes, notes_are_own=own, folder_from=folder_on(parent, morning.wake) if own else None
+        chosen,
+        options=_models_kept(chosen, parent.memory) | chosen.options,
+        notes=notes,
+        notes_are_own=own,
+        folder_from=folder_on(parent, morning.wake) if own else None,
     )
     try:
         starting_files(memory)
@@ -29,6 +37,12 @@ def starting_memory(
             f"{chosen.label} cannot start from those notes. {refusal} Give others with --notes."
         ) from None
     return memory
+
+
+def _models_kept(chosen: MemorySpec, parent: MemorySpec) -> dict[str, Any]:
+    """A change of strategy is no change of the models that it is lent."""
+    both = set(catalog.strategy(chosen.name).uses).intersection(catalog.strategy(parent.name).uses)
+    return {key: value for key, value in parent.options.items() if SERVICE_OF.get(key) in both}
 
 
 def add_fork(

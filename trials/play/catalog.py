@@ -6,7 +6,7 @@ A `source` is the id of the code that a trial was set up with. Given one, no oth
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -97,8 +97,12 @@ def _require_complete(found: type[Any], *required: str) -> type[Any]:
         raise BadInput(f"{found.__name__} must set {', '.join(missing)}")
     if not isinstance(found.tools, tuple | list):
         raise BadInput(f"{found.__name__}.tools must be a tuple. One tool is written (tool,) with a comma.")
-    if issubclass(found, Strategy) and not set(found.uses) <= set(get_args(Service)):
-        raise BadInput(f"{found.__name__}.uses must be a tuple of any of {get_args(Service)}.")
+    uses = found.uses if issubclass(found, Strategy) else ()
+    if not (isinstance(uses, Collection) and all(each in get_args(Service) for each in uses)):
+        raise BadInput(
+            f"{found.__name__}.uses must be a tuple of any of {get_args(Service)}. If you mean something "
+            "else by `uses`, give that another name."
+        )
     for tool in found.tools:
         for given in list(inspect.signature(tool).parameters.values())[1:]:
             if given.annotation is given.empty:

@@ -10,7 +10,7 @@ import inspect
 import pickle
 import re
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from itertools import count, takewhile
@@ -29,11 +29,14 @@ from trials.play.tools import valid_text
 
 T = TypeVar("T")
 WAKING = "waking"
-_GIVEN = ("options", "files", "waking", "services")
+_GIVEN = ("options", "files", "waking")
+_IDS_AND_TIMES = re.compile(
+    r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|\d{4}-\d\d-\d\d(?:[T ]\d[\d:.]+)?"
+)
 
 
 class Place(NamedTuple):
-    """Where in its wake a request was made. It is `in_order` unless it came from some other thread."""
+    """Where in its wake a request was made. It is `in_order` unless threads or tasks may be racing."""
 
     step: str
     number: int
@@ -62,6 +65,11 @@ def is_slow(strategy: type[Strategy]) -> bool:
 def needs_host(strategy: type[Strategy]) -> bool:
     """Only Daybook's own strategies are known to be quick, and to touch nothing but their files."""
     return bool(strategy.uses) or not strategy.__module__.startswith("memory.")
+
+
+def without_ids_and_times(text: str) -> str:
+    """Less what a library makes anew each time."""
+    return _IDS_AND_TIMES.sub("?", text)
 
 
 def serving(
@@ -206,9 +214,14 @@ class Host:
 
     def _submit(self, request: Request) -> Future[Any]:
         request = Request(request.service, valid_text(request.purpose), tuple(map(valid_text, request.texts)))
-        answer = self._serve(request, Place(self._step, next(self._numbers), self._lane.is_current))
+        answer = self._serve(request, Place(self._step, next(self._numbers), self._is_alone()))
         self._requests.append(answer)
         return answer
+
+    def _is_alone(self) -> bool:
+        from asyncio import all_tasks
+
+        return self._lane.is_current and not (self._runner and len(all_tasks(self._runner.get_loop())) > 1)
 
     def _with_state(self, step: Step, notes: Strategy) -> Step:
         attributes = self._attributes(notes) if self._is_saving else None
@@ -229,9 +242,10 @@ class Host:
         for name, value in _own(notes).items():
             if _is_plain(value):
                 plain[name] = value
-            elif (now := _pickled(value)) != self._built.get(name) or not (now or notes.uses):
+            elif (now := _pickled(value)) != self._built.get(name) or not (now or type(notes).uses):
                 return None
-        return repr(plain)
+        held = list(_containers([plain, notes.files]))
+        return repr(plain) if len(set(held)) == len(held) else None  # Two names for one list would part.
 
 
 async def aside(host: Host | None, work: Callable[[], T]) -> T:
@@ -245,13 +259,25 @@ def _release(lane: Lane, held: ExitStack) -> None:
 
 
 def _own(notes: Strategy) -> dict[str, Any]:
-    return {name: value for name, value in vars(notes).items() if name not in _GIVEN}
+    return {
+        name: value
+        for name, value in vars(notes).items()
+        if name not in _GIVEN and value is not notes.waking.services
+    }
 
 
 def _is_plain(value: object) -> bool:
     with suppress(Exception):
         return bool(ast.literal_eval(repr(value)) == value)
     return False
+
+
+def _containers(value: object) -> Iterator[int]:
+    if isinstance(value, list | dict | set):
+        yield id(value)
+    if isinstance(value, list | dict | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _containers(part)
 
 
 def _pickled(value: object) -> bytes | None:

@@ -50,7 +50,8 @@ def require_unedited(
 ) -> None:
     """Refuse a change of source, unless that part is being mended, and a move that nobody named."""
     for change in identity.changes(old, new):
-        if change.part == "server" and "base_url" not in new.agent.options:
+        is_named = "base_url" in new.agent.options or change in identity.memory_moves(old, new)
+        if change.part == "server" and not is_named:
             raise BadInput(
                 f"the environment now sends {new.agent.label} to {change.became or 'its provider'}, and "
                 f"{old.trial_id} was played on {change.was or 'the provider'}. Set it as it was, or name the "
@@ -172,6 +173,8 @@ def _following(branch: TrialSpec, successors: Mapping[str, tuple[TrialSpec, Tria
             agent = replace(agent, name=new.agent.name, source=new.agent.source)
         if (branch.memory.name, branch.memory.source) == (old.memory.name, old.memory.source):
             memory = replace(memory, name=new.memory.name, source=new.memory.source)
+            if branch.memory.options == old.memory.options:
+                memory = replace(memory, options=new.memory.options)
     return replace(branch, agent=agent, memory=memory)
 
 

@@ -13,7 +13,7 @@ from trials.models.attempt import STOPPED_IN_FLIGHT, Attempt
 from trials.models.budget import Budget
 from trials.models.paid import Offer, PaidRequests
 from trials.play import embedding, ledger_rows
-from trials.play.host import Place
+from trials.play.host import Place, without_ids_and_times
 from trials.play.spec import TrialSpec
 from trials.play.threads import in_thread
 from trials.play.tools import to_json
@@ -40,8 +40,7 @@ class Lender:
         self._answered = store.memory_calls(spec.trial_id)
 
     def serve(self, request: Request, place: Place) -> Future[Any]:
-        if self._is_closed:
-            raise Pause("The wake was stopped.")
+        self._require_open()
         answer = asyncio.run_coroutine_threadsafe(self._answer(request, place), self._loop)
         self._asked.add(answer)
         return answer
@@ -52,7 +51,12 @@ class Lender:
         for answer in list(self._asked):
             answer.cancel()
 
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise Pause("The wake was stopped.")
+
     async def _answer(self, request: Request, place: Place) -> Any:
+        self._require_open()  # It may have been closed while the request was on its way to this loop.
         if request.service == "model":
             return await self._ask(request, place)
         vectors, texts = [], request.texts
@@ -66,14 +70,14 @@ class Lender:
         provider = self._providers.model_for(self._spec)
         instructions, prompt = request.texts
         call = _call(request, place, provider.name, {"instructions": instructions, "prompt": prompt})
-        if (earlier := self._earlier(call, by_place=place.in_order)) is None:
+        if (earlier := self._earlier(call, place)) is None:
             earlier = await self._pay(provider, lambda: provider.offer_of(instructions, prompt), call)
         return earlier.rpartition("</think>")[2]
 
     async def _embed(self, request: Request, place: Place) -> list[list[float]]:
         embedder, texts = self._providers.embedder_for(self._spec), request.texts
         call = _call(request, place, embedder if isinstance(embedder, str) else embedder.name, texts)
-        earlier = self._earlier(call, by_place=False)
+        earlier = self._earlier(call)
         if not isinstance(embedder, str):
             if earlier is None:
                 earlier = await self._pay(embedder, lambda: embedder.offer(texts), call)
@@ -86,11 +90,14 @@ class Lender:
             self._books(call).commit(Attempt(finish_reason="stop", cost_usd=Decimal(0), seconds=took))
         return vectors
 
-    def _earlier(self, call: MemoryCall, *, by_place: bool) -> str | None:
-        """The answer from before a stop. A prompt may hold ids and dates that are new each time."""
+    def _earlier(self, call: MemoryCall, place: Place | None = None) -> str | None:
+        """The answer from before a stop. Given its `place`, a prompt need not be word for word the same."""
         alike = [each for each in self._answered if each[:3] == call[:3]]
         found = [each for each in alike if each.request == call.request]
-        found = found or [each for each in alike if by_place and each.seq == call.seq]
+        if place and alike and not found:
+            gist = without_ids_and_times(call.request)
+            found = [each for each in alike if place.in_order and each.seq == call.seq]
+            found += [each for each in alike if without_ids_and_times(each.request) == gist]
         if not found:
             return None
         self._answered.remove(found[0])
@@ -102,7 +109,7 @@ class Lender:
         return (await settled).text or ""
 
     def _books(self, call: MemoryCall) -> "_Books":
-        return _Books(self._store, self._spec, self._key, call)
+        return _Books(self._store, self._spec, self._key, call, self._budget.cap)
 
 
 def _call(request: Request, place: Place, model: str, sent: object) -> MemoryCall:
@@ -110,19 +117,29 @@ def _call(request: Request, place: Place, model: str, sent: object) -> MemoryCal
 
 
 class _Books:
-    def __init__(self, store: Store, spec: TrialSpec, key: ledger_rows.Row, call: MemoryCall) -> None:
-        self._store, self._spec, self._key, self._call = store, spec, key, call
+    def __init__(
+        self, store: Store, spec: TrialSpec, key: ledger_rows.Row, call: MemoryCall, cap: Decimal
+    ) -> None:
+        self._store, self._spec, self._key, self._call, self._cap = store, spec, key, call, cap
 
     def spent_by_trial(self) -> Decimal:
         progress = self._store.progress(self._spec.trial_id)
         return progress.spent + progress.in_flight
 
     def hold(self, cost: Decimal) -> None:
-        self._store.hold_for_memory(self._spec, self._call, cost)
+        """Outside trials are in several processes, whose budgets cannot see each other."""
+        with self._store.transaction():
+            if cost and self._spec.agent.kind == "outside":
+                everyone = self._store.all_progress().values()
+                if cost + sum(each.spent + each.in_flight for each in everyone) > self._cap:
+                    raise Pause(
+                        f"The next request could pass the study's cap of ${self._cap}. Raise --max-cost."
+                    )
+            self._store.hold_for_memory(self._spec, self._call, cost)
 
     def commit(self, attempt: Attempt) -> Attempt:
-        if attempt.finish_reason == "content_filter":
-            attempt.text = None
+        if attempt.finish_reason in ("content_filter", "length"):
+            attempt.text = None  # What was cut off may be only thinking, or half of a list.
         call = self._call._replace(text=attempt.text)
         columns = (*_COUNTS, "finish_reason", "cost_usd", "reserved_usd", "seconds", "error")
         row = self._key | call._asdict() | {name: getattr(attempt, name) for name in columns}

@@ -36,7 +36,7 @@ class Providers:
         """`agents` are whole, with any key in their URLs, which the trials' own specs lack."""
         self._study = study
         self._whole = {_key(resolve.storable(agent)): agent for agent in agents}
-        self._found: dict[bytes, Any] = {}
+        self._found: dict[object, Any] = {}
         self._servers: dict[object, Server] = {}
         self.guesses: dict[str, Decimal] = {}
         """By the label of each agent whose trials have a price, what a wake may cost."""
@@ -103,7 +103,7 @@ class Providers:
 
     def _connected(self, kind: Callable[[AgentSpec], S], given: AgentSpec) -> S:
         agent = self._whole.get(_key(given), given)
-        if (key := _key(agent)) not in self._found:
+        if (key := (kind, _key(agent))) not in self._found:
             resolve.check_url(agent.options.get("base_url"), agent.label)
             self._require_capped(agent, (served := kind(agent)).prices)
             self._found[key] = served

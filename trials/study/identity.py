@@ -132,7 +132,20 @@ def changes(old: TrialSpec, new: TrialSpec) -> list[Change]:
         )
         was = new.agent.server if unmoved else old.agent.server or old.agent.options.get("base_url")
         found.append(Change("server", was or "", new.agent.server or ""))
-    return [change for change in found if change.was != change.became]
+    return [change for change in found if change.was != change.became] + memory_moves(old, new)
+
+
+def memory_moves(old: TrialSpec, new: TrialSpec) -> list[Change]:
+    """Those of the strategy's models that have been given another address."""
+    moves = [
+        Change("server", *(_base_url(spec.memory.options.get(option)) for spec in (old, new)))
+        for option in ("model", "embedder")
+    ]
+    return [move for move in moves if move.was != move.became]
+
+
+def _base_url(model: object) -> str:
+    return servers.address("", model) if isinstance(model, dict) else ""
 
 
 def as_it_stands(spec: TrialSpec) -> TrialSpec:

@@ -12,15 +12,17 @@ from trials.secrets import storable_url
 from trials.study import resolve, servers
 from trials.study.schema import plain_keys
 
+SERVICE_OF = {"model": "model", "embedder": "embeddings"}
+"""The options that name a model, and the service that each gives."""
 _OF_THE_SERVER = (*servers.OF_THE_SERVER, "request_timeout", "outage_limit", "retry_delay")
 
 
 def require_usable(memory: MemorySpec) -> None:
     """Refuse a strategy whose extra is missing, or that is given a model which it would never use."""
     strategy = catalog.strategy(memory.name)
-    if strategy.extra:
-        require_extra(*strategy.extra, f"The strategy {memory.label}")
-    for option, service in (("model", "model"), ("embedder", "embeddings")):
+    if strategy.needs_extra:
+        require_extra(*strategy.needs_extra, f"The strategy {memory.label}")
+    for option, service in SERVICE_OF.items():
         # A strategy that uses no services may have an option of its own by that name.
         is_ours = (
             strategy.options_type.model_fields[option].description == Options.model_fields[option].description
@@ -60,10 +62,14 @@ def _on_a_server(given: str | dict[str, Any], agent: AgentSpec, where: str) -> A
         raise BadInput(f"{where} must be PROVIDER:NAME, or a table with that as its name.")
     del table["name"]
     options = validated(ModelOptions, table, where).model_dump(mode="json", exclude_defaults=True)
+    resolve.require_no_key({"its table": {**options, "base_url": ""}}, where)
     if url := options.get("base_url"):
         resolve.check_url(url, where)
         if storable_url(url, options.get("api_key_env")) != url:
             raise BadInput(f"{where}: base_url is stored, so write the key in it as ${{VARIABLE}}.")
     elif agent.kind == "model" and name.partition(":")[0] == agent.name.partition(":")[0]:
+        own_key = options.get("api_key_env") not in (None, agent.options.get("api_key_env"))
+        if own_key and "base_url" in agent.options:
+            raise BadInput(f"{where} has a key of its own, so give it the base_url that the key is for.")
         options = {key: agent.options[key] for key in _OF_THE_SERVER if key in agent.options} | options
     return AgentSpec("model", name, name, options)
