@@ -178,6 +178,10 @@ FRAMES = {
         ) {keyed}
         LEFT JOIN refusals USING (trial_id) LEFT JOIN skills USING (trial_id)
     """,
+    "blanks": """
+        SELECT trial, count(*) AS blanks FROM {run}.memory_calls {keyed}
+        WHERE service = 'model' AND finish_reason IS NOT NULL AND coalesce(trim(text), '') = '' GROUP BY ALL
+    """,
     "endings": "SELECT trial, ended_by, count(*) AS wakes FROM {run}.wakes {keyed} GROUP BY ALL",
     "prompts": """
         SELECT trial, brief.text AS brief, tools.text AS tools

@@ -78,6 +78,7 @@ class Study:
     metrics = _Frame()
     calls = _Frame()
     actions = _Frame()
+    blanks = _Frame()
     endings = _Frame()
     prompts = _Frame()
     steps = _Frame()

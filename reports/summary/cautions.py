@@ -212,6 +212,9 @@ def _models(study: Study, usage: list[Usage], endings: list[Ending]) -> _Found:
             "unpriced",
             f"The cost of {_named(study, unpriced)} is unknown, for want of a price or of token counts.",
         )
+    if not (blanks := study.blanks.join(study.trials, on="trial")).is_empty():
+        text = f"{blanks['blanks'].sum():,} of the memory's requests in {_named(study, blanks['arm'])}"
+        yield "memory_blank", f"{text} got a reply that was empty, filtered or cut off at max_tokens."
     if overflowed := [row for row in endings if row.ended_by == "context_overflow"]:
         text = f"{counted(sum(row.wakes for row in overflowed), 'wake')} overflowed the model's context"
         yield "context_overflow", f"{text}, in {_named(study, (row.arm for row in overflowed))}."

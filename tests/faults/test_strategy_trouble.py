@@ -75,6 +75,23 @@ def test_a_request_that_the_strategy_gives_up_on_is_still_counted(study, server,
     assert run.sql(TOKENS).item() == server.counts["tokens"]
 
 
+LATE_BUG = '''
+    def jot(self) -> str:
+        """Write a line."""
+        __import__("time").sleep(1.2)
+        raise KeyError("bug")
+
+    tools = (jot,)
+'''
+
+
+def test_a_step_that_fails_after_the_agents_time_is_up_still_fails_the_trial(study, tmp_path):
+    agent = "import trials\nclass A(trials.Agent):\n    def wake(self, desk): desk.call('jot')"
+    (tmp_path / "a.py").write_text(agent)
+    run = study("a.py", memory=strategy(tmp_path, LATE_BUG, ()), days=1, max_wake_seconds=1)
+    assert "KeyError: 'bug'" in run.trials["cause"].item()
+
+
 TWO_CHAINS = """
     async def chain(self, name):
         await self.services.ask_async(f"{name}1", purpose="ask")

@@ -179,7 +179,7 @@ def _watch_connections() -> None:
 def check_strategy(spec: TrialSpec) -> list[Row]:
     """A connection is refused before it is made, so a client of the strategy's own spends nothing."""
     _watch_connections()
-    _connections.append(tried := [])
+    _connections.append(tried := list[str]())
     try:
         whole = list(_wakes(spec))
         rows = [] if tried else [Row(name, *proof(spec, whole)) for name, proof in _PROOFS.items()]

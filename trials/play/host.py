@@ -120,6 +120,7 @@ class Host:
         self._built: dict[str, bytes | None] = {}
         self._files: dict[str, str] | None = None
         self._runner: Any = None
+        self._fault: Exception | None = None
         self._held = ExitStack()
         self._held.callback(self._folder.remove)
         self.release = weakref.finalize(self, _release, self._lane, self._held)
@@ -180,16 +181,20 @@ class Host:
         self.release()
 
     def _begin(self, name: str) -> None:
+        if self._fault:
+            raise self._fault  # Nobody heard of it, if the agent's time ran out during that step.
         if name != self._step:
             self._step, self._numbers = name, count(1)
 
     def _run_step(self, name: str, work: Callable[[], Any]) -> Step:
         try:
-            result = self._run(work)
+            if not isinstance(result := self._run(work), str):
+                raise TypeError(f"the strategy must give text, not {type(result).__name__}, at: {name}")
         except NotesRefusal as refusal:
             return Step(valid_text(str(refusal)), False)
-        if not isinstance(result, str):
-            raise TypeError(f"the strategy must give text, not {type(result).__name__}, at: {name}")
+        except Exception as error:
+            self._fault = error
+            raise
         return Step(valid_text(result), True)
 
     def _run(self, work: Callable[[], T]) -> T:
