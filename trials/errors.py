@@ -1,7 +1,9 @@
 """Errors that the user, not the program, must act on."""
 
 import errno
+import shlex
 import sqlite3
+import sys
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -10,6 +12,7 @@ from typing import Any, TypeVar
 from ledger.files import Unwritable
 
 T = TypeVar("T")
+DISTRIBUTION = "daybook-trials"
 
 
 class BadInput(Exception):
@@ -62,9 +65,18 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 
 
 def require_extra(extra: str, module: str, what: str) -> None:
-    """Refuse `what` unless the extra that brings `module` is installed."""
-    if not find_spec(module):
-        raise BadInput(f"{what} needs the {extra} extra. In Daybook's checkout: pip install '.[{extra}]'")
+    """Refuse `what` unless the extra that brings `module` is installed.
+
+    The command names the extra's libraries, so it needs neither a checkout nor an index that has Daybook.
+    """
+    if find_spec(module):
+        return
+    from importlib.metadata import requires
+
+    needs = (need.partition("; extra == ") for need in requires(DISTRIBUTION) or ())
+    libraries = [library for library, _, name in needs if name.strip("'\"") == extra]
+    command = shlex.join([sys.executable, "-m", "pip", "install", *libraries])
+    raise BadInput(f"{what} needs the {extra} extra. Install it with: {command}")
 
 
 def for_future(work: Callable[..., T], *args: Any) -> T:

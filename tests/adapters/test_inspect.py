@@ -162,3 +162,13 @@ def test_a_model_that_never_gets_a_call_through_is_an_error_and_not_a_score_of_n
 
     log = run(trials.inspect_task(bakery, seeds=1), mock(reply), tmp_path)
     assert log.status == "error" and "No call has ever come through" in log.error.message
+
+
+def test_inspects_own_mock_model_plays_to_the_end_and_scores_nothing(tmp_path, bakery, monkeypatch):
+    async def count(*_):
+        return 1
+
+    # Counting would download a tokenizer.
+    monkeypatch.setattr(type(get_model("mockllm/model").api), "count_tokens", count)
+    log = run(trials.inspect_task(bakery, seeds=1), "mockllm/model", tmp_path)
+    assert (log.status, log.results.scores[0].metrics["mean"].value) == ("success", 0)

@@ -70,4 +70,4 @@ def test_bad_choices_are_refused_by_name(daybook, written, monkeypatch):
     assert "not a seed" in refusal("--seeds", "x")
     assert "needs a folder" in refusal("--out", folder / "ledger.duckdb" / "paper")
     monkeypatch.setattr("trials.errors.find_spec", lambda name: None)
-    assert "pip install '.[paper]'" in refusal("--out", "paper")
+    assert "-m pip install 'vl-convert-python>=" in refusal("--out", "paper")

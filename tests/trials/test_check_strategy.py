@@ -70,5 +70,6 @@ def test_a_client_of_its_own_is_named_and_reaches_nothing(daybook):
 def test_a_missing_extra_is_refused_with_the_command_that_mends_it(daybook, monkeypatch):
     monkeypatch.setattr(catalog.strategy("mem0"), "needs_extra", ("mem0", "no_such_module"))
     for command in (("check", "mem0"), ("run", "--memory", "mem0", "--out", "run")):
-        assert "pip install '.[mem0]'" in daybook(*command, code=2).err
+        said = daybook(*command, code=2).err
+        assert "-m pip install 'fastembed>=" in said and "'mem0ai" in said
     assert not Path("run").exists()

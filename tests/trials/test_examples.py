@@ -31,6 +31,13 @@ def test_a_ready_study_is_the_size_that_the_docs_say_and_its_sql_answers(daybook
     assert answer[:, 1].null_count() < answer.height
 
 
+def test_an_installed_user_gets_the_examples_with_no_checkout(daybook):
+    assert "daybook run examples/pilot.toml --dry-run" in daybook("new", "examples").out
+    assert "Nothing was run" in daybook("run", "examples/skills.toml", "--dry-run", "--agent", "idle").out
+    assert trials.Run("examples/model-played").trials.height
+    assert "already exists" in daybook("new", "examples", code=2).err
+
+
 def test_the_model_played_ledger_is_read_whatever_todays_worlds_are(daybook, monkeypatch):
     shutil.copytree(ROOT / "examples" / "model-played", "sample")
     trial = trials.Run("sample").trials.row(0, named=True)

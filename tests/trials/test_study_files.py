@@ -35,6 +35,7 @@ def trials_of(tmp_path, text, **flags):
         CLEAN.replace("[0, 1, 2]", '["0 \u2013 1", 2, 2]'),
         CLEAN.replace('["apprentice"]', '[{ Name = "Apprentice" }]'),
         CLEAN.replace('"hard"', '["Hard"]'),
+        CLEAN.replace('["none", "journal"]', '"none, journal"'),
     ],
 )
 def test_a_study_as_people_save_it_means_the_same(tmp_path, typed):
@@ -53,6 +54,21 @@ def test_a_study_as_people_save_it_means_the_same(tmp_path, typed):
         ('"hard"', '"brutal"', "'easy', 'standard' or 'hard'"),
         ('"hard"', '"hard"\ndays = 4000', "3653"),
         ('"hard"', '"hard"\nmax_cost = 5', "above the first [table]"),
+        ("[settings]", "[analysis]\nrepeats = 2\n[settings]", "above the first [table]"),
+        ('"journal"', '{ name = "journal", days = 5 }', "above the first [table]"),
+        ("[settings]\n", "", "goes under [settings]"),
+        ("memory", "strategies", "go in `memory`"),
+        ('"hard"', '"hard"\ncap = 500', "Did you mean memory.cap?"),
+        ('"apprentice"', '"claude-sonnet-5-5"', "Did you mean 'anthropic:claude-sonnet-5-5'"),
+        ("[0, 1, 2]", "0-2", "seeds = 0-2\nText goes in quotes"),
+        ('"hard"', "\u201chard\u201d", "straight quotes"),
+        (' "hard"', '\u00a0"hard"', "special space"),
+        ('"hard"', "True", "lower case"),
+        ("seeds =", "seeds:", "key = value"),
+        ("businesses", "```toml\nbusinesses", "backticks"),
+        ('"journal"', '"C:\\Users\\me.md"', "single quotes"),
+        ('"journal"', '{\nname = "journal" }', "on one line"),
+        ('"hard"', "sk-ant-" + "a1" * 20, "difficulty = ***"),
         ('"hard"', "[]", "empty list"),
         ("[0, 1, 2]", '"9-3"', "range of seeds"),
         ("[0, 1, 2]", '"0-999999999999"', "100,000"),
@@ -77,6 +93,15 @@ def test_a_bad_study_exits_2_naming_its_file_and_cause_and_creates_nothing(daybo
     assert "bad.toml" in done.err
     assert named in done.err
     assert [path.name for path in Path().iterdir()] == ["bad.toml"]
+
+
+def test_commas_part_names_but_not_a_files_name_and_one_comparison_needs_no_list_round_it(tmp_path):
+    (tmp_path / "short,plain.md").write_text("Be brief.")
+    study = 'memory = ["none,journal", "short,plain.md"]\nanalysis.comparisons = ["journal", "none"]'
+    (tmp_path / "s.toml").write_text(study)
+    plan, _ = loading.from_file(tmp_path / "s.toml", {})
+    assert list(plan.memory) == ["none", "journal", "short,plain"]
+    assert plan.study.analysis.comparisons == [["journal", "none"]]
 
 
 def test_flags_override_the_file_and_a_list_makes_an_axis(tmp_path):

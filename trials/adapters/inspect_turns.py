@@ -61,7 +61,9 @@ class InspectTurns:
         self._proven.add(str(self._model))
 
     def has_worked(self) -> bool:
-        return str(self._model) in self._proven
+        # Inspect's own mock only ever says this, and is there to try a task from end to end.
+        is_mock = self.output is not None and self.output.completion == "Default output from mockllm/model"
+        return is_mock or str(self._model) in self._proven
 
     def give_up(self, cause: str) -> NoReturn:
         raise Pause(f"{self._model}: {cause}")

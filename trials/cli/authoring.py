@@ -1,13 +1,14 @@
 """Commands for finding and making parts: `list`, `new` and `check`."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from trials.cli.options import Cluster, Json, WorkerCount, settings_from
-from trials.errors import BadInput
+from trials.errors import DISTRIBUTION, BadInput
 
 _TEMPLATES = {
     "business": ("business.py", "Bakery"),
@@ -61,12 +62,19 @@ def list_parts(as_json: Json = False) -> None:
 
 
 def new(
-    kind: Annotated[Literal["business", "memory", "agent", "study"], Argument(case_sensitive=False)],
-    name: Annotated[str, Argument(help="The file to write, without its ending.")],
+    kind: Annotated[
+        Literal["business", "memory", "agent", "study", "examples"], Argument(case_sensitive=False)
+    ],
+    name: Annotated[
+        str, Argument(help="The file to write, without its ending, or the examples' folder.")
+    ] = "",
 ) -> None:
-    """Write a small working business, strategy, agent or study to start from."""
+    """Write a small working business, strategy, agent or study to start from, or the examples."""
+    if kind == "examples":
+        return _copy_examples(Path(name or "examples").expanduser())
+    if not name:
+        raise BadInput(f"give it a name: daybook new {kind} NAME")
     import keyword
-    import shlex
     from importlib.resources import files
 
     from trials.play.source import PACKAGES
@@ -90,6 +98,18 @@ def new(
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     print(f"Wrote {path}. Try: {_NEXT[kind].format(file=shlex.quote(str(path)))}")
+
+
+def _copy_examples(folder: Path) -> None:
+    import shutil
+    from importlib.metadata import files
+
+    if folder.exists():
+        raise BadInput(f"{folder} already exists.")
+    (pilot,) = (file for file in files(DISTRIBUTION) or () if file.match("daybook/examples/pilot.toml"))
+    # The installed files may be read-only, and their copies are for editing.
+    shutil.copytree(Path(pilot.locate()).parent, folder, copy_function=shutil.copyfile)
+    print(f"Wrote {folder}/. Try: {_NEXT['study'].format(file=shlex.quote(str(folder / pilot.name)))}")
 
 
 def check(

@@ -22,7 +22,7 @@ def show_estimate(plan: Plan, *, whole: bool = False) -> None:
     print(f"The whole study is {trials:,} trial{'s' * (trials != 1)}, {wakes:,} wakes. Nothing was run.")
     if any(use.cost_usd is not None for use in uses):
         cost = priced_total(arms)
-        print(f"Estimated cost: {dollars(cost)}. The run pauses at {dollars(plan.study.cap)} (--max-cost).")
+        print(f"Estimated cost: {dollars(cost)}. The cap is {dollars(plan.study.cap)} (--max-cost).")
         for line in (*_fit(plan, cost, whole=whole), *_over_trial_cap(plan, arms)):
             print(line)
     for doubt in dict.fromkeys(doubt for arm in arms for doubt in arm.doubts):
@@ -59,11 +59,13 @@ def _fit(plan: Plan, cost: Decimal, *, whole: bool) -> Iterator[str]:
             else f"That fits: the cap would cover {fitting:,} seed{'s' * (fitting != 1)}, {each}."
         )
         return
-    if fitting:
-        flag = "" if whole else f": --seeds {_as_typed(seeds[:fitting])}"
-        yield f"The cap covers {fitting:,} of the {len(seeds):,} seeds, {each}{flag}"
+    if whole:
+        yield "That does not fit, and a part of it gives no figure."
+    elif fitting:
+        flag = f"--seeds {_as_typed(seeds[:fitting])}"
+        yield f"The cap covers {fitting:,} of the {len(seeds):,} seeds, {each}: {flag}"
     else:
-        yield f"The cap covers no whole seed, {each}.{'' if whole else ' Use fewer arms, repeats or --days.'}"
+        yield f"The cap covers no whole seed, {each}. Use fewer arms, repeats or --days."
     yield f"For all of it, with room for a model that writes more: --max-cost {ample_cap(cost)}"
 
 

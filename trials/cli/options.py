@@ -11,7 +11,9 @@ from trials.errors import BadInput
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 TrialId = Annotated[str, Argument(metavar="TRIAL", help="A trial's id, or any part that only it has.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Seeds = Annotated[str | None, Option(metavar="0-9,42", help="Seeds of the worlds.")]
+Seeds = Annotated[
+    str | None, Option(metavar="0-9,42", help="Which seeds, not how many: 0-9 is ten, and 10 is one.")
+]
 Sets = Annotated[
     list[str] | None,
     Option(

@@ -29,3 +29,7 @@ def show_ranking(paths: Sequence[Path], *, as_json: bool = False, out: Path | No
         print(wording.as_json(ranked))
     else:
         print_ranking(ranked, standard_output())
+    if out:
+        from trials.cli.display import say
+
+        say(f"\nThe table: {out / 'tables' / 'ranking'}.csv, .md and .tex")

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -35,7 +36,7 @@ def status(folder: Folder, as_json: Json = False) -> None:
                 t.trial_id,
                 t.status,
                 f"{t.days_done}/{t.days}",
-                t.score and round(t.score, 2),
+                None if t.score is None else Decimal(f"{t.score:z.2f}"),
                 dollars(t.cost_usd, "unknown" * t.cost_is_unknown),
             )
             for t in listed

@@ -99,7 +99,10 @@ def run(
     no_report: NoReport = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Run a study, or with no arguments a small demonstration. Repeating the command resumes it."""
+    """Run a study. Repeating the command resumes it.
+
+    With no file, business, agent or strategy, it runs a small demonstration.
+    """
     flags = {key: value for key, value in locals().items() if key not in _NOT_OF_THE_STUDY}
     from trials.cli import running
     from trials.running import loading

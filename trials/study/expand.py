@@ -21,7 +21,7 @@ from trials.play.scripted import can_play
 from trials.play.spec import VERSION, AgentSpec, Limits, MemorySpec, TrialSpec
 from trials.study import levels, resolve
 from trials.study.levels import Level
-from trials.study.schema import MAX_TRIALS, Study
+from trials.study.schema import MAX_TRIALS, Study, require_in_place
 
 
 class Plan(NamedTuple):
@@ -90,10 +90,11 @@ def lay_out(study: Study, bases: Mapping[str, Path], where: str) -> Plan:
     )
     known = {name for business in businesses for name in business.settings_type.model_fields}
     if strange := axes.keys() - known:
-        if (key := min(strange)) in Study.model_fields:
-            raise BadInput(
-                f"{where}: {key} is not a setting. In a study file it goes above the first [table]."
-            )
+        require_in_place(strange, f"{where}: settings")
+        key = min(strange)
+        for part, entries in (("agent", agent_entries), ("memory", memory_entries)):
+            if any(key in entry.options for entry in entries):
+                raise BadInput(f"{where}: {key} is not a setting of the business. Did you mean {part}.{key}?")
         raise BadInput(f"{where}: settings: {unknown('setting', key, known)}")
 
     arms = [

@@ -13,6 +13,7 @@ from trials.play.spec import AgentSpec, MemorySpec, TrialSpec
 from trials.study import axes
 from trials.study.axes import Entry, Option, Table
 from trials.study.identity import short
+from trials.study.schema import require_in_place
 
 S = TypeVar("S", AgentSpec, MemorySpec)
 
@@ -38,6 +39,9 @@ def entries(
 ) -> list[Entry]:
     """`shared` options go to each table that can have them, but for the control."""
     found = [Entry(table, options_of(shared | table)) for table in tables]
+    for entry in found:
+        if entry.options:
+            require_in_place(entry.table.keys() - entry.options.keys(), where)
     known = {key for entry in found for key in entry.options}
     if strange := shared.keys() - known:
         raise BadInput(f"{where}: {unknown('option', min(strange), known)}")

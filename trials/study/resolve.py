@@ -109,10 +109,7 @@ def _agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
     if not (model := servers.model_name(table)):
         points = [*catalog.registered_agents, *catalog.installed(catalog.AGENTS)]
         if not catalog.split_file(reference) and reference not in points:
-            known = unknown("agent", name, [*PLAYERS, *PROGRAMS, "outside", *points])
-            raise BadInput(
-                f"{where.rpartition(': ')[0]}: {known} A model is PROVIDER:NAME, and a class FILE.py:Name."
-            )
+            raise BadInput(f"{where.rpartition(': ')[0]}: {_no_such_agent(name, points)}")
         try:
             inspect.signature(catalog.agent(reference)).bind(**options)
         except TypeError as error:
@@ -122,6 +119,17 @@ def _agent(table: dict[str, Any], base: Path, where: str) -> AgentSpec:
     chosen = validated(ModelOptions, options, where).model_dump(mode="json", exclude_defaults=True)
     check_url(chosen.get("base_url"), where)
     return AgentSpec("model", model, label or model, chosen, server=servers.address(model, chosen))
+
+
+def _no_such_agent(name: str, points: list[str]) -> str:
+    from genai_prices import Usage, calc_price
+
+    try:
+        provider = calc_price(Usage(input_tokens=1), name).provider.id
+    except LookupError:
+        known = unknown("agent", name, [*PLAYERS, *PROGRAMS, "outside", *points])
+        return f"{known} A model is PROVIDER:NAME, and a class FILE.py:Name."
+    return f"a model is named with its provider. Did you mean '{provider}:{name}'?"
 
 
 def _require_storable(options: dict[str, Any], where: str) -> None:

@@ -2,16 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from businesses import Settings
 from trials.errors import BadInput
 from trials.inputs import Strict, read_text, validated
 from trials.study.axes import FILES
+from trials.study.slips import line_at_fault
 from trials.study.timetable import Timetable
 
 MAX_TRIALS = 100_000
@@ -21,6 +23,14 @@ LASTING = ("max_cost", "max_trial_cost", "uncapped")
 """These stay with a folder until they are changed by name."""
 
 _SINGULARS = {"business": "businesses", "agent": "agents", "seed": "seeds", "memories": "memory"}
+_MEANT = {
+    **dict.fromkeys(("strategy", "strategies"), "Strategies go in `memory`."),
+    **dict.fromkeys(("model", "models"), "Models go in `agents`."),
+    **dict.fromkeys(("world", "worlds"), "Worlds go in `businesses`."),
+    **dict.fromkeys(Settings.model_fields.keys() - {"days"}, "It goes under [settings]."),
+    "out": "Give the run folder with --out.",
+}
+_NAME = r"\s*(?!command:)[\w-]+(:[\w.:/-]+)?\s*"
 
 
 def parse_seeds(given: Any) -> list[int]:
@@ -45,8 +55,23 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple | range) else [given]
 
 
+def _names(given: Any) -> list[Any]:
+    """`none,journal` is two names. A comma in a file's name or in a command is left alone."""
+
+    def parted(item: Any) -> list[Any]:
+        parts = item.split(",") if isinstance(item, str) else []
+        return parts if parts and all(re.fullmatch(_NAME, part, re.IGNORECASE) for part in parts) else [item]
+
+    return [name for item in _listed(given) for name in parted(item)]
+
+
+def _pairs(given: Any) -> Any:
+    is_one = isinstance(given, list) and given and all(isinstance(name, str) for name in given)
+    return [given] if is_one else given
+
+
 def _tables(given: Any) -> list[Any]:
-    tables = [plain_keys(item) if isinstance(item, Mapping) else {"name": item} for item in _listed(given)]
+    tables = [plain_keys(item) if isinstance(item, Mapping) else {"name": item} for item in _names(given)]
     return [each for table in tables for each in _one_to_a_name(table)]
 
 
@@ -79,7 +104,9 @@ class Analysis(Strict):
     """What will be compared, named in advance."""
 
     primary: Literal["score", "outcome", "perfect", "learning"] = "score"
-    comparisons: list[Annotated[list[str], Field(min_length=2, max_length=2)]] = []
+    comparisons: Annotated[
+        list[Annotated[list[str], Field(min_length=2, max_length=2)]], BeforeValidator(_pairs)
+    ] = []
     margin: float | None = Field(default=None, gt=0)
 
 
@@ -88,7 +115,7 @@ Dollars = Annotated[Decimal, Field(ge=0, le=10**9)]
 
 
 class Study(Strict):
-    businesses: Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)] = ["fleet"]
+    businesses: Annotated[list[str], BeforeValidator(_names), Field(min_length=1)] = ["fleet"]
     agents: Tables = [{"name": "apprentice"}]
     memory: Tables = [{"name": "scratchpad"}]
     seeds: Annotated[list[int], BeforeValidator(parse_seeds)] = [0]
@@ -129,13 +156,23 @@ class Study(Strict):
 
 
 def read_study(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        written = tomllib.loads(read_text(path))
+        written = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}") from None
+        raise BadInput(f"{path} is not valid TOML: {error}{line_at_fault(text, str(error))}") from None
     if not written:
         raise BadInput(f"{path} is empty. `daybook new study NAME` writes one to start from.")
     return written
+
+
+def require_in_place(strays: Iterable[str], where: str) -> None:
+    """TOML gives a key to the [table] above it, so one that is added at a file's end goes astray."""
+    for key in sorted(strays):
+        if _SINGULARS.get(key, key) in Study.model_fields.keys() - {"base_url", "api_key_env"}:
+            raise BadInput(
+                f"{where}: {key} is a key of the study. In a study file it goes above the first [table]."
+            )
 
 
 def combine(written: Mapping[str, Any], flags: Mapping[str, Any], where: str) -> Study:
@@ -147,6 +184,10 @@ def combine(written: Mapping[str, Any], flags: Mapping[str, Any], where: str) ->
         for part in (written, flags)
     )
     for part in (base, over):
+        if strays := part.keys() & _MEANT.keys():
+            raise BadInput(f"{where}: unknown key {min(strays)!r}. {_MEANT[min(strays)]}")
+        if isinstance(part.get("analysis"), Mapping):
+            require_in_place(part["analysis"], f"{where}: analysis")
         if not isinstance(part.get("settings", {}), Mapping):
             raise BadInput(f"{where}: settings must be a table")
         part["settings"] = plain_keys(part.get("settings", {}))
