@@ -117,9 +117,13 @@ def runnable(spec: TrialSpec, folder: Path) -> TrialSpec:
     )
 
 
+def is_stored(store: Store, source: Source) -> bool:
+    return _STORED.get(store, source.id) == source.edition
+
+
 def store_source(store: Store, source: Source) -> None:
     """Keep a copy of a user's files with the run. Pictures and the like are left out."""
-    if _STORED.get(store, source.id) == source.edition:
+    if is_stored(store, source):
         return
     rows = []
     for path, content in {**source.code, **source.data}.items():

@@ -3,7 +3,7 @@
 So two editions of a business never meet in one study, and only the code that saved a state reads it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _CANNOT = "It cannot resume, because "
 _CHECKED = Kept("checked", str)
 """By business, the code under which its trials' state was saved."""
+_PUT_OFF = Kept("put off", set[str])
+"""By business, the finished trials that have yet to be replayed under that code."""
 
 
 class Replayed(NamedTuple):
@@ -55,15 +57,22 @@ def take_up_alone(store: Store, spec: TrialSpec) -> None:
     found = places.Finder(store.folder).spec(spec)
     if not (found == spec and is_checked(store, places.runnable(spec, store.folder))):
         with locks.as_runner(store.folder):
-            take_up(store, spec.business_name, found.business)
+            take_up(store, spec.business_name, found.business, only=())
 
 
 def take_up(
-    store: Store, name: str, reference: str, *, accept_edits: bool = False, map: Map = map
+    store: Store,
+    name: str,
+    reference: str,
+    *,
+    only: Collection[str] | None = None,
+    accept_edits: bool = False,
+    map: Map = map,
 ) -> set[Change]:
     """Let the trials of the business `name` go on with the code at `reference`, or refuse and say why not.
 
-    Gives the changes that were recorded.
+    Gives the changes that were recorded. A caller that will add no trial to the study names the `only`
+    finished ones that it builds on. If the study is over, the replay of the rest can wait until it grows.
     """
     finder, progress = places.Finder(store.folder), store.all_progress()
     recorded = {key: spec for key, spec in store.specs().items() if spec.business_name == name}
@@ -75,11 +84,14 @@ def take_up(
         for key, spec in recorded.items()
     }
     code, mended = code_of(reference, source), False
-    if _CHECKED.get(store, name) != code:
+    is_new = _CHECKED.get(store, name) != code
+    unproved = set(specs) if is_new else _PUT_OFF.get(store, name) or set()
+    specs = _with_behaviour(specs) if is_new else specs
+    put_off = set() if only is None or specs != recorded else (unproved & _at_rest(store, specs)) - {*only}
+    if due := unproved - put_off:
         # The edit that mends a bug may well change what comes after it.
         mending = any(progress[key].status == "failed" and not spec.parent for key, spec in specs.items())
-        specs = _with_behaviour(specs)
-        new_behaviour = _rebuild_all(store, specs, lenient=mending or accept_edits, map=map)
+        new_behaviour = _rebuild_all(store, specs, due, lenient=mending or accept_edits, map=map)
         begun = [key for key in specs if progress[key].has_begun(specs[key])]
         new_behaviour += [
             "it plays otherwise on a sample seed"
@@ -106,7 +118,18 @@ def take_up(
         if catalog.split_file(reference):
             places.store_source(store, catalog.business_source(reference, source))
         _CHECKED.put(store, name, code)
+        _PUT_OFF.put(store, name, put_off)
     return {change for (change,) in changes.values()}
+
+
+def _at_rest(store: Store, specs: Mapping[str, TrialSpec]) -> set[str]:
+    """The trials with no saved state. There are none while the study goes on, or its business is edited."""
+    progress = store.all_progress()
+    finished = {key for key in specs if progress[key].status == "finished"}
+    going_on = any(spec.kind == "trial" and key not in finished for key, spec in specs.items())
+    files = {(spec.business, spec.business_source) for spec in specs.values() if spec.business_source}
+    edited = not all(places.is_stored(store, catalog.business_source(*file)) for file in files)
+    return set() if going_on or edited else finished - store.count_ungraded().keys()
 
 
 def _with_behaviour(specs: Mapping[str, TrialSpec]) -> dict[str, TrialSpec]:
@@ -118,13 +141,15 @@ def _with_behaviour(specs: Mapping[str, TrialSpec]) -> dict[str, TrialSpec]:
     }
 
 
-def _rebuild_all(store: Store, specs: Mapping[str, TrialSpec], *, lenient: bool, map: Map) -> list[str]:
+def _rebuild_all(
+    store: Store, specs: Mapping[str, TrialSpec], due: Collection[str], *, lenient: bool, map: Map
+) -> list[str]:
     """Gives any new behaviour that was found. A failed trial is left until it is retried."""
     progress, new_behaviour, ids = store.all_progress(), list[str](), []
-    for key, spec in specs.items():
+    for key in filter(due.__contains__, specs):
         if progress[key].status == "failed":
             store.replace_state(key, None, ())
-        elif progress[key].wakes_done or progress[key].baselines or spec.parent:
+        elif progress[key].wakes_done or progress[key].baselines or specs[key].parent:
             ids.append(key)
     if ids:
         # Should this stop half way, the states are of two layouts, and no code can trust them.
@@ -149,7 +174,7 @@ def _rebuild_all(store: Store, specs: Mapping[str, TrialSpec], *, lenient: bool,
 def retry_failed(store: Store, ids: Sequence[str]) -> None:
     """Let each of these failed trials go on, if the business as it is now gives the same past."""
     try:
-        for past, notes, found in _replay_each(store, store.specs(), ids, map):
+        for past, notes, found in _replay_each(store, store.specs() if ids else {}, ids, map):
             if not found.fault:
                 _keep(store, past, notes, found)
             store.set_status(past.spec, "failed" if found.fault else "pending", found.fault)
