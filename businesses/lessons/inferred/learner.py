@@ -16,9 +16,9 @@ def infer(cases: Cases, log: Sequence[str]) -> Sequence[Belief]:
     return _infer(cases, tuple(log))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
 def _infer(cases: Cases, log: tuple[str, ...]) -> Sequence[Belief]:
-    """The engine, the expert and an apprentice with good notes all ask about the same log in one wake."""
+    """The engine and the player ask about the same log in a wake, and so do all who play a seed alike."""
     wakes = [read_line(cases, line) for line in log]
     return [
         decision.infer(cases.letters, [results[place] for results in wakes])
