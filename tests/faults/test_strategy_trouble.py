@@ -177,4 +177,5 @@ def test_blame_tries_only_the_lines_of_a_record_that_were_shown(study, server, d
     run = study("apprentice", memory=memory, days=5, out="run", regret=True)
     blame = ("blame", "run", run.trials["trial_id"].item(), "--day", 5, "--repeats", 1, "--max-wakes", 10)
     left = [each["text"] for each in daybook(*blame, "--json").json()["unexplored"]]
-    assert left and all(text in shown(run, "kind = 'trial'")[4] for text in left)
+    assert left and len(set(left)) == len(left)
+    assert all(text in shown(run, "kind = 'trial'")[4] for text in left)

@@ -1,5 +1,6 @@
 """Finds the lines of the notes that caused a bad wake, by undoing them and playing it again."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import pairwise
@@ -70,14 +71,23 @@ def _displaced(file: str, versions: Sequence[Notes]) -> dict[str, str]:
     return found
 
 
-def _seen(session: Session, spec: TrialSpec, wake: int, changes: Sequence[Change]) -> Sequence[Change]:
-    """With no tools, an agent sees only what is shown at waking, which may be little of a long record."""
+def _suspects(
+    session: Session, spec: TrialSpec, wake: int, changes: Sequence[Change]
+) -> dict[Change, list[Change]]:
+    """The changes worth trying, each with all that must be made with it.
+
+    With no tools, an agent sees only what is shown at waking. That may be little of a long record, in which
+    any copy of a line would be shown in its place.
+    """
     if catalog.strategy(spec.memory.name).tools:
-        return changes
+        return {change: [change] for change in changes}
     with read(session.folder) as reader:
         query = "SELECT notes_shown FROM wakes WHERE trial_id = ? AND wake = ?"
         ((shown,),) = reader.connection.execute(query, [spec.trial_id, wake]).fetchall()
-    return [change for change in changes if change.text.strip() in shown] or changes
+    copies = defaultdict(list)
+    for change in [each for each in changes if each.text.strip() in shown] or changes:
+        copies[change._replace(number=0)].append(change)
+    return {alike[-1]: alike for alike in copies.values()}
 
 
 def _usable(memory: MemorySpec, notes: Notes, changes: Sequence[Change]) -> bool:
@@ -136,10 +146,12 @@ async def blame(
     *,
     unmended: bool,
 ) -> Result[Change]:
+    suspects = _suspects(session, spec, morning.wake, changes)
+
     async def play(parts: Sequence[tuple[Change, ...]], numbers: range) -> list[list[float]]:
         ids = []
         for part in parts:
-            notes = usable_variant(spec.memory, morning.notes, part)
+            notes = usable_variant(spec.memory, morning.notes, [c for each in part for c in suspects[each]])
             ids.append(
                 add_single_wakes(session, spec, morning, "blame", _name(part), notes, numbers, morning.wake)
             )
@@ -148,7 +160,7 @@ async def blame(
             found = _unmended_regrets(session, morning, found)
         return [[found[each] for each in group] for group in ids]
 
-    return await search(play, _seen(session, spec, morning.wake, changes), repeats, allowed)
+    return await search(play, list(suspects), repeats, allowed)
 
 
 def _name(part: Sequence[Change]) -> str:
