@@ -1,3 +1,4 @@
+import filecmp
 import re
 import shutil
 from pathlib import Path
@@ -36,6 +37,16 @@ def test_an_installed_user_gets_the_examples_with_no_checkout(daybook):
     assert "Nothing was run" in daybook("run", "examples/skills.toml", "--dry-run", "--agent", "idle").out
     assert trials.Run("examples/model-played").trials.height
     assert "already exists" in daybook("new", "examples", code=2).err
+
+
+def test_reading_the_sample_leaves_a_checkout_clean(daybook):
+    sample = ROOT / "examples" / "model-played"
+    shutil.copytree(sample, "sample")
+    daybook("sql", "sample", "FROM leaderboard")
+    is_unchanged = filecmp.cmp("sample/ledger.duckdb", sample / "ledger.duckdb", shallow=False)
+    assert is_unchanged, (
+        "its views are old: run `daybook sql examples/model-played 'FROM meta'`, and commit it"
+    )
 
 
 def test_the_model_played_ledger_is_read_whatever_todays_worlds_are(daybook, monkeypatch):
