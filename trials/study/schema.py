@@ -169,7 +169,7 @@ def read_study(path: Path) -> dict[str, Any]:
 def require_in_place(strays: Iterable[str], where: str) -> None:
     """TOML gives a key to the [table] above it, so one that is added at a file's end goes astray."""
     for key in sorted(strays):
-        if _SINGULARS.get(key, key) in Study.model_fields.keys() - {"base_url", "api_key_env"}:
+        if key in Study.model_fields.keys() - {"base_url", "api_key_env"}:
             raise BadInput(
                 f"{where}: {key} is a key of the study. In a study file it goes above the first [table]."
             )
