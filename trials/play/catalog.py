@@ -6,16 +6,16 @@ A `source` is the id of the code that a trial was set up with. Given one, no oth
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any, get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import businesses
 import memory
-from businesses import Business
+from businesses import Business, Preset
 from memory import Strategy
 from memory.services import Service
 from trials.errors import BadInput, Pause, unknown
@@ -25,6 +25,7 @@ from trials.play.importing import imported, imported_afresh
 from trials.play.source import Source, read_source
 
 BUSINESSES, STRATEGIES, AGENTS = "daybook.businesses", "daybook.memory", "daybook.agents"
+_ARGUMENT_TYPES = (str, int, float, bool, list, dict, Annotated, Literal)
 
 registered_agents: dict[str, type[Agent]] = {}
 _read: dict[tuple[str, str], Source] = {}
@@ -103,11 +104,30 @@ def _require_complete(found: type[Any], *required: str) -> type[Any]:
             f"{found.__name__}.uses must be a tuple of any of {get_args(Service)}. If you mean something "
             "else by `uses`, give that another name."
         )
+    if issubclass(found, Business):
+        _require_mappings(found)
     for tool in found.tools:
-        for given in list(inspect.signature(tool).parameters.values())[1:]:
-            if given.annotation is given.empty:
-                raise BadInput(f"the argument `{given.name}` of the tool {tool.__name__} needs a type")
+        _require_signature(tool, "world" if issubclass(found, Business) else "strategy")
     return found
+
+
+def _require_mappings(found: type[Business[Any]]) -> None:
+    presets = found.presets if isinstance(found.presets, Mapping) else {}
+    if "standard" not in presets or not all(isinstance(each, Preset) for each in presets.values()):
+        raise BadInput(f'{found.__name__}.presets must be a dict of Presets, with one named "standard".')
+    if not isinstance(found.exploits, Mapping):
+        raise BadInput(f"{found.__name__}.exploits must be a dict of plays by name, such as by_name makes.")
+
+
+def _require_signature(tool: Callable[..., str], owner: str) -> None:
+    if not callable(tool):
+        raise BadInput(f"the tool {tool!r} must be a function")
+    given = list(inspect.signature(tool).parameters.values())
+    if not given or (get_origin(given[0].annotation) or given[0].annotation) in _ARGUMENT_TYPES:
+        raise BadInput(f"the tool {tool.__name__} must take the {owner} as its first argument")
+    for each in given[1:]:
+        if each.annotation is each.empty:
+            raise BadInput(f"the argument `{each.name}` of the tool {tool.__name__} needs a type")
 
 
 def agent(reference: str) -> type[Agent]:

@@ -7,6 +7,7 @@ code can be imported twice with nothing shared.
 import builtins
 import importlib
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -51,9 +52,8 @@ def _import(source: Source, package: str) -> ModuleType:
         return _run(f"{package}.{source.entry.stem.replace('.', '_')}", source.entry.name)
     except Exception as error:
         _forget(package)
-        raise BadInput(
-            f"{source.entry} cannot be imported: {type(error).__name__}: {error}{_clash(source, error)}"
-        ) from error
+        cause = f"{type(error).__name__}: {error}{_line(source, error)}{_clash(source, error)}"
+        raise BadInput(f"{source.entry} cannot be imported: {cause}") from error
 
 
 def _run(name: str, path: str) -> ModuleType:
@@ -68,6 +68,14 @@ def _forget(package: str) -> None:
     _packages.pop(package, None)
     for name in [name for name in list(sys.modules) if name.partition(".")[0] == package]:
         del sys.modules[name]
+
+
+def _line(source: Source, error: Exception) -> str:
+    """Where the user's code was, in the form that a SyntaxError has."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if (file := frame.filename.removeprefix(f"{source.entry.parent}/")) in source.code:
+            return f" ({file}, line {frame.lineno})"
+    return ""
 
 
 def _clash(source: Source, error: Exception) -> str:

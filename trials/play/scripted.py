@@ -94,7 +94,7 @@ def random(wake: Wake, character: Character) -> None:
     """Makes a few calls with arguments drawn from what it has seen."""
     guesser = Guesser(_luck(wake, character).rng("random", wake.day, wake.world.core.shift), wake.situation)
     tools = [tool for tool in wake.tools if tool.name != "end_wake"]
-    for tool in guesser.rng.choices(tools, k=8):
+    for tool in guesser.rng.choices(tools, k=8 if tools else 0):
         reply = wake.call(tool.name, **guesser.value(tool.schema))
         if reply.ok:
             guesser.read(reply.text)
