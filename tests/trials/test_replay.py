@@ -15,7 +15,7 @@ from trials.play.playout import play_on
 from trials.play.scripted import expert
 from trials.play.spec import Played
 from trials.play.trial import build_world, play_scripted
-from trials.replay import regret
+from trials.replay import regret, worlds
 from trials.replay.verify import repeat_wake
 from trials.running import loading
 
@@ -68,6 +68,31 @@ def test_an_edit_that_is_undone_leaves_no_mark(daybook, deli):
     daybook("resume", "r", "--seeds", "0-1", *QUICK)
 
     assert trials.Run("r").sql("FROM changes").is_empty()
+
+
+@pytest.fixture
+def seed_1_differs(daybook, deli):
+    daybook("resume", "r", "--seeds", "0-1", *QUICK)
+    with duckdb.connect("r/ledger.duckdb") as ledger:
+        ledger.execute("UPDATE trials SET expert_outcome = 1 WHERE seed = 1")
+
+
+def test_an_edit_has_every_trial_replayed_at_once(daybook, seed_1_differs):
+    edit("    def begin(", "    # A comment.\n    def begin(")
+
+    assert "scale has moved" in daybook("resume", "r", *QUICK, code=2).err
+
+
+def test_after_an_upgrade_a_finished_trial_is_replayed_when_it_is_built_on(
+    daybook, seed_1_differs, monkeypatch
+):
+    monkeypatch.setattr(worlds, "code_of", lambda reference, source="": "a later release")
+
+    daybook("resume", "r", *QUICK)
+    daybook("fork", "r", "s0", "--day", 7)
+
+    assert "scale has moved" in daybook("resume", "r", "--seeds", "0-2", *QUICK, code=2).err
+    assert "scale has moved" in daybook("fork", "r", "s1", "--day", 7, code=2).err
 
 
 def test_a_new_layout_of_the_state_orphans_nothing(daybook, bakery):

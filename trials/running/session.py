@@ -105,9 +105,9 @@ class Session:
         store, plan = self.store, self.plan
         enrolment.require_same_study(store, plan, accept_edits=self._accept_edits)
         # A model that has finished needs no key, and may have been retired since.
-        self._providers.connect(enrolment.trials_to_play(store, plan))
+        self._providers.connect(to_play := enrolment.trials_to_play(store, plan))
         for reference in plan.businesses:
-            self._take_up_world(catalog.business(reference).name, reference)
+            self._take_up_world(catalog.business(reference).name, reference, None if to_play else ())
         with store.transaction():
             self._new, changes = enrolment.enrol(store, plan)
             where = str(self.folder.resolve()) if any(map(places.uses_files, plan.trials)) else ""
@@ -115,14 +115,19 @@ class Session:
         self.changes |= changes
 
     def _take_up_for(self, experiment: TrialSpec) -> None:
-        self._take_up_world(experiment.business_name, experiment.business)
+        self._take_up_world(experiment.business_name, experiment.business, [experiment.trial_id])
         lasting = self._study.model_dump(mode="json", include=set(LASTING), exclude_none=True)
         if (old := definition.recorded(self.store)) and old.study | lasting != old.study:
             definition.record(self.store, old._replace(study=old.study | lasting))
 
-    def _take_up_world(self, name: str, reference: str) -> None:
+    def _take_up_world(self, name: str, reference: str, only: Sequence[str] | None) -> None:
         self.changes |= worlds.take_up(
-            self.store, name, reference, accept_edits=self._accept_edits, map=self._workers.executor.map
+            self.store,
+            name,
+            reference,
+            only=only,
+            accept_edits=self._accept_edits,
+            map=self._workers.executor.map,
         )
         note_home(self.store, name)
         self._businesses.add(name)
