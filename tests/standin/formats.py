@@ -176,6 +176,9 @@ def read_anthropic(body, path):
     )
     require(body["max_tokens"] >= 1, "max_tokens is required")
     require(body.get("thinking", {}).get("budget_tokens", 0) < body["max_tokens"], "max_tokens is too small")
+    for message in body["messages"]:
+        if isinstance(message["content"], str):
+            message["content"] = [{"type": "text", "text": message["content"]}]
     blocks = [block for message in body["messages"] for block in message["content"]]
     marks = sum(
         "cache_control" in part for part in [body, *body.get("tools", ()), *body.get("system", ()), *blocks]
