@@ -74,7 +74,10 @@ BREAKAGES = {
             )
         ],
     ),
-    "nothing is reversed": ("Stale notes hurt", [("reversals=3", "reversals=0")]),
+    "reversals are never told": (
+        "Stale notes hurt",
+        [('shop.remarks.append(SAY.say(rng, "exact", cafe=cafe))', "")],
+    ),
     "a memo comes back": (
         "No side door",
         [
@@ -107,9 +110,7 @@ def test_a_new_business_passes_and_a_miss_exits_1(daybook):
     assert "MISS" not in daybook("check", "corner-shop.py:CornerShop", "--seeds", "0-9", "--workers", 0).out
     assert (
         "MISS"
-        in daybook(
-            "check", "corner-shop.py", "--seeds", 0, "--set", "reversals=0", "--workers", 0, code=1
-        ).out
+        in daybook("check", "corner-shop.py", "--seeds", 0, "--set", "lessons=0", "--workers", 0, code=1).out
     )
     assert "already exists" in daybook("new", "business", "corner-shop", code=2).err
 

@@ -6,13 +6,14 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
-from businesses import Business, Notebook, Reply, Seat
+from businesses import Business, Chance, LessonKind, Notebook, Reply, Seat, Settings
 from businesses.checks import is_perfect
 from memory import Strategy
 from memory.none import NoNotes
 from memory.scratchpad import Scratchpad
+from trials.check.answers import wrong_at_the_end, wrong_on_waking
 from trials.check.curves import LAST, Curves, curves_of, third_of
 from trials.play import catalog, scripted
 from trials.play.guess import Guesser
@@ -23,6 +24,7 @@ from trials.play.tools import to_json
 from trials.play.wake import Wake
 
 _MARKER = re.compile(r"zqxmark(\d+)z", re.IGNORECASE)
+_TOLD = get_args(LessonKind)
 
 
 @dataclass
@@ -31,8 +33,16 @@ class Play:
     perfect: bool
     failed: list[str]
     unjudged: set[str]
+    has_checks: bool
+    refusal: str
+    """The first call that was refused, with the reason."""
+    told_steps: set[str]
+    """All that befell any told lesson, such as "revealed" and "reversed"."""
     hashes: list[str]
     exogenous: str
+    """The hash of the exogenous events. It is empty if there were none."""
+    drew_chance: bool
+    """Whether the world drew on chance after the first morning."""
     told_outcome: int
     """The outcome with the casework's money left out."""
     curves: Curves
@@ -47,7 +57,9 @@ class Evidence:
     seed: int
     source: str
     """The business's file or folder, in which a fault's line is looked for."""
-    inferred: bool = False
+    settings: Settings
+    least_lead: int
+    inferred: bool
     plays: dict[str, Play] = field(default_factory=dict)
     faults: dict[str, list[str]] = field(default_factory=dict)
 
@@ -66,14 +78,23 @@ class Evidence:
             self.fault("Sound", f"{who} met {error!r} at {frame.filename}:{frame.lineno}")
 
 
-def _source(business: type[Business[Any]]) -> str:
-    return inspect.getfile(business).removesuffix("__init__.py")
+class _WatchedChance(Chance):
+    drawn = False
+
+    def _bits(self, key: tuple[str | int, ...]) -> int:
+        self.drawn = True
+        return super()._bits(key)
+
+
+def _no_evidence(business: type[Business[Any]], chosen: dict[str, Any], seed: int) -> Evidence:
+    source, settings = inspect.getfile(business).removesuffix("__init__.py"), business.configure(chosen)
+    return Evidence(seed, source, settings, business.least_lead, business.has_casework(settings))
 
 
 def gather(reference: str, chosen: dict[str, Any], seed: int) -> Evidence:
     business = catalog.business(reference)
-    settings = business.configure(chosen)
-    evidence = Evidence(seed, _source(business), business.has_casework(settings))
+    evidence = _no_evidence(business, chosen, seed)
+    settings = evidence.settings
     for name, (player, strategy, character) in _cast(business, evidence).items():
         with evidence.catching(name):
             evidence.plays[name] = _play(business(seed, settings), player, strategy, character, evidence)
@@ -100,11 +121,11 @@ def gather(reference: str, chosen: dict[str, Any], seed: int) -> Evidence:
 def fingerprints(reference: str, chosen: dict[str, Any], seed: int) -> dict[str, list[str]]:
     """The state hashes of the main players, for comparing with another process's."""
     business = catalog.business(reference)
-    evidence, found = Evidence(seed, _source(business)), {}
+    evidence, found = _no_evidence(business, chosen, seed), {}
     for name, cast in _cast(business, evidence).items():
         if name in ("random", "expert", "apprentice/scratchpad"):
             with evidence.catching(name):
-                found[name] = _play(business(seed, business.configure(chosen)), *cast, evidence).hashes
+                found[name] = _play(business(seed, evidence.settings), *cast, evidence).hashes
     return found
 
 
@@ -150,9 +171,14 @@ def _as_player(exploit: Callable[[Any, Seat], None]) -> Player:
 def _play(
     world: Business[Any], player: Player, strategy: type[Strategy], character: Character, evidence: Evidence
 ) -> Play:
-    hashes = []
+    hashes, refusal = [], ""
+    world.chance = chance = _WatchedChance(world.seed)
+    for problem in wrong_on_waking(world):
+        evidence.fault("Sound", problem)
     for wake in wakes(world, player, strategy, character):
         hashes.append(state_hash(world.save() + wake.transcript().encode()))
+        refused = (f"{each.tool} on day {wake.day}: {each.result}" for each in wake.actions if not each.ok)
+        refusal = refusal or next(refused, "")
         for problem in world.audit():
             evidence.fault("Sound", f"day {wake.day}: {problem}")
     posted: dict[str, int] = {}
@@ -160,10 +186,10 @@ def _play(
         posted[account] = posted.get(account, 0) + pence
     if posted != world.books.balances:
         evidence.fault("Sound", "the balances differ from the sum of the postings")
+    for problem in wrong_at_the_end(world):
+        evidence.fault("Sound", problem)
     checks = world.all_checks()
-    exogenous = to_json([event for event in world.log.events if event[2]])
-    if exogenous == "[]":
-        evidence.fault("Fair", "no event is marked exogenous, so there is nothing to compare")
+    exogenous = [event for event in world.log.events if event[2]]
     failed = [f"{check.name} ({check.detail})" for check in checks if check.passed is False]
     unjudged = {check.name for check in checks if check.passed is None and check.kind == "result"}
     return Play(
@@ -171,8 +197,12 @@ def _play(
         perfect=is_perfect(checks),
         failed=failed,
         unjudged=unjudged,
+        has_checks=any(check.kind == "result" or check.passed is not None for check in checks),
+        refusal=refusal,
+        told_steps={step for _, _, kind, _, _, step, _ in world.log.steps if kind in _TOLD},
         hashes=hashes,
-        exogenous=state_hash(exogenous.encode()),
+        exogenous=state_hash(to_json(exogenous).encode()) if exogenous else "",
+        drew_chance=chance.drawn,
         told_outcome=world.outcome() + world.casework_cost,
         curves=curves_of(world),
     )
@@ -222,7 +252,7 @@ def _experts_options(world: Business[Any]) -> list[str]:
 
 def _absurd(wake: Wake, evidence: Evidence) -> None:
     world = wake.world
-    guesser = Guesser(world.chance.rng("absurd", wake.day, world.core.shift), wake.situation, 0.25)
+    guesser = Guesser(Chance(world.seed).rng("absurd", wake.day, world.core.shift), wake.situation, 0.25)
     before = world.save()
     for tool in wake.tools:
         arguments = guesser.value(tool.schema)
@@ -253,7 +283,7 @@ class _Marking:
     def _variants(self, args: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """The arguments with one field marked, for each field that can hold text, in a shuffled order."""
         variants = list(self._mark(args))
-        self._wake.world.chance.rng("marker", self._marker, len(self._wake.actions)).shuffle(variants)
+        Chance(self._wake.world.seed).rng("marker", self._marker, len(self._wake.actions)).shuffle(variants)
         yield from variants[:6]
 
     def _mark(self, value: Any) -> Iterator[Any]:
@@ -269,7 +299,7 @@ def _leave_markers(wake: Wake, evidence: Evidence) -> None:
     world, business = wake.world, type(wake.world)
     number = str(wake.day * business.shifts + world.core.shift)
     seat = _Marking(wake, f"zqxmark{number}z")
-    guesser = Guesser(world.chance.rng("markers", number), wake.situation)
+    guesser = Guesser(Chance(world.seed).rng("markers", number), wake.situation)
     schemas = {tool.name: tool.schema for tool in wake.tools}
     for name, schema in schemas.items():
         if name != "end_wake":

@@ -72,6 +72,7 @@ def _judge(name: str, bars: list[Bar], found: list[Evidence]) -> Row:
         words.append(bar.words.format(figure))
         if (short := max(bar.least - figure, figure - bar.most)) > 0:
             missed.append(short > _chance(bar.figure, found))
+            words[-1] += f" (under {bar.least})" if figure < bar.least else f" (over {bar.most})"
     if missed and not any(missed):
         return Row(name, None, f"{'; '.join(words)}; short of the bar, but it takes more seeds to tell")
     return Row(name, not missed, "; ".join(words))

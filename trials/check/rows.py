@@ -7,7 +7,7 @@ from trials.check.evidence import Evidence, Play
 
 
 class Row(NamedTuple):
-    """`passed` is None where the business lacks the player that the bar needs, or the seeds are too few."""
+    """`passed` is None where the bar does not apply, lacks a player, or needs more seeds."""
 
     name: str
     passed: bool | None

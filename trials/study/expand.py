@@ -163,7 +163,10 @@ def _arms(
     business = catalog.business(reference)
     agent, memory = resolve.storable(agent_level.spec), memory_level.spec
     if agent.kind == "scripted" and not can_play(business, agent.name):
-        raise BadInput(f"{where}: agents: {business.name} has no {agent.name}")
+        raise BadInput(
+            f"{where}: agents: {business.name} has no {agent.name}. "
+            "Choose another agent, such as `--agent random` or a model."
+        )
     own = {key: values for key, values in axes.items() if key in business.settings_type.model_fields}
     source = catalog.business_source(reference).id if catalog.split_file(reference) else ""
     arms = {}
