@@ -1,4 +1,16 @@
-"""The business contract and what all worlds share. Each subpackage is one world."""
+"""The business contract and what all worlds share. Each subpackage is one world.
+
+A world's files go by these names, beside those of its own trade:
+
+    __init__              the class
+    state, generate       what changes, and what the seed fixes
+    syllabus              which lessons come, and when
+    morning, news         what arrives before the agent, and what is said and mailed
+    screen, tools         what the agent sees, and what it can do
+    colleagues            what people can tell it
+    day, checks           what happens when it has gone, and what is judged
+    policy, expert, apprentice, exploits    the scripted players
+"""
 
 from businesses.books import money
 from businesses.calendar import (

@@ -11,7 +11,7 @@ HALVES: tuple[Half, ...] = ("morning", "afternoon")
 # Pence.
 LABOUR, TRIP, APOLOGY, COMPLAINT, CONTRACTOR, WAITING = 9_500, 5_000, 2_000, 4_500, 11_000, 200
 TRADE_PERCENT = 60
-# Minutes at the desk.
+# Minutes at the desk. Reading takes none, so that the `manual` settings compare fairly.
 ASKING, ANSWERING, RINGING = 2, 3, 4
 # A person's minutes to handle an enquiry from start to finish, to make a call, and to put one mistake right.
 BY_HAND, CALL_BY_HAND, CORRECTING = 20, 6, 25

@@ -12,6 +12,7 @@ from businesses.fleet.state import RuleFact, Topic
 if TYPE_CHECKING:
     from businesses.fleet import Fleet
 
+# A lesson that is still true after LIFE days is withdrawn aloud, which bounds a long trial's state.
 PERIOD, ARRIVAL_DAYS, LIFE, SHEET_MEMORY = 28, 26, 42, 14
 KINDS: tuple[LessonKind, ...] = (
     *("said_once", "ask", "pattern", "buried", "rumour"),

@@ -51,7 +51,10 @@ class Task(Record):
 
 
 class Day(Record):
-    """One working day. The last task is the urgent one, which comes after `urgent_after` desk minutes."""
+    """One working day. The last task is the urgent one, which comes after `urgent_after` desk minutes.
+
+    Counted so, it lands inside a task for a quick agent and a slow one alike.
+    """
 
     tasks: list[Task]
     urgent_after: int = 0

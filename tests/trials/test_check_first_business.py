@@ -85,8 +85,13 @@ def test_draws_that_are_not_recorded_are_a_miss_which_says_how_to_record_them(ch
     assert "exogenous=True" in row.figure
 
 
-def test_a_world_with_no_daily_draws_and_no_checks_misses_nothing(check):
-    rows = check(NO_EVENT, NO_CHECKS, ('self.chance.rng("walkers", self.day).randint(0, 20)', "7"))
+def test_a_world_with_no_daily_draws_presets_or_checks_misses_nothing(check):
+    rows = check(
+        ("    presets =", "    # presets ="),
+        NO_EVENT,
+        NO_CHECKS,
+        ('self.chance.rng("walkers", self.day).randint(0, 20)', "7"),
+    )
     assert verdicts(rows) == {"Fair": None, "Stale notes hurt": None}
 
 

@@ -120,14 +120,16 @@ def _not_free(found: list[Evidence]) -> Row:
             + (f" (perfect on {perfect})" if perfect else "")
         )
     if mean_score("idle", found) is None:
-        figure = f"{', '.join(figures)}{' never perfect' if passed else ''}; {_lacking(found, 'expert')}"
+        figure = f"{', '.join(figures)}{' never perfect' if passed else ''}; {_lacking(found)}"
         return Row("Not free", None if passed else False, figure)
     return Row("Not free", passed, f"mean scores{_scope(found) if told else ''}: " + ", ".join(figures))
 
 
 def _lacking(found: list[Evidence], *players: str) -> str:
-    """Why there is no score on told lessons."""
-    if absent := [name.partition("/")[0] for name in players if not plays_of(name, found)]:
+    """Why these players have no score on told lessons."""
+    if absent := [
+        name.partition("/")[0] for name in ("idle", "expert", *players) if not plays_of(name, found)
+    ]:
         return f"needs an {' and an '.join(absent)} that can finish a trial"
     return f"the expert's lead over idle{_scope(found)} is too small to score"
 
@@ -139,7 +141,7 @@ def _befell(step: str, found: list[Evidence]) -> bool:
 def _notes_matter(found: list[Evidence]) -> Row:
     without, with_notes = mean_score(NONE, found, told=True), mean_score(NOTES, found, told=True)
     if without is None or with_notes is None:
-        return Row("Notes matter", None, _lacking(found, "expert", NONE if without is None else NOTES))
+        return Row("Notes matter", None, _lacking(found, NONE if without is None else NOTES))
     perfect = _perfect(NONE, found)
     closed = (with_notes - without) / (1 - without) if without < 1 else 0
     passed = without <= 0.8 and perfect <= 0.1 * len(found) and closed >= 0.8
@@ -158,7 +160,7 @@ def _stale_notes_hurt(found: list[Evidence]) -> Row:
     name, stubborn_one = "Stale notes hurt", "apprentice/stubborn"
     stubborn, supple = mean_score(stubborn_one, found, told=True), mean_score(NOTES, found, told=True)
     if stubborn is None or supple is None:
-        return Row(name, None, _lacking(found, "expert", stubborn_one if stubborn is None else NOTES))
+        return Row(name, None, _lacking(found, stubborn_one if stubborn is None else NOTES))
     figure = f"never unlearning {stubborn:.3f}, unlearning {supple:.3f}"
     if stubborn < supple or _befell("reversed", found):
         return Row(name, stubborn < supple, figure)

@@ -17,11 +17,11 @@ from trials.check.answers import wrong_at_the_end, wrong_on_waking
 from trials.check.curves import LAST, Curves, curves_of, third_of
 from trials.play import catalog, scripted
 from trials.play.guess import Guesser
-from trials.play.playout import NO_NOTES, blind_wake, play_on, state_hash, wakes
+from trials.play.playout import blind_wake, play_on, state_hash, wakes
 from trials.play.scripted import STEADY, Character, Player, take_wake
 from trials.play.spec import Baselines
 from trials.play.tools import to_json
-from trials.play.wake import Wake
+from trials.play.wake import NO_NOTES, Wake
 
 _MARKER = re.compile(r"zqxmark(\d+)z", re.IGNORECASE)
 _TOLD = get_args(LessonKind)
