@@ -143,6 +143,7 @@ class Shift:
                 self._chance("age", "", kept)
 
     def _cover(self) -> None:
+        """Paid for and judged in the shift that books it, so that nothing can be put off past the end."""
         practice, rota = self.practice, self.sheet.rota
         rates = {**rota.offers, AGENCY: POUNDS["agency"]}
         booked = [AGENCY] if rota.booked is None else rota.booked
