@@ -120,7 +120,7 @@ def _learners(learning: list[Learning], label: dict[str, str]) -> Iterator[Findi
             expert = number(best.expert_value_share.mean, "learning")
             evidence += f" On the same evidence the expert would have gained {expert}."
         elif any(row.value_share.seeds for row, *_ in learners):
-            what = "learned told lessons from the notes, with no reliable gain on inferred ones"
+            what = "learned told lessons from the notes, and any gain on inferred ones is not yet sure"
         else:
             what = "learned from the notes"
         yield Finding("good", f"{listed(label[row.arm] for row, *_ in learners)} {what}.", evidence)

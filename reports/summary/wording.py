@@ -73,7 +73,9 @@ def number(value: float | None, measure: str = "score", *, signed: bool = False)
 def interval(found: Estimate, measure: str = "score", *, signed: bool = False) -> str:
     if found.low is None:
         return ""
-    return " to ".join(number(end, measure, signed=signed) for end in (found.low, found.high))
+    ends = " to ".join(number(end, measure, signed=signed) for end in (found.low, found.high))
+    # An end just below zero would be rounded to +0, and seem to deny the verdict.
+    return ends.replace("+", "-") if (found.high or 0) < 0 else ends
 
 
 def with_interval(found: Estimate | None, measure: str = "score", *, signed: bool = False) -> str:

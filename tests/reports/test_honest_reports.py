@@ -3,7 +3,8 @@ import json
 import pytest
 
 import reports
-from reports.summary.wording import as_json
+from reports.measures.statistics import Estimate
+from reports.summary.wording import as_json, interval
 
 CONTROL = [0.30, 0.45, 0.20, 0.50, 0.35, 0.40]
 BETTER = [0.62, 0.70, 0.55, 0.78, 0.66, 0.69]
@@ -186,3 +187,8 @@ def test_arms_with_the_same_results_come_equal_first_and_one_seed_names_no_winne
     assert summary.verdict[0].claim == "In shop, archive and journal came equal first."
     assert "same result" in printed(summary)
     assert not any("first" in finding.claim for finding in single.summary().verdict)
+
+
+def test_an_interval_that_ends_just_below_zero_is_not_shown_to_reach_it():
+    assert interval(Estimate(3, -0.03, -0.06, -0.001), signed=True) == "-0.06 to -0.00"
+    assert interval(Estimate(3, -0.03, -0.06, 0.001), signed=True) == "-0.06 to +0.00"

@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadP
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from trials.errors import BadInput, Pause, for_future
+from trials.errors import BadInput, Pause, for_future, require_extra
 
 T = TypeVar("T")
 
@@ -57,10 +57,9 @@ class Workers:
     @classmethod
     @contextmanager
     def cluster(cls, address: str) -> Iterator["Workers"]:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise BadInput("--cluster needs Dask: install Daybook with its `cluster` extra.") from None
+        require_extra("cluster", "distributed", "--cluster")
+        from distributed import Client
+
         try:
             client: Any = Client(address, timeout=10, set_as_default=False, asynchronous=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
