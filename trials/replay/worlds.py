@@ -194,7 +194,8 @@ def _replay_each(
                 raise LedgerHeld(f"The trials must be replayed before they go on. {reader.warnings[0]}")
             pasts = read_pasts(reader.connection, specs, ids[start : start + TRIALS_AT_ONCE])
             notes = [_memory_of(reader.connection, specs, past) for past in pasts]
-        yield from zip(pasts, notes, map(_replay, pasts), strict=True)
+        # All are waited for, since cancelling a task that a pool has queued can break the pool's shutdown.
+        yield from zip(pasts, notes, list(map(_replay, pasts)), strict=True)
 
 
 def _memory_of(ledger: "Connection", specs: Mapping[str, TrialSpec], past: Past) -> Snapshot:

@@ -38,7 +38,7 @@ class Grader:
 
     def start_waiting(self, businesses: Container[str]) -> None:
         waiting = self._store.count_ungraded()
-        for spec in self._store.specs().values():
+        for spec in self._store.specs().values() if waiting else ():
             if spec.trial_id in waiting and spec.business_name in businesses:
                 self.start(spec)
 
