@@ -3,12 +3,12 @@
 import re
 import shutil
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from hashlib import blake2b
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import duckdb
 
@@ -19,6 +19,7 @@ from ledger.files import LedgerError, LedgerHeld, former_folder, identifier, quo
 from ledger.history import Broken, Mark
 
 Connection = duckdb.DuckDBPyConnection
+T = TypeVar("T")
 
 MIGRATIONS: Mapping[int, str] = {
     2: """
@@ -66,6 +67,7 @@ MIGRATIONS: Mapping[int, str] = {
 # Older clients can open this storage version. Small row groups keep an append from rewriting much.
 _WRITING = "STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 4096"
 _HEADER_BYTES = 3 * 4096
+_MEGABYTES = (96, 256, 1024, 4096)
 _CONFLICT = re.compile(
     r"set lock|already attached|file handle conflict|by another process|already open", re.I
 )
@@ -76,6 +78,19 @@ def new_connection() -> Connection:
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
     # DuckDB draws its bar on standard output, where a command's answer goes.
     return connection.execute("SET enable_progress_bar = false")
+
+
+def frugally(connection: Connection, work: Callable[[], T], *, least: int = 0) -> T:
+    """DuckDB keeps every block that it reads, up to its limit, so work gets the fewest megabytes that will do.
+
+    It may be begun several times. Long notes need the most, since 2,048 rows are unpacked at a time.
+    """
+    for limit in (each for each in _MEGABYTES if each >= least):
+        with suppress(duckdb.OutOfMemoryException):
+            connection.execute(f"SET threads = 2; SET memory_limit = '{limit}MB'")
+            return work()
+    connection.execute("RESET memory_limit")
+    return work()
 
 
 def attach(connection: Connection, path: Path, name: str, *, write: bool, patience: float) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from ledger.connection import Connection
+from ledger.connection import Connection, frugally
 from ledger.files import quoted
 
 _TABLES = (
@@ -38,7 +38,7 @@ class Index:
         if self._latest_wake(ledger) != self._mark or not self._mark:
             self._extents, self._ends = pl.DataFrame(), {}
         query = " UNION ALL ".join(_ADDED.format(table, self._ends.get(table, -1)) for table in _TABLES)
-        added = pl.DataFrame(ledger.sql(query))
+        added = frugally(ledger, lambda: pl.DataFrame(ledger.sql(query)))
         self._extents = pl.concat([self._extents, added]) if len(self._extents) else added
         self._ends |= dict(added.group_by("name").agg(pl.col("last").max()).iter_rows())
         self._mark = self._latest_wake(ledger)

@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 import duckdb
 
 from ledger import locks
+from ledger.connection import frugally
 from ledger.files import LEDGER, LedgerError, has_spool, spool_path
 from ledger.reading import read
 from ledger.spool import Spool
@@ -92,7 +93,8 @@ class Viewer(ThreadingHTTPServer):
                 if named := [find_trial(ledger, query[key]) for key in ("id", "beside") if query.get(key)]:
                     owners = {owner["trial_id"] for trial in named for owner, _ in lineage(ledger, trial)}
                     self._index.focus(ledger, owners)
-                return f"{page}.html", _freshness(stamp, reader.warnings) | _PAGES[page](ledger, query)
+                values = frugally(ledger, lambda: _PAGES[page](ledger, query))
+                return f"{page}.html", _freshness(stamp, reader.warnings) | values
         if self._study.get("stamp") != stamp:
             study = load(self.folder)
             self._study = _freshness(stamp, study.warnings) | study_values(study, summarise(study))

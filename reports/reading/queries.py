@@ -1,19 +1,14 @@
 """What is read from the ledgers. DuckDB does the summing, so that no large table reaches Python."""
 
-from contextlib import suppress
-
-import duckdb
 import polars as pl
 
 from ledger import views
 from ledger.conditions import PERFECT
-from ledger.connection import Connection
+from ledger.connection import Connection, frugally
 
-# The last lets a join on a few thousand trials or rows skip the blocks that hold none of them.
-_SETTINGS = "SET threads = 2; SET dynamic_or_filter_threshold = 2000"
-_MEGABYTES = (96, 256, 1024, 4096)
-"""DuckDB keeps every block that it reads, up to its limit, so a query gets the least that it can work in.
-Long notes need the most, since 2,048 rows are unpacked at a time."""
+# The first lets a join on a few thousand trials or rows skip the blocks that hold none of them.
+# The second has DuckDB use its blocks again, and not ask the system for fresh memory each time.
+_SETTINGS = "SET dynamic_or_filter_threshold = 2000; SET block_allocator_memory = '96MB'"
 
 COSTLY_WAKES_KEPT = 20
 """For each arm, with what the expert would have done."""
@@ -223,10 +218,7 @@ class Source:
         return pl.concat(self._answer(self._on(query, run)) for run in self._runs)
 
     def _answer(self, query: str) -> pl.DataFrame:
-        for limit in _MEGABYTES:
-            with suppress(duckdb.OutOfMemoryException):
-                return pl.DataFrame(self._connection.execute(f"SET memory_limit = '{limit}MB'").sql(query))
-        return pl.DataFrame(self._connection.execute("RESET memory_limit").sql(query))
+        return frugally(self._connection, lambda: pl.DataFrame(self._connection.sql(query)))
 
     @staticmethod
     def _on(query: str, run: int) -> str:

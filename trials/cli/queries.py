@@ -4,12 +4,14 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 import duckdb
 
 from ledger import query
+from ledger.connection import frugally
 from ledger.files import WORKING, identifier
 from ledger.reading import Reader, read
 from reports.text import printable, printable_json
@@ -17,6 +19,8 @@ from trials.cli.display import print_table, warn
 from trials.errors import BadInput
 
 MOST_ROWS_SHOWN = 1000
+EXPORT_MEGABYTES = 1024
+"""Enough to sort the transcript on disk. With no limit DuckDB would hold it all in memory."""
 
 
 def answer(folders: Sequence[str], text: str, form: str, out: Path | None, *, allow_files: bool) -> None:
@@ -82,7 +86,8 @@ def export(folder: Path, out: Path, form: str) -> list[Path]:
         for name, file in files.items():
             _check_target(file)
             try:
-                _write(reader, query.select(reader, f"FROM {identifier(name)}"), file, form)
+                write = partial(_write, reader, query.select(reader, f"FROM {identifier(name)}"), file, form)
+                frugally(reader.connection, write, least=EXPORT_MEGABYTES)
             except duckdb.Error as error:
                 raise BadInput(f"{name} cannot be written to {file}: {error}") from None
         unpack_sources(reader.connection, out / "code")

@@ -79,6 +79,12 @@ def find_trial(known: Iterable[str], wanted: str) -> str:
 
 def read_pasts(ledger: "Connection", specs: Mapping[str, TrialSpec], ids: Sequence[str]) -> list[Past]:
     """`specs` must have the parents of these trials too."""
+    from ledger.connection import frugally
+
+    return frugally(ledger, lambda: _read_pasts(ledger, specs, ids))
+
+
+def _read_pasts(ledger: "Connection", specs: Mapping[str, TrialSpec], ids: Sequence[str]) -> list[Past]:
     lineage = set(ids)
     while parents := {parent for key in lineage if (parent := specs[key].parent)} - lineage:
         lineage |= parents
