@@ -81,9 +81,10 @@ def new_connection() -> Connection:
 
 
 def frugally(connection: Connection, work: Callable[[], T], *, least: int = 0) -> T:
-    """DuckDB keeps every block that it reads, up to its limit, so work gets the fewest megabytes that will do.
+    """DuckDB keeps every block that it reads, up to its limit, so work gets the least that will do.
 
     It may be begun several times. Long notes need the most, since 2,048 rows are unpacked at a time.
+    `least` is in megabytes.
     """
     for limit in (each for each in _MEGABYTES if each >= least):
         with suppress(duckdb.OutOfMemoryException):
