@@ -6,7 +6,7 @@ A name chooses the rows that begin with it, such as `fork`, `page`, `'page day'`
 The copy is made in the temporary folder. Run it while nothing else runs.
 
 A page's figures are the viewer's, at its first request for that page. Python calls that share a process have
-its memory so far. Work that must grow with the run is timed on its first trials, and says so.
+its memory so far. Work that must grow with the run is timed on some of its trials, and says so.
 """
 
 import argparse
@@ -203,9 +203,10 @@ def outside(at):
 
 def in_part(at):
     with duckdb.connect(Path(RUN, "ledger.duckdb")) as ledger:
-        first = f"SELECT trial_id FROM trials WHERE kind = 'trial' ORDER BY seed, trial_id LIMIT {PART}"
+        order = f"seed < {at.seed}, seed, trial_id"
+        some = f"SELECT trial_id FROM trials WHERE kind = 'trial' ORDER BY {order} LIMIT {PART}"
         for table in ("specs", "trials"):
-            ledger.execute(f"DELETE FROM {table} WHERE trial_id NOT IN ({first})")
+            ledger.execute(f"DELETE FROM {table} WHERE trial_id NOT IN ({some})")
     yield f"verify, {PART} trials", command("verify", RUN)
     if find_spec("inspect_ai"):
         yield f"export inspect, {PART} trials", command("export", RUN, "--format", "inspect")

@@ -42,6 +42,7 @@ def write_logs(ledger: Connection, out: Path) -> list[Path]:
         samples = [_sample(ledger, trial, texts) for trial in trials]
         files.append(out / f"{slug(arm)}-{digest(run, arm)}.eval")
         log.write_eval_log(_log(trials, samples, files[-1].stem), files[-1])
+        del samples  # A few megabytes each, which would be held while the next arm's are made.
     return files
 
 
