@@ -201,12 +201,16 @@ def outside(at):
     yield "play, to the first prompt", command("play", RUN, codes=(3,))
 
 
-def in_part(at):
+def keep_part(at):
     with duckdb.connect(Path(RUN, "ledger.duckdb")) as ledger:
         order = f"seed < {at.seed}, seed, trial_id"
         some = f"SELECT trial_id FROM trials WHERE kind = 'trial' ORDER BY {order} LIMIT {PART}"
         for table in ("specs", "trials"):
             ledger.execute(f"DELETE FROM {table} WHERE trial_id NOT IN ({some})")
+
+
+def in_part(at):
+    apart(".", partial(keep_part, at))
     yield f"verify, {PART} trials", command("verify", RUN)
     if find_spec("inspect_ai"):
         yield f"export inspect, {PART} trials", command("export", RUN, "--format", "inspect")
