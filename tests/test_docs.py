@@ -36,9 +36,6 @@ def test_a_pages_commands_and_examples_run_in_order(page, daybook):
                     subprocess.run(line, shell=True, check=True)
         elif named := re.match(r"# (\w+\.py)\n", text):
             Path(named[1]).write_text(text)
-        elif page.stem == "extending":
-            source = Path("deli.py").read_text().replace("class Deli(", f"{text}\n\nclass Deli(")
-            Path("deli.py").write_text(source.replace("(bake,)", "(bake, prices)"))
         else:
             exec(text, {"__name__": "__main__"})
 

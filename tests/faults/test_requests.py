@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from contextlib import aclosing
 from decimal import Decimal
 
 import pytest
@@ -26,7 +27,7 @@ def ask_once(table, *wakes):
     provider = Provider(AgentSpec("model", table["name"], "model", options))
 
     async def ask():
-        async with provider:
+        async with aclosing(provider):
             return [await provider.request(Conversation(w.brief, w.tools, w.opening), 8000) for w in wakes]
 
     return asyncio.run(ask())
@@ -129,7 +130,7 @@ def test_the_stand_in_refuses_a_history_that_a_provider_would(bakery, form):
 
     async def ask_twice(provider):
         conversation = Conversation(wake.brief, wake.tools, wake.opening)
-        async with provider:
+        async with aclosing(provider):
             (call, *_) = conversation.hear(await provider.request(conversation, 8000))
             conversation.answer(call._replace(id="another"), "Done.")
             await provider.request(conversation, 8000)

@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 import trials
+from trials.agents import mcp_server
 from trials.cli.terminal import as_json
 
 
@@ -107,6 +108,21 @@ def test_a_trial_is_an_mcp_server_on_stdio(waiting, program):
         play_over_mcp(Client(StdioServerParameters(command=program, args=["mcp", str(Path("r").resolve())])))
     )
     assert trials.Run("r").sql("SELECT count(*) FROM actions").item() == 3
+
+
+def test_an_mcp_client_is_told_that_its_trial_has_failed(tmp_path, bakery):
+    (tmp_path / "broken.py").write_text(
+        "from memory.scratchpad import Scratchpad\n"
+        "class Broken(Scratchpad):\n    def close(self, transcript): raise KeyError\n"
+    )
+    trial = trials.start(bakery, out=tmp_path / "r", memory=str(tmp_path / "broken.py"))
+
+    async def end_wake():
+        async with Client(mcp_server.build(trial.tools(), trial.prompt, trial.send)) as client:
+            return await client.call_tool("end_wake", {})
+
+    result = asyncio.run(end_wake())
+    assert result.is_error and "daybook status" in result.content[0].text
 
 
 def test_a_trial_is_an_mcp_server_on_loopback_that_needs_its_token(waiting, program):

@@ -16,6 +16,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from businesses import Reply
+from trials.errors import BadInput, Pause, TrialFailed
 from trials.play.agent import ToolInfo
 from trials.play.spec import VERSION
 from trials.play.threads import in_thread
@@ -49,10 +50,13 @@ def build(
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         # A strategy may take its time over either.
-        if params.name == WAKE.name:
-            reply = Reply(await in_thread(prompt), True)
-        else:
-            reply = await in_thread(lambda: send(params.name, to_json(params.arguments or {})))
+        try:
+            if params.name == WAKE.name:
+                reply = Reply(await in_thread(prompt), True)
+            else:
+                reply = await in_thread(lambda: send(params.name, to_json(params.arguments or {})))
+        except (BadInput, Pause, TrialFailed) as trouble:
+            reply = Reply(str(trouble), False)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=reply.text)], is_error=not reply.ok
         )

@@ -76,7 +76,8 @@ class Trial:
             host = Host(self.strategy, rehearsing(self.strategy), self.folder)
         make = partial(build_notes, memory, waking=playout.waking(self.world, self.strategy, host))
         wake = Wake(self.world, host.build(make, self.files) if host else make(self.files), host)
-        wake.notes_go_on = self.spec.kind in ("trial", "fork")
+        # No wake follows a probe's, so its notes are not worth a model's last word.
+        wake.closes_notes = self.spec.kind in ("trial", "fork") or "model" not in self.strategy.uses
         return wake
 
     def key(self, wake: Wake | None = None) -> ledger_rows.Row:

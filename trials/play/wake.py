@@ -105,7 +105,7 @@ class Wake:
         self.ended_by: str | None = None
         self.steps_at_end = 0  # How many lesson steps the world had logged when the agent left.
         self.turn: int | None = None  # Which of a model's replies is being answered.
-        self.notes_go_on = True  # If not, a strategy's last word is not worth paying for.
+        self.closes_notes = True
         self._said: list[tuple[int, str]] = []  # Each remark, with the number of calls made before it.
         self._toolbox = _toolbox(tuple(world.tools), tuple(notes.tools))
 
@@ -208,7 +208,7 @@ class Wake:
             self.notes.close(self.transcript)
         else:
             step = f"closing after {len(self.actions)} calls"
-            self.host.finish(step, lambda: self.notes.close(self.transcript) if self.notes_go_on else None)
+            self.host.finish(step, lambda: self.notes.close(self.transcript) if self.closes_notes else None)
 
     async def aside(self, work: Callable[[], T]) -> T:
         """Do anything to this wake from an event loop, which a slow strategy must not hold up."""

@@ -12,11 +12,10 @@ from typing import Any
 
 from businesses import Business, Settings, money
 from trials.play import catalog, ledger_rows, playout
-from trials.play.playout import NO_NOTES
 from trials.play.spec import Baselines, Moves, TrialSpec
 from trials.play.tools import as_tool, signature
 from trials.play.trial import build_world
-from trials.play.wake import Wake
+from trials.play.wake import NO_NOTES, Wake
 from trials.replay.past import COMPARED, DAILY, Past, Row, SeenWake
 
 
