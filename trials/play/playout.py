@@ -13,8 +13,7 @@ from trials.play.host import Host, Serve, needs_host, rehearsing
 from trials.play.private_folder import Contents
 from trials.play.scripted import STEADY, Character, Player, take_wake
 from trials.play.spec import Baselines
-from trials.play.wake import NO_NOTES as NO_NOTES
-from trials.play.wake import Wake
+from trials.play.wake import NO_NOTES, Wake
 
 
 def state_hash(saved: bytes) -> str:
