@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from math import exp, lgamma, log, sqrt
+from math import exp, lgamma, log, log1p, sqrt
 
 from mpmath import fp, mp
 
 _FLOATS_SUFFICE = 100
 """Up to these degrees of freedom. Beyond them a gamma function can overflow, and slower numbers serve."""
+_LOG_OF_LEAST_FLOAT = 746
 
 
 def t_two_sided(freedom: int, t: float) -> float:
     """The chance that Student's t is further from zero than `t`."""
+    if freedom / 2 * log1p(t * t / freedom) > _LOG_OF_LEAST_FLOAT:
+        return 0.0  # It is less than e to the minus that, and slow to work out.
     numbers = fp if freedom <= _FLOATS_SUFFICE else mp
     return float(numbers.betainc(freedom / 2, 0.5, 0, freedom / (freedom + t * t), regularized=True))
 

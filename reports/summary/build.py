@@ -80,16 +80,16 @@ def summarise(study: Study) -> Summary:
         "regret": regret.regret_totals(study),
         "causes": causes.causes_by_arm(study),
         "costliest_days": regret.costliest_days(study),
+        # These need the most memory, so they wait until the large tables have been read.
+        "learning_gain": learning.learning_gain(study),
+        "learning_by_day": learning.learning_curve(study),
+        "learning_by_week": learning.learning_curve(study, days=7),
+        "gain_by_kind": learning.gain_by_kind(study),
         "usage": usage.tokens_and_cost(study),
         "tool_use": usage.tool_use(study),
         "skills": usage.skills_opened(study),
         "endings": usage.wake_endings(study),
         "prompt_differences": usage.prompt_differences(study),
-        # These need the most memory, so they wait until DuckDB has let go of its own.
-        "learning_gain": learning.learning_gain(study),
-        "learning_by_day": learning.learning_curve(study),
-        "learning_by_week": learning.learning_curve(study, days=7),
-        "gain_by_kind": learning.gain_by_kind(study),
     }
     types = {field.name: field.type for field in msgspec.structs.fields(Summary)}
     parts: dict[str, Any] = {

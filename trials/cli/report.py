@@ -1,6 +1,7 @@
 """`daybook report`."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -83,6 +84,8 @@ def show_report(
 ) -> None:
     # NumPy's products are small here, and its idle threads would spin on the cores that DuckDB needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # DuckDB's thread takes the interpreter's lock between its tasks, and would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0002)
     from reports.reading.study import loading
 
     with loading(*folders, seeds=seeds, arms=arms) as study:
