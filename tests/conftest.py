@@ -20,6 +20,7 @@ IDLE_ENGINES = []
 
 # The tests already fill the cores, so a pool of the default size is one process.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+os.environ.pop("COLUMNS", None)  # It would wrap the sentences that tests look for.
 gc.set_threshold(20_000)  # As the command does.
 
 

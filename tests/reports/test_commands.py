@@ -5,7 +5,6 @@ import pytest
 
 
 def test_report_fills_in_regret_and_gives_the_same_answer_as_text_and_json(daybook, bakery, monkeypatch):
-    monkeypatch.delenv("COLUMNS", raising=False)
     arms = ("--memory", "none", "--memory", "scratchpad", "--seeds", "0-5", "--days", "12")
     daybook("run", "--business", bakery, *arms, "--out", "r", "--workers", "0", "--no-regret", "--no-report")
     summary = daybook("report", "r", "--json").json()
