@@ -16,7 +16,7 @@ import sys
 import time
 from pathlib import Path
 
-from ledger.connection import connect
+from ledger.connection import checkpoint, connect
 from ledger.files import LEDGER
 from ledger.query import select
 from ledger.reading import read
@@ -60,6 +60,7 @@ def build(folder: Path, businesses: list[str], actions: int) -> None:
                 copies = f"SELECT * REPLACE ({changes}) FROM {table} SEMI JOIN copied USING (trial_id)"
                 ledger.execute(f"INSERT INTO {table} {copies}")
             seeds += more
+        checkpoint(ledger, draft)
     draft.replace(folder / LEDGER)
 
 

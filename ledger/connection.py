@@ -1,5 +1,6 @@
 """Short connections to a ledger, and its creation and migration."""
 
+import os
 import re
 import shutil
 import time
@@ -144,6 +145,17 @@ def connect(path: Path, *, write: bool = False, patience: float = 5) -> Iterator
         connection.execute("USE memory; DETACH ledger")
 
 
+def checkpoint(connection: Connection, path: Path) -> None:
+    """Move all that was written from the log into the file, and leave the file at its whole length.
+
+    DuckDB may drop free blocks from the end. Telling that from a cut would take a search at every opening.
+    """
+    connection.execute("CHECKPOINT")
+    query = "SELECT total_blocks * block_size FROM pragma_database_size() WHERE database_name = 'ledger'"
+    if path.stat().st_size < (whole := _HEADER_BYTES + connection.execute(query).fetchall()[0][0]):
+        os.truncate(path, whole)
+
+
 def read_meta(connection: Connection) -> dict[str, str]:
     try:
         return dict(connection.execute("SELECT name, value FROM meta").fetchall())
@@ -180,7 +192,7 @@ def _replacing(path: Path) -> Iterator[Connection]:
     with connect(draft, write=True) as connection:
         yield connection
         refresh_views(connection)
-        connection.execute("CHECKPOINT")
+        checkpoint(connection, draft)
     wal_path(path).unlink(missing_ok=True)  # DuckDB would apply a lost ledger's log to the new one.
     draft.replace(path)
 
@@ -212,14 +224,13 @@ def header_of(path: Path, patience: float) -> Header:
         try:
             meta = read_meta(connection)
             refuse_newer(path, found := int(meta["format"]))
-            ((active, used, block_size),) = connection.execute(f"""
-                SELECT (SELECT count(*) FROM trials WHERE {ACTIVE}), used_blocks, block_size
+            ((active, blocks, block_size),) = connection.execute(f"""
+                SELECT (SELECT count(*) FROM trials WHERE {ACTIVE}), total_blocks, block_size
                 FROM pragma_database_size() WHERE database_name = 'ledger'
             """).fetchall()
-            # DuckDB would notice only when it came to read a block that is gone. It drops free ones from the
-            # end itself, and a file that ends as it leaves one is spared a search of every block.
-            held, rest = divmod(path.stat().st_size - _HEADER_BYTES, block_size)
-            if (rest or held < used) and held <= _last_block_in_use(connection):
+            # DuckDB would notice only when it came to read a block that is gone. Free ones need not be there.
+            held = (path.stat().st_size - _HEADER_BYTES) // block_size
+            if held < blocks and held <= _last_block_in_use(connection):
                 raise _damaged(path, "it has been cut short")
         except (duckdb.IOException, duckdb.SerializationException) as error:
             raise _damaged(path, error) from error

@@ -14,6 +14,7 @@ from ledger.conditions import ACTIVE
 from ledger.connection import (
     Connection,
     Header,
+    checkpoint,
     connect,
     create,
     header_of,
@@ -107,7 +108,7 @@ def _writing(path: Path, patience: float) -> Iterator[Connection]:
     try:
         with connect(path, write=True, patience=patience) as connection:
             yield connection.execute("SET threads = 1")
-            connection.execute("CHECKPOINT")
+            checkpoint(connection, path)
     except duckdb.Error as error:
         raise Unwritable(f"{path} cannot be written: {error}") from error
 

@@ -10,6 +10,7 @@ from contextlib import closing
 import duckdb
 import pytest
 
+from ledger.connection import connect, header_of
 from ledger.files import LedgerError, LedgerHeld
 from ledger.fold import fold
 from ledger.reading import read
@@ -108,3 +109,26 @@ def test_an_earlier_copy_of_the_ledger_is_not_taken_for_the_latest(tmp_path):
         fold(tmp_path)
     with read(tmp_path) as reader:
         assert "does not belong with the spool" in reader.warnings[0]
+
+
+def test_a_ledger_keeps_its_whole_length_and_one_cut_at_a_blocks_edge_is_refused(tmp_path):
+    """As a copy is that was made while a fold lengthened the file."""
+    path, copy, refused = tmp_path / "ledger.duckdb", tmp_path / "copy.duckdb", 0
+    for day in range(6):
+        spool_days(tmp_path, [day])
+        fold(tmp_path)
+        with connect(path) as ledger:
+            query = (
+                "SELECT total_blocks, block_size FROM pragma_database_size() WHERE database_name = 'ledger'"
+            )
+            ((blocks, size),) = ledger.execute(query).fetchall()
+        assert path.stat().st_size >= blocks * size
+        copy.write_bytes(path.read_bytes()[:-size])
+        try:
+            header_of(copy, patience=0)
+        except LedgerError:
+            refused += 1
+        else:
+            with connect(copy) as ledger:
+                assert ledger.execute("SELECT sum(day) FROM metrics").fetchall() == [(sum(range(day + 1)),)]
+    assert refused
