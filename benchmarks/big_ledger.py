@@ -16,7 +16,7 @@ import sys
 import time
 from pathlib import Path
 
-from ledger.connection import checkpoint, connect
+from ledger.connection import writing
 from ledger.files import LEDGER
 from ledger.query import select
 from ledger.reading import read
@@ -42,7 +42,7 @@ def build(folder: Path, businesses: list[str], actions: int) -> None:
     command = [DAYBOOK, "run", *study, f"--seeds=0-{SEEDS - 1}", f"--out={small}", "--no-report"]
     subprocess.run(command, check=True)
     shutil.copyfile(small / LEDGER, draft)
-    with connect(draft, write=True) as ledger:
+    with writing(draft) as ledger:
         ledger.execute(MODEL_CALLS)
         ((real,),) = ledger.execute("SELECT count(*) FROM actions").fetchall()
         listed = "SELECT table_name FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid) "
@@ -60,7 +60,6 @@ def build(folder: Path, businesses: list[str], actions: int) -> None:
                 copies = f"SELECT * REPLACE ({changes}) FROM {table} SEMI JOIN copied USING (trial_id)"
                 ledger.execute(f"INSERT INTO {table} {copies}")
             seeds += more
-        checkpoint(ledger, draft)
     draft.replace(folder / LEDGER)
 
 

@@ -145,15 +145,26 @@ def connect(path: Path, *, write: bool = False, patience: float = 5) -> Iterator
         connection.execute("USE memory; DETACH ledger")
 
 
-def checkpoint(connection: Connection, path: Path) -> None:
-    """Move all that was written from the log into the file, and leave the file at its whole length.
+@contextmanager
+def writing(path: Path, patience: float = 5) -> Iterator[Connection]:
+    """At its end all that was written is in the file itself, and not merely in its log."""
+    with one_engine():
+        with connect(path, write=True, patience=patience) as connection:
+            yield connection
+            connection.execute("CHECKPOINT")
+        # DuckDB drops free blocks from the file's end, but its header still counts them. Telling that from
+        # a cut takes a search, so they are put back. Only a new connection gives the header's count.
+        with suppress(LedgerHeld), connect(path, patience=0) as connection:
+            blocks, block_size = _blocks(connection)
+            if path.stat().st_size < (whole := _HEADER_BYTES + blocks * block_size):
+                os.truncate(path, whole)
 
-    DuckDB may drop free blocks from the end. Telling that from a cut would take a search at every opening.
-    """
-    connection.execute("CHECKPOINT")
-    query = "SELECT total_blocks * block_size FROM pragma_database_size() WHERE database_name = 'ledger'"
-    if path.stat().st_size < (whole := _HEADER_BYTES + connection.execute(query).fetchall()[0][0]):
-        os.truncate(path, whole)
+
+def _blocks(connection: Connection) -> tuple[int, int]:
+    """How many the ledger's header counts, and the size of each."""
+    query = "SELECT total_blocks, block_size FROM pragma_database_size() WHERE database_name = 'ledger'"
+    ((blocks, block_size),) = connection.execute(query).fetchall()
+    return blocks, block_size
 
 
 def read_meta(connection: Connection) -> dict[str, str]:
@@ -189,10 +200,9 @@ def _replacing(path: Path) -> Iterator[Connection]:
         leftover.unlink(missing_ok=True)
     if path.exists():
         shutil.copyfile(path, draft)
-    with connect(draft, write=True) as connection:
+    with writing(draft) as connection:
         yield connection
         refresh_views(connection)
-        checkpoint(connection, draft)
     wal_path(path).unlink(missing_ok=True)  # DuckDB would apply a lost ledger's log to the new one.
     draft.replace(path)
 
@@ -224,10 +234,8 @@ def header_of(path: Path, patience: float) -> Header:
         try:
             meta = read_meta(connection)
             refuse_newer(path, found := int(meta["format"]))
-            ((active, blocks, block_size),) = connection.execute(f"""
-                SELECT (SELECT count(*) FROM trials WHERE {ACTIVE}), total_blocks, block_size
-                FROM pragma_database_size() WHERE database_name = 'ledger'
-            """).fetchall()
+            ((active,),) = connection.execute(f"SELECT count(*) FROM trials WHERE {ACTIVE}").fetchall()
+            blocks, block_size = _blocks(connection)
             # DuckDB would notice only when it came to read a block that is gone. Free ones need not be there.
             held = (path.stat().st_size - _HEADER_BYTES) // block_size
             if held < blocks and held <= _last_block_in_use(connection):

@@ -14,14 +14,13 @@ from ledger.conditions import ACTIVE
 from ledger.connection import (
     Connection,
     Header,
-    checkpoint,
-    connect,
     create,
     header_of,
     migrate,
     one_engine,
     refresh_views,
     write_meta,
+    writing,
 )
 from ledger.files import LEDGER, WORKING, LedgerHeld, Unwritable, has_spool, wal_path
 from ledger.history import Mark, WorkLost
@@ -104,11 +103,9 @@ def settle(path: Path, cause: str, patience: float) -> None:
 
 @contextmanager
 def _writing(path: Path, patience: float) -> Iterator[Connection]:
-    """At its end all that was written is in the file itself, and not merely in its log."""
     try:
-        with connect(path, write=True, patience=patience) as connection:
+        with writing(path, patience) as connection:
             yield connection.execute("SET threads = 1")
-            checkpoint(connection, path)
     except duckdb.Error as error:
         raise Unwritable(f"{path} cannot be written: {error}") from error
 
