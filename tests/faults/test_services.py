@@ -11,6 +11,7 @@ import pytest
 
 import trials
 from tests.standin.talk import Fault, Say
+from trials.play import embedding
 
 PRICES = {"input": 3, "output": 15}
 TOKENS = """SELECT sum(input_tokens + output_tokens)::BIGINT FROM (
@@ -287,6 +288,13 @@ def test_claude_gets_the_native_memory_tool_and_others_an_ordinary_one(study, se
     assert "3\t/memories/a.md" in shown(run)[1]
 
 
+@pytest.fixture(scope="module")
+def downloaded_model():
+    """Its scope puts it before `no_certificates`, under which no download is trusted."""
+    embedding.load(embedding.DEFAULT)
+
+
+@pytest.mark.usefixtures("downloaded_model")
 def test_a_mem0_study_survives_kill_9_and_a_fork_and_counts_every_token(study, launch, server, daybook):
     """With the real library and the real local embedding model."""
     stalled = threading.Event()
