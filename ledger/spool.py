@@ -16,6 +16,8 @@ Rows = Mapping[str, Sequence[Mapping[str, Any]]]
 """New rows by table. JSON columns are given as JSON text, and money as text or Decimal."""
 
 PATIENCE = 60
+# Some builds of SQLite write zeros over what is deleted, and here that is nearly all that was written.
+_SETTINGS = "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000; PRAGMA secure_delete = OFF"
 _SCHEMA = """
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
@@ -41,7 +43,7 @@ class Spool:
             if not found:
                 with self._alone():
                     self._db.executescript(_SCHEMA.format(format=files.FORMAT))
-            self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000")
+            self._db.executescript(_SETTINGS)
             self.last_id()
         self._file = self._path.stat().st_ino
 
