@@ -165,8 +165,8 @@ def _claim(found: str, a: str, b: str, analysis: Analysis) -> str:
     return {
         "better": f"{a} did better than {b}",
         "worse": f"{a} did worse than {b}",
-        "equivalent": f"{a} and {b} are equivalent, within {analysis.margin or 0:g}",
-        "undecided": f"{a} against {b} is undecided",
+        "equivalent": f"{a} did as well as {b}, within {analysis.margin or 0:g}",
+        "undecided": f"{a} cannot yet be told from {b}",
     }[found]
 
 

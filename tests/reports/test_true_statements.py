@@ -32,7 +32,7 @@ def test_the_verdict_names_the_businesses_where_notes_won_and_the_rest_are_ranke
             written.arm(memory, (BASE + gain + more).tolist(), business=business)
     summary = written.summary()
     claims = [finding.claim for finding in summary.verdict]
-    assert "Across 3 businesses, journal against no notes is undecided." in claims
+    assert "Across 3 businesses, journal cannot yet be told from no notes." in claims
     assert "In farm and mill, scratchpad and journal did better than no notes." in claims
     assert [c.a for c in summary.comparisons if c.business == "farm" and c.b == "none"] == [
         "scratchpad",
@@ -47,7 +47,7 @@ def test_comparisons_that_are_not_spelt_out_are_still_named(written, printed):
     summary = written.summary()
     assert [finding.claim for finding in summary.verdict[-2:]] == [
         "In shop, b did better than no notes.",
-        "In shop, a against no notes is undecided.",
+        "In shop, a cannot yet be told from no notes.",
     ]
     results = printed(summary).split("Results")[1].splitlines()[2:9]
     assert [line.split()[0] for line in results] == [*"fedcba", "none"]
